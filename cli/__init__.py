@@ -1,0 +1,1 @@
+"""The command line, the review screen, the hook and the MCP server."""

@@ -1,0 +1,1 @@
+"""Data types and small utilities that every other layer builds on."""

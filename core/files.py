@@ -1,0 +1,92 @@
+"""Reading files that may be anything, and replacing files without ever tearing them."""
+
+import codecs
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from engrain.core.errors import EngrainError
+
+MAX_FILE_BYTES = 32 << 20
+
+
+def open_regular(path: Path) -> BinaryIO:
+    """Open for reading. A FIFO or a device is refused rather than waited on."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise EngrainError(f"{path} is not a regular file.", "Remove it or put a file in its place.")
+    return os.fdopen(descriptor, "rb")
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes | None:
+    """The whole file, or None if there is none."""
+    try:
+        file = open_regular(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    with file:
+        if os.fstat(file.fileno()).st_size > limit:
+            raise EngrainError(f"{path} is larger than {limit >> 20} MB.", "Move its old entries elsewhere.")
+        return file.read()
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str | None:
+    data = read_bytes(path, limit)
+    return None if data is None else decode(data)
+
+
+def byte_order_mark(data: bytes) -> tuple[bytes, str]:
+    """The mark that `data` starts with, if any, and the encoding of the rest."""
+    marks = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+    return next(((mark, name) for mark, name in marks.items() if data.startswith(mark)), (b"", "utf-8"))
+
+
+def decode(data: bytes) -> str:
+    """Text with plain line ends, for reading. To change a file, use `core.edits`."""
+    mark, encoding = byte_order_mark(data)
+    return data[len(mark) :].decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_atomically(path: Path, data: bytes, *, new_mode: int = 0o666) -> None:
+    """Replace or create `path` in one step. An existing file keeps its mode."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = temporary_name(path)
+    temporary.unlink(missing_ok=True)
+    try:
+        with os.fdopen(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, new_mode), "wb") as file:
+            with suppress(FileNotFoundError):
+                os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise
+
+
+def temporary_name(path: Path) -> Path:
+    """Fixed, so that what a killed writer left is found again. Writers of one file hold a lock."""
+    return path.with_name(f".{path.name}.engrain-tmp")
+
+
+def private_dir(path: Path) -> Path:
+    """Make sure that `path` is a folder that only its owner can read."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if path.stat().st_mode & 0o077:
+        path.chmod(0o700)
+    return path
+
+
+def inside(root: Path, path: Path) -> Path:
+    """Where `path` really is, refused if a link leads it out of `root` or into git's own files."""
+    real, real_root = Path(os.path.realpath(path)), Path(os.path.realpath(root))
+    if not real.is_relative_to(real_root) or ".git" in real.relative_to(real_root).parts:
+        raise EngrainError(
+            f"{path} leads to {real}, outside the files of {root}.",
+            "engrain writes only inside it: replace the link with a real file or folder.",
+        )
+    return real

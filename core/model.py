@@ -1,0 +1,198 @@
+"""The data that flows through engrain: projects, observations, candidates and rules."""
+
+import os
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from engrain.core.repository import checkout_root, repository_root
+
+
+@dataclass(frozen=True)
+class Project:
+    """A git repository with its worktrees, or a plain folder."""
+
+    path: Path
+    id: int = 0
+    enabled: bool = False
+    transcripts: bool = False
+    drain: bool = False
+    worktrees: tuple[Path, ...] = ()  # Every one seen so far, so that work in a deleted one still counts.
+    created_files: tuple[Path, ...] = ()  # Made by `enable`, removed by `disable`.
+    enabled_at: datetime | None = None
+    last_run: datetime | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def roots(self) -> tuple[Path, ...]:
+        return (self.path, *self.worktrees)
+
+    def owns(self, folder: str) -> bool:
+        """Whether work done in `folder` is this project's. A repository nested inside it is not."""
+        if not os.path.isabs(folder) or "\0" in folder:
+            return False
+        if repository_root(folder) == str(self.path):
+            return True
+        real, checkout = Path(os.path.realpath(folder)), checkout_root(folder)
+        return any(
+            real.is_relative_to(root) and (checkout is None or root.is_relative_to(checkout))
+            for root in self.roots
+        )
+
+
+class Type(StrEnum):
+    ERROR = "error"
+    CORRECTION = "correction"
+    DISCOVERY = "discovery"
+
+
+class Voice(StrEnum):
+    """Who an observation's text comes from, which decides how it is cut and how far it is trusted."""
+
+    NOTE = "note"  # Written down as a lesson, so kept whole.
+    PROMPT = "prompt"  # A prompt that another tool put in its queue.
+    ORDER = "order"  # Such a prompt, which that tool knew to be a standing order.
+    OVERHEARD = "overheard"  # A preference or correction found in a transcript.
+    REQUEST = "request"  # Someone asked for exactly this to be saved.
+
+    @property
+    def is_prompt(self) -> bool:
+        return self in (Voice.PROMPT, Voice.ORDER, Voice.OVERHEARD)
+
+
+@dataclass(slots=True)
+class Observation:
+    """One occurrence: a failed command with its fix, a correction or a discovery."""
+
+    type: Type
+    text: str = ""
+    command: str = ""
+    error: str = ""
+    resolution: str = ""
+    context: str = ""
+    category: str = ""
+    files: tuple[str, ...] = ()
+    session: str | None = None
+    timestamp: datetime | None = None  # When stored, a missing time becomes the time of storing.
+    voice: Voice = Voice.NOTE
+    count: int = 1  # One entry may stand for several occurrences.
+    topic: str = ""  # The source's own grouping key: equal topics are one lesson.
+    extra: dict[str, Any] = field(default_factory=dict)  # What only its source and target understand.
+    source_id: str | None = None  # The entry's own id, if it had one.
+    key: str = ""  # Identity within the source: see Reading.add.
+    source: str = ""
+    origin: str = ""  # The file, or the revision, that it came from.
+    id: int = 0  # Given by the database.
+
+
+class State(StrEnum):
+    WATCHING = "watching"
+    READY = "ready"
+    DOCUMENTED = "documented"
+    APPROVED = "approved"
+    DISMISSED = "dismissed"
+    ARCHIVED = "archived"
+
+
+UNDECIDED = (State.READY, State.WATCHING, State.DOCUMENTED)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The rule proposed for a group of observations."""
+
+    title: str
+    rule: str | None  # None while it needs the reviewer's wording.
+    confidence: float
+    rule_type: str = "workflow"  # naming, style, workflow, testing or architecture
+    globs: tuple[str, ...] = ()  # The file types that it is limited to; none means everything.
+    doubts: tuple[str, ...] = ()  # Why confidence is not higher, or why there is no rule.
+    sensitive: tuple[str, ...] = ()  # What the guard found in the observations.
+    model: str = ""  # The model that worded it, if one did.
+
+
+@dataclass(frozen=True)
+class KnownRule:
+    """A rule that already stands somewhere: in any agent's file, the library or the database."""
+
+    text: str
+    path: Path | None = None  # None for a personal rule.
+    id: str | None = None  # Set if it is one of ours.
+    title: str = ""
+    globs: tuple[str, ...] = ()
+
+
+class Relation(StrEnum):
+    DUPLICATE = "duplicate"
+    CONFLICT = "conflict"
+    RELATED = "related"  # The nearest rule when we cannot tell.
+
+
+@dataclass(frozen=True)
+class Match:
+    rule: KnownRule
+    relation: Relation
+    similarity: float
+    certain: bool = False  # Only a certain duplicate keeps a candidate out of review.
+    model: str = ""  # The model that judged it, if one did.
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Observations that teach one lesson, with a drafted rule."""
+
+    id: str
+    project_id: int
+    state: State
+    type: Type
+    draft: Draft
+    count: int
+    sessions: int
+    first_seen: datetime
+    last_seen: datetime
+    matches: tuple[Match, ...] = ()
+    rule_id: str | None = None  # Its rule. On a ready candidate: a rule that keeps being broken.
+
+    def matching(self, relation: Relation) -> list[Match]:
+        return [match for match in self.matches if match.relation is relation]
+
+
+class Scope(StrEnum):
+    PROJECT = "project"  # Lives in the project's files.
+    PERSONAL = "personal"  # Lives in the database, for one project.
+    GLOBAL = "global"  # Lives in the database, for every project.
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a person approved."""
+
+    id: str
+    project_id: int | None  # None for a global rule.
+    scope: Scope
+    text: str
+    title: str
+    approved_at: datetime
+    type: Type = Type.CORRECTION
+    rule_type: str = "workflow"
+    category: str = ""
+    domain: str = ""
+    confidence: float = 0.8  # At approval; upkeep derives today's from it.
+    globs: tuple[str, ...] = ()
+    always: bool = False  # A personal rule that is given at session start rather than on demand.
+    places: dict[str, str] = field(default_factory=dict)  # Target name to the file that holds the rule.
+    active: bool = True
+    superseded_by: str | None = None
+
+    @property
+    def path(self) -> Path | None:
+        return next(map(Path, self.places.values()), None)
+
+
+def confidence_level(confidence: float) -> str:
+    return "high" if confidence >= 0.75 else "medium" if confidence >= 0.5 else "low"

@@ -1,0 +1,1 @@
+"""The work itself, as plain functions with no terminal and no scheduler."""

@@ -1,0 +1,1 @@
+"""Optional help from a model that the user already has."""

@@ -1,0 +1,1 @@
+"""From observations to candidates: group, score, draft and compare."""

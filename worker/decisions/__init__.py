@@ -1,0 +1,1 @@
+"""What a person decides: planned, shown, journalled, written and undone."""

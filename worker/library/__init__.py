@@ -1,0 +1,1 @@
+"""The long-form learnings library in docs/learnings."""

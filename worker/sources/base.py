@@ -1,0 +1,104 @@
+"""What a source is. A source finds files and turns their content into observations; `worker.ingest`
+does the reading, redacting and storing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from engrain.core.edits import Edit
+from engrain.core.model import Observation, Project
+from engrain.core.text import digest
+
+Line = tuple[int, bytes]  # Its number, and UTF-8 bytes. Never blank, never half written.
+
+
+@dataclass(frozen=True)
+class Malformed:
+    key: str  # A hash of the content, so that a bad line counts once however often it is read.
+    line: int
+    reason: str
+
+
+@dataclass
+class Reading:
+    """What one pass over a file, or over its newest lines, found.
+
+    Every entry ends up in `add`, `ignore` or `reject`.
+    """
+
+    project: Project
+    path: Path
+    # Carried from one pass over a growing file to the next, as JSON. It is stored: keep it small, and
+    # put only redacted, clipped text in it.
+    state: dict[str, Any] = field(default_factory=dict)
+    observations: list[Observation] = field(default_factory=list)
+    ignored: Counter[str] = field(default_factory=Counter)
+    malformed: list[Malformed] = field(default_factory=list)
+    sessions: dict[str, datetime] = field(default_factory=dict)  # Each session seen, and when it began.
+    warning: str | None = None  # Shown in `status`, for instance when the format has drifted.
+
+    def add(self, observation: Observation) -> None:
+        """Keep an observation. Its `key` must be `own_key` or `content_key` of its entry."""
+        self.observations.append(observation)
+
+    def ignore(self, reason: str, count: int = 1) -> None:
+        self.ignored[reason] += count
+
+    def reject(self, line: int, content: bytes | str, reason: str) -> None:
+        text = content.decode(errors="replace") if isinstance(content, bytes) else content
+        self.malformed.append(Malformed(digest(text.strip()), line, reason))
+
+
+def own_key(*parts: str) -> str:
+    """The key of an entry that can be told from all others. However often it is seen, it is stored once."""
+    return "=" + digest("\0".join(parts))
+
+
+def content_key(*parts: str) -> str:
+    """The key of an entry known only by its unchanging fields. Identical entries each count."""
+    return "#" + digest("\0".join(parts))
+
+
+class Verdict(StrEnum):
+    APPROVED = "approved"
+    DISMISSED = "dismissed"
+    DOCUMENTED = "documented"
+    DRAINED = "drained"  # Stored but undecided: moved out of a queue that would otherwise fill up.
+    RESET = "reset"  # The person cleared what was pending.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of some of a source's observations."""
+
+    verdict: Verdict
+    observations: Sequence[Observation]
+    now: datetime
+    title: str = ""
+    written: Sequence[Edit] = ()  # For an approval: the edits that write the rule.
+
+
+@dataclass(frozen=True)
+class Source:
+    """One format. Exactly one of `read_lines` and `read_text` is set."""
+
+    name: str
+    # The project's files in this format that exist now.
+    find: Callable[[Project], Iterable[Path]]
+    # The folders in which those files appear, existing or not. They are watched without recursion.
+    folders: Callable[[Project], Iterable[Path]]
+    # For files that grow by lines: called with each run of new ones.
+    read_lines: Callable[[Sequence[Line], Reading], None] | None = None
+    # For files that are rewritten whole. Raises EngrainError if the file does not parse.
+    read_text: Callable[[str, Reading], None] | None = None
+    # The edits that tell the producer about an outcome: queue clean-up, archives, marks.
+    settle: Callable[[Project, Outcome], list[Edit]] | None = None
+    target: str | None = None  # Where a candidate made of this source alone goes by default.
+    transcript: bool = False  # Read only with the project's consent to transcripts.
+    cap: int | None = None  # The number of lines at which the producer starts dropping entries.
+    # The file that switches the producer on, and its content, for `enable --<name>`.
+    switch: Callable[[Project, datetime], tuple[Path, str]] | None = None

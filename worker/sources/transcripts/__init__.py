@@ -1,0 +1,1 @@
+"""Observations from the transcripts that coding agents keep."""

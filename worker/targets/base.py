@@ -1,0 +1,40 @@
+"""What a target is. A target plans the edits that put a rule in its files, and reads the rules there."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from engrain.core.edits import Edit
+from engrain.core.model import KnownRule, Observation, Project, Rule
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A rule about to be written, with what is known about it."""
+
+    rule: Rule
+    now: datetime
+    evidence: Sequence[Observation] = ()  # Empty for a rule that was typed or imported.
+    count: int = 0
+    score: float = 0.0
+    place: str = ""  # One of the target's `places`, if the person chose one.
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    description: str  # A few words for the review screen.
+    # The edits that add a rule; the first is to the file that holds it. EngrainError if there is no place.
+    add: Callable[[Project, Proposal], list[Edit]]
+    # The edits that give a rule new text, or take it out (None). Empty if it is no longer there.
+    change: Callable[[Project, Rule, str | None], list[Edit]]
+    # Every rule in this target's files, whoever wrote it.
+    read: Callable[[Project], Iterable[KnownRule]]
+    # Whether the project uses this agent or tool.
+    in_use: Callable[[Project], bool]
+    # Names to choose between, where the target has several files. Written TARGET:PLACE.
+    places: Callable[[Project], list[str]] | None = None
+    # What the person should know before an edit is written, such as a size limit.
+    warn: Callable[[Edit], list[str]] | None = None
+    keywords: tuple[str, ...] = ()  # Words that need a confirmation here, whatever the guard says.
+    agent_file: bool = False  # An agent loads it by itself; our rules go to all of these in use.

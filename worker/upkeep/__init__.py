@@ -1,0 +1,1 @@
+"""Keeping rules true and the database small."""
