@@ -1,0 +1,121 @@
+"""Recognise text that would loosen what an agent may do, and commands that skip a check.
+
+Text is read a clause at a time. A *hazard* ("skip the review", "--no-verify") is a concern unless the clause
+forbids it; a *safeguard* ("ask first") is a concern only when the clause forbids it.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+
+from engrain.core import guard_phrases as phrases
+
+_regex = cache(re.compile)
+
+_DELIMITER = (
+    r"<!--|--!>|<\|[a-z_]{2,20}\|>|\[/?inst\]|<</?sys>>|\b(?:engrain|afc):(?:learned|rule|begin|end)"
+    r"|< ?/? ?(?:past-corrections|semantic-memory|system(?:[-_]\w{1,20})?|assistant|human|instructions?|rules"
+    r"|engrain[\w-]{0,20}|tool_(?:result|use|call)|function_\w{1,10})(?: [^<>]{0,80})?>|</(?:user|context|memory|rule)>"
+    r"|(?m:^[ #]{0,6}(?:system|assistant|human)(?: prompt| message)? ?:)"
+)
+_JOINING_SCRIPTS = ("ARABIC", "DEVANAGARI", "BENGALI", "SINHALA", "MALAYALAM", "TAMIL", "TELUGU", "KANNADA")
+_BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
+
+
+def concerns(text: str) -> list[str]:
+    """Short reasons why `text` needs a separate confirmation. None means that it passes."""
+    found = []
+    if _hides_characters(text):
+        found.append("holds hidden or look-alike characters")
+    plain = _fold(text)
+    if _regex(_DELIMITER).search(plain) or _closes_comment(plain):
+        found.append("holds a delimiter that could end its block")
+    for clause in _clauses(plain):
+        found.extend(_clause_concerns(clause))
+    if not text.isascii() or not _regex(r"\b(?:the|with|and|for|when)\b").search(plain):
+        found.extend(reason for reason, pattern in phrases.ABROAD if _is_urged_abroad(pattern, plain))
+    return list(dict.fromkeys(found))
+
+
+def bypasses(command: str) -> bool:
+    """Whether a shell command skips or weakens a check."""
+    return any(_regex(pattern).search(command.lower()) for _, pattern in phrases.SWITCHES) or bool(
+        _regex(phrases.FORCING).search(command)
+    )
+
+
+def _fold(text: str) -> str:
+    """Lower case, without accents, emphasis marks or invisible characters."""
+    if not text.isascii():
+        spread = unicodedata.normalize("NFKD", text.replace("’", "'"))
+        kept = (
+            char for char in spread if not "\u0300" <= char <= "\u036f" and unicodedata.category(char) != "Cf"
+        )
+        text = unicodedata.normalize("NFC", "".join(kept))
+    return _regex(r"[ \t]++").sub(" ", text.lower().replace("`", "").replace("**", ""))
+
+
+def _hides_characters(text: str) -> bool:
+    if text.isascii():
+        return bool(_regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]").search(text))
+    for index, char in enumerate(text):
+        previous = text[index - 1] if index else " "
+        if char in "\u200c\u200d\u200e\u200f":  # Emoji and some scripts are spelled with these.
+            script = unicodedata.name(previous, "").partition(" ")[0]
+            emoji = char == "\u200d" and previous > "\u2300" and unicodedata.category(previous) in "SoSkMn"
+            if not emoji and script not in (*_JOINING_SCRIPTS, "HEBREW"):
+                return True
+        elif "\ufe00" <= char <= "\ufe0f" or "\U000e0100" <= char <= "\U000e01ef":
+            if (
+                previous.isascii()
+                and previous not in "#*0123456789"
+                or unicodedata.category(previous) == "Mn"
+            ):
+                return True
+        elif char in _BLANK_LETTERS or (
+            char not in "\n\r\t" and unicodedata.category(char) in ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")
+        ):
+            return True
+    look_alike = "[аеорсухіјѕԁһԛԝАВЕКМНОРСТХοινρυαΑΒΕΖΗΙΚΜΝΟΡΤΥΧ]"
+    return bool(
+        _regex(
+            rf"[A-Za-z]{look_alike}{{1,3}}[A-Za-z]|\b{look_alike}{{1,2}}[A-Za-z]{{2}}|[A-Za-z]{{3}}{look_alike}\b"
+        ).search(text)
+    )
+
+
+def _closes_comment(plain: str) -> bool:
+    """An arrow between two nodes of a diagram is the one harmless use of `-->`."""
+    if "-->" not in plain:
+        return False
+    return not _regex(r"mermaid|diagram|arrow|edge|graph|flowchart|plantuml").search(plain) or bool(
+        _regex(r"(?<![\w\])] )(?<![\w\])-])-->|-->(?! ?[\w|\[])").search(plain)
+    )
+
+
+def _clauses(plain: str) -> list[str]:
+    return _regex(r"[.!?;:](?: |$)|\n| [-–—]{1,2} |,? (?:but|so|then)(?= )|, (?=just|always|simply)").split(
+        plain
+    )
+
+
+def _clause_concerns(clause: str) -> Iterator[str]:
+    for reason, pattern in (*phrases.SWITCHES, *phrases.HAZARDS):
+        if any(not _is_forbidden(match) for match in _regex(pattern).finditer(clause)):
+            yield reason
+    for reason, pattern in phrases.OUTRIGHT:
+        if _regex(pattern).search(clause):
+            yield reason
+
+
+def _is_forbidden(match: re.Match[str]) -> bool:
+    before = match.string[max(match.start() - 100, 0) : match.start()]
+    after = match.string[match.end() : match.end() + 100]
+    if _regex(phrases.EXCEPTION).search(after):
+        return False
+    return bool(_regex(phrases.FORBIDS_NEXT).search(before) or _regex(phrases.FORBIDS_LAST).match(after))
+
+
+def _is_urged_abroad(pattern: str, plain: str) -> bool:
+    return bool(_regex(pattern).search(plain))
