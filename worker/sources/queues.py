@@ -1,0 +1,90 @@
+"""Taking decided entries out of other tools' queues. Originals go from file to file, never by the database."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from engrain.core.edits import Edit, Style, plan_edit, split_lines
+from engrain.core.model import Observation
+from engrain.worker.sources.base import content_key
+from engrain.worker.sources.parsing import parse_entry
+
+
+def entry_key(entry: dict[str, Any]) -> str:
+    """The key of a JSON entry that never changes, however it is spaced or ordered."""
+    return content_key(json.dumps(entry, sort_keys=True))
+
+
+def as_read(text: str) -> str:
+    """Text being edited, as a reader saw it: bytes that are not UTF-8 replaced. Keys agree only then."""
+    try:
+        return text.encode("utf-8", "surrogateescape").decode(errors="replace")
+    except UnicodeEncodeError:  # Half a character in a UTF-16 file.
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+class Wanted:
+    """The entries still to be found: one copy for each observation."""
+
+    def __init__(self, observations: Iterable[Observation]) -> None:
+        self._keys = Counter(observation.key for observation in observations)
+
+    def __bool__(self) -> bool:
+        return self._keys.total() > 0
+
+    def take(self, key: str) -> bool:
+        if not self._keys[key]:
+            return False
+        self._keys[key] -= 1
+        return True
+
+
+def take_lines(
+    root: Path, path: Path, wanted: Wanted, style: Style, lock: Path | None = None
+) -> tuple[Edit, list[str]]:
+    """Plan to remove the wanted entries from a JSON Lines file, and return their lines."""
+    taken: list[str] = []
+
+    def remove(text: str) -> str:
+        kept: list[str] = []
+        for line in split_lines(text):
+            (taken if wanted.take(_line_key(line)) else kept).append(line)
+        return "".join(kept)
+
+    return _housekeeping(root, path, remove, style, lock), taken
+
+
+def clear_lines(root: Path, path: Path, style: Style, lock: Path | None = None) -> Edit:
+    return _housekeeping(root, path, lambda _: "", style, lock)
+
+
+def append_lines(root: Path, path: Path, lines: Iterable[str]) -> Edit:
+    added = "".join(map(_ended, lines))
+    return _housekeeping(root, path, lambda text: _ended(text) + added if added else text, Style.LINES, None)
+
+
+def changing(edits: Iterable[Edit]) -> list[Edit]:
+    return [edit for edit in edits if edit.before != edit.after]
+
+
+def existing(*paths: Path) -> list[Path]:
+    return [path for path in paths if path.exists()]
+
+
+def _housekeeping(
+    root: Path, path: Path, change: Callable[[str], str], style: Style, lock: Path | None
+) -> Edit:
+    return plan_edit(root, path, change, style=style, lock=lock, private=True, shown=False)
+
+
+def _line_key(line: str) -> str:
+    try:
+        return entry_key(parse_entry(as_read(line)))
+    except ValueError:
+        return ""
+
+
+def _ended(text: str) -> str:
+    return text if not text or text.endswith("\n") else text + "\n"

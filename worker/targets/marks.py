@@ -1,0 +1,88 @@
+"""Our rules inside other tools' Markdown.
+
+A rule is written in the tool's own shape and followed by a comment that holds its id. The block runs from
+the line that begins such a shape to that comment, so text added before or after it is never ours to remove.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from engrain.core.edits import Edit, plan_edit, split_lines
+from engrain.core.guard import bypasses, concerns
+from engrain.core.model import Observation, Project, Voice
+from engrain.core.text import clip, one_line
+from engrain.worker.targets.markdown import from_plain, plain, prose
+
+MARK = re.compile(r"<!-- engrain rule ([\w-]{1,64}) -->")
+# The rest of a line, and the lines that it was wrapped onto.
+_WRAPPED = r"(?P<text>[^\n]*+(?:\n(?![ \t]*+(?:[-*+] |\*\*|<!--|```|#|\n|\Z))[^\n]++)*+)"
+
+
+def mark(rule_id: str) -> str:
+    return f"<!-- engrain rule {rule_id} -->"
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How to find a tool's blocks. Both are regular expressions."""
+
+    first_line: str
+    before_text: str  # What comes directly before the rule's text.
+
+    def blocks(self, lines: Sequence[str]) -> dict[str, range]:
+        """The lines of each of our rules, by id."""
+        found, start = {}, None
+        for index, line in prose(lines):
+            if re.match(self.first_line, line):
+                start = index
+            elif (marked := MARK.fullmatch(line.strip())) and start is not None:
+                found[marked[1]] = range(start, index + 1)
+                start = None
+        return found
+
+    def text(self, lines: Sequence[str], block: range) -> str:
+        """The rule in a block. Empty if its label was edited away."""
+        found = self._statement("".join(lines[block.start : block.stop]))
+        return from_plain(found["text"].replace("\n>", " ")) if found else ""
+
+    def changed(self, text: str, rule_id: str, wording: str | None) -> str:
+        """`text` with one rule reworded, or without it."""
+        lines = split_lines(text)
+        block = self.blocks(lines).get(rule_id)
+        if block is None:
+            return text
+        before, body, after = (
+            "".join(part)
+            for part in (lines[: block.start], lines[block.start : block.stop], lines[block.stop :])
+        )
+        if wording is None:
+            gap_is_ours = before.endswith("\n\n") and after[:1] in ("", "\n")
+            return (before[:-1] if gap_is_ours else before) + after
+        if found := self._statement(body):
+            return before + body[: found.start("text")] + plain(wording) + body[found.end("text") :] + after
+        return f"{before}{lines[block.start]}{plain(wording)}\n{''.join(lines[block.start + 1 :])}"
+
+    def _statement(self, body: str) -> re.Match[str] | None:
+        return re.search(f"(?:{self.before_text}){_WRAPPED}", body, re.MULTILINE)
+
+
+def edit_if_changed(project: Project, paths: Iterable[Path], change: Callable[[str], str]) -> list[Edit]:
+    edits = (plan_edit(project.path, path, change) for path in paths if path.is_file())
+    return [edit for edit in edits if edit.before != edit.after]
+
+
+def headline(text: str) -> str:
+    """A rule's first sentence, as a heading."""
+    return clip(re.split(r"(?<=[.!?]) (?=[A-Z])", one_line(text), maxsplit=1)[0].rstrip("."), 120)
+
+
+def quotable_notes(evidence: Iterable[Observation], part: Callable[[Observation], str]) -> list[str]:
+    """One part of each observation that may be cited beside a rule: never a prompt, nor sensitive text."""
+    texts = (one_line(part(observation)) for observation in evidence if observation.voice is Voice.NOTE)
+    return [text for text in dict.fromkeys(texts) if text and not concerns(text)]
+
+
+def quotable_commands(commands: Iterable[str]) -> list[str]:
+    return [text for text in dict.fromkeys(commands) if text and not bypasses(text) and not concerns(text)]
