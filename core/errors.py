@@ -18,6 +18,10 @@ class ChangedError(EngrainError):
     """A file or a candidate is no longer what the person was shown."""
 
 
+class DamagedError(EngrainError):
+    """The database file is corrupt."""
+
+
 def explain(error: BaseException) -> str:
     """One line for any failure, with the path where the system names one."""
     if isinstance(error, EngrainError):

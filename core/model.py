@@ -155,6 +155,7 @@ class Candidate:
     sessions: int
     first_seen: datetime
     last_seen: datetime
+    ripe: bool = False  # The evidence is enough for `ready`, whatever the rules already say.
     matches: tuple[Match, ...] = ()
     rule_id: str | None = None  # Its rule. On a ready candidate: a rule that keeps being broken.
 

@@ -2,7 +2,7 @@
 does the reading, redacting and storing."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -63,6 +63,10 @@ def content_key(*parts: str) -> str:
     return "#" + digest("\0".join(parts))
 
 
+def is_own_key(key: str) -> bool:
+    return key[:1] == "="
+
+
 class Verdict(StrEnum):
     APPROVED = "approved"
     DISMISSED = "dismissed"
@@ -100,5 +104,7 @@ class Source:
     target: str | None = None  # Where a candidate made of this source alone goes by default.
     transcript: bool = False  # Read only with the project's consent to transcripts.
     cap: int | None = None  # The number of lines at which the producer starts dropping entries.
+    # Housekeeping on files that are ours, given the paths of those that are stored to their last byte.
+    tidy: Callable[[Project, Collection[Path]], None] | None = None
     # The file that switches the producer on, and its content, for `enable --<name>`.
     switch: Callable[[Project, datetime], tuple[Path, str]] | None = None

@@ -26,7 +26,9 @@ def parse_entry(line: str) -> dict[str, Any]:
     try:
         entry, end = _decoder.raw_decode(line)
     except json.JSONDecodeError as error:
-        raise ValueError(f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})") from None
+        raise ValueError(
+            f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
+        ) from None
     except RecursionError:
         raise ValueError("the JSON is nested too deeply") from None
     if end < len(line):

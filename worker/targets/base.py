@@ -37,4 +37,4 @@ class Target:
     # What the person should know before an edit is written, such as a size limit.
     warn: Callable[[Edit], list[str]] | None = None
     keywords: tuple[str, ...] = ()  # Words that need a confirmation here, whatever the guard says.
-    agent_file: bool = False  # An agent loads it by itself; our rules go to all of these in use.
+    agent: str = ""  # The agent that loads these files by itself. Our rules go to every such target in use.

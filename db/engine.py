@@ -1,0 +1,193 @@
+"""Opening the database, which the daemon, the worker and the command line use at once."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from pathlib import Path
+
+from sqlalchemy import Connection, QueuePool, StaticPool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from engrain.core import paths
+from engrain.core.errors import BusyError, DamagedError, EngrainError
+from engrain.core.files import private_dir
+from engrain.core.locks import file_lock
+from engrain.db import backups
+
+_MIGRATIONS = Path(__file__).parent / "migrations"
+_BUSY_SECONDS = 30
+
+
+class Database:
+    """Transactions and locks. With no path it lives in memory and touches no file."""
+
+    def __init__(self, path: Path | None, *, read_only: bool = False) -> None:
+        self.path = path
+        self._read_only = read_only
+        self._inode = path.stat().st_ino if path else 0
+        self._engine = create_engine(
+            "sqlite://",
+            creator=self._connect,
+            poolclass=QueuePool if path else StaticPool,
+            isolation_level="AUTOCOMMIT",
+            hide_parameters=True,
+        )
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """A consistent snapshot. It never waits for a writer."""
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        # A plain BEGIN that reads first fails at once if another process commits meanwhile.
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def lock(self, name: str, timeout: float = 120) -> AbstractContextManager[object]:
+        if self.path is None:
+            return nullcontext()
+        return file_lock(private_dir(self.path.parent / "locks") / name, timeout)
+
+    def scratch_copy(self) -> "Database":
+        """The same rows in memory, for a dry run."""
+        copy = Database(None)
+        with self._driver() as source, copy._driver() as target:
+            source.backup(target)
+        return copy
+
+    def was_replaced(self) -> bool:
+        """Whether the file was deleted or set aside since we opened it."""
+        return self.path is not None and (not self.path.exists() or self.path.stat().st_ino != self._inode)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.path or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        # FULL, because a queue entry or a journal row must be on disk before files change on its word.
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA journal_size_limit = 8388608")
+        if self._read_only:
+            connection.execute("PRAGMA query_only = ON")
+        return connection
+
+    @contextmanager
+    def _driver(self) -> Iterator[sqlite3.Connection]:
+        with self._translated(), closing(self._engine.raw_connection()) as pooled:
+            assert isinstance(pooled.driver_connection, sqlite3.Connection)
+            yield pooled.driver_connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with self._translated(), self._engine.connect() as connection:
+            connection.exec_driver_sql(begin)
+            try:
+                yield connection
+                connection.exec_driver_sql("COMMIT")
+            finally:
+                if not connection.invalidated:
+                    connection.connection.rollback()
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+                raise BusyError(f"Another process has locked {self.path}.", "Try again shortly.") from None
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) and self.path:
+                raise self._damaged(self.path) from None
+            raise EngrainError(
+                f"The database {self.path} cannot be used: {cause}.",
+                "Check the disk's free space and the folder's permissions.",
+            ) from None
+
+    def _damaged(self, path: Path) -> DamagedError:
+        if self._read_only:
+            return DamagedError(f"The database {path} is damaged.", backups.restore_advice(path))
+        kept = "" if self.was_replaced() else f" It was set aside as {backups.set_aside(path).name}."
+        return DamagedError(f"The database {path} is damaged.{kept}", backups.restore_advice(path))
+
+
+def open_database() -> Database:
+    """The user's database, created or migrated if need be."""
+    path = Path(paths.database_file())
+    private_dir(path.parent)
+    if not path.exists():
+        # SQLite gives its -wal and -shm files the same mode. Closing a descriptor drops the process's
+        # locks on the file, so one that exists is never opened here.
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    database = Database(path)
+    if _revision(database) != head_revision():
+        with database.lock("migrate"):
+            _migrate(database)
+    return database
+
+
+def open_for_reading() -> Database:
+    """The user's database, for commands that change nothing: not even its schema, nor whether it exists."""
+    path = Path(paths.database_file())
+    if not path.exists():
+        return open_in_memory()
+    database = Database(path, read_only=True)
+    if _revision(database) == head_revision():
+        return database
+    with closing(database):
+        return _migrate(database.scratch_copy())
+
+
+def open_in_memory() -> Database:
+    return _migrate(Database(None))
+
+
+def head_revision() -> str:
+    """Read from the file names, because importing Alembic would double every command's start-up."""
+    return max(known_revisions())
+
+
+def known_revisions() -> list[str]:
+    return [file.name[1:5] for file in (_MIGRATIONS / "versions").glob("r[0-9]*.py")]
+
+
+def _revision(database: Database) -> str | None:
+    with database.read() as connection:
+        query = "SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"
+        if not connection.exec_driver_sql(query).first():
+            return None
+        revision: str | None = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    if revision is not None and revision not in known_revisions():
+        raise EngrainError(
+            f"The database {database.path} was written by a newer engrain "
+            f"(schema {revision}; this version knows up to {head_revision()}).",
+            "Upgrade engrain. The database was not changed.",
+        )
+    return revision
+
+
+def _migrate(database: Database) -> Database:
+    from alembic import command
+    from alembic.config import Config
+
+    revision = _revision(database)
+    if revision == head_revision():
+        return database
+    with database._driver() as driver:
+        if revision and database.path:
+            backups.copy(database.path, f"before-{head_revision()}")
+        driver.execute("PRAGMA auto_vacuum = INCREMENTAL")
+        driver.execute("PRAGMA journal_mode = WAL")
+        # With foreign keys on, rebuilding a table deletes the rows that refer to it.
+        driver.execute("PRAGMA foreign_keys = OFF")
+    with database.write() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+        command.upgrade(config, "head")
+        if connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+            raise EngrainError("Migrating would break links between rows, so nothing was changed.")
+    with database._driver() as driver:
+        driver.execute("PRAGMA foreign_keys = ON")
+    return database

@@ -1,0 +1,6 @@
+"""Run by Alembic, on the connection and in the transaction that `db.engine` hands it."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()

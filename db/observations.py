@@ -1,0 +1,181 @@
+"""Observations, and the sessions that they are counted against."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+
+from engrain.core.model import Observation, Type, Voice
+from engrain.db.batches import batches
+from engrain.db.schema import observations, separations, sessions
+
+
+class Stage(StrEnum):
+    NEW = "new"  # Not consolidated yet.
+    PENDING = "pending"
+    DECIDED = "decided"
+    ARCHIVED = "archived"  # Kept so that reading its file again does not bring it back.
+
+
+PENDING = (Stage.NEW, Stage.PENDING)
+LIVE = (*PENDING, Stage.DECIDED)
+
+_FIELDS = tuple(Observation.__dataclass_fields__)
+_TYPES, _VOICES = ({member.value: member for member in kind} for kind in (Type, Voice))
+
+# Driver SQL, because this is the hot path of a bulk read. A null copy means "after all the others".
+_STORE = """
+    INSERT INTO observations (
+        project_id, source, key, copy, stage, stored_at, type, voice, category, text, command, error,
+        resolution, context, topic, origin, files, extra, session, source_id, count, timestamp)
+    VALUES (?1, ?2, ?3, coalesce(?4, (
+        SELECT max(copy) + 1 FROM observations WHERE project_id = ?1 AND source = ?2 AND key = ?3), 0),
+        'new', ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21)
+    ON CONFLICT (project_id, source, key, copy) DO UPDATE
+        SET count = excluded.count, timestamp = max(timestamp, excluded.timestamp), stage = 'new'
+        WHERE excluded.count > count AND stage != 'archived'
+"""
+
+
+def store(
+    connection: Connection, project_id: int, found: Iterable[tuple[Observation, int | None]], now: datetime
+) -> int:
+    """Add observations, each with its position among identical entries. Returns how many were new."""
+    stored_at = now.timestamp()
+    rows = [
+        (
+            project_id, o.source, o.key, copy, stored_at, str(o.type), str(o.voice), o.category, o.text,
+            o.command, o.error, o.resolution, o.context, o.topic, o.origin,
+            json.dumps(o.files) if o.files else None, json.dumps(o.extra, default=str) if o.extra else None,
+            o.session, o.source_id, o.count, o.timestamp.timestamp() if o.timestamp else stored_at,
+        )
+        for o, copy in found
+    ]  # fmt: skip
+    return connection.exec_driver_sql(_STORE, rows).rowcount if rows else 0
+
+
+def counts(connection: Connection, project_id: int) -> dict[Stage, int]:
+    query = select(observations.c.stage, func.count()).where(observations.c.project_id == project_id)
+    found = {stage: count for stage, count in connection.execute(query.group_by(observations.c.stage))}
+    return {stage: found.get(stage, 0) for stage in Stage}
+
+
+def count_new(connection: Connection, project_id: int) -> int:
+    return connection.execute(select(func.count()).where(*_in_stages(project_id, [Stage.NEW]))).scalar_one()
+
+
+def in_stages(connection: Connection, project_id: int, stages: Sequence[Stage]) -> list[Observation]:
+    return [observation for observation, _ in load(connection, *_in_stages(project_id, stages))]
+
+
+def with_candidates(
+    connection: Connection, project_id: int, stages: Sequence[Stage]
+) -> list[tuple[Observation, str | None]]:
+    return load(connection, *_in_stages(project_id, stages))
+
+
+def by_id(connection: Connection, ids: Iterable[int]) -> list[tuple[Observation, str | None]]:
+    return [found for batch in batches(ids) for found in load(connection, observations.c.id.in_(batch))]
+
+
+def by_key(connection: Connection, project_id: int, source: str, keys: Sequence[str]) -> list[Observation]:
+    same = (observations.c.project_id == project_id, observations.c.source == source)
+    return [observation for observation, _ in load(connection, *same, observations.c.key.in_(keys))]
+
+
+def evidence(
+    connection: Connection, candidate_ids: Iterable[str], stages: Sequence[Stage] = LIVE
+) -> defaultdict[str, list[Observation]]:
+    """Each candidate's observations, oldest first."""
+    found = defaultdict(list)
+    for batch in batches(candidate_ids):
+        chosen = (observations.c.candidate_id.in_(batch), observations.c.stage.in_(stages))
+        for observation, candidate_id in load(connection, *chosen):
+            found[str(candidate_id)].append(observation)
+    return found
+
+
+def newest_of(connection: Connection, candidate_id: str, limit: int) -> list[Observation]:
+    newest = select(observations.c.id).where(
+        observations.c.candidate_id == candidate_id, observations.c.stage.in_(LIVE)
+    )
+    chosen = observations.c.id.in_(newest.order_by(observations.c.id.desc()).limit(limit))
+    return [observation for observation, _ in load(connection, chosen)]
+
+
+def load(connection: Connection, *conditions: ColumnElement[bool]) -> list[tuple[Observation, str | None]]:
+    """Matching observations, oldest first, each with its candidate's id."""
+    query = select(*(observations.c[name] for name in _FIELDS), observations.c.candidate_id)
+    rows = connection.execute(query.where(*conditions).order_by(observations.c.timestamp, observations.c.id))
+    return [(_observation(row[:-1]), row[-1]) for row in rows]
+
+
+def assign(connection: Connection, placements: Iterable[tuple[str | None, Stage, int]]) -> None:
+    """Give observations (candidate id, stage), by id."""
+    if rows := [(candidate_id, str(stage), id_) for candidate_id, stage, id_ in placements]:
+        connection.exec_driver_sql("UPDATE observations SET candidate_id = ?, stage = ? WHERE id = ?", rows)
+
+
+def reassign(connection: Connection, old_id: str, new_id: str | None) -> None:
+    query = update(observations).where(observations.c.candidate_id == old_id)
+    connection.execute(query.values(candidate_id=new_id))
+
+
+def stage_candidate(connection: Connection, candidate_id: str, stage: Stage) -> None:
+    """Move a candidate's consolidated observations between pending and decided."""
+    query = update(observations).where(
+        observations.c.candidate_id == candidate_id, observations.c.stage.in_((Stage.PENDING, Stage.DECIDED))
+    )
+    connection.execute(query.values(stage=stage))
+
+
+def set_archived(connection: Connection, ids: Iterable[int], when: datetime | None) -> None:
+    """Archive observations, or with None bring them back for the next consolidation."""
+    values = {"stage": Stage.ARCHIVED if when else Stage.NEW, "archived_at": when}
+    for batch in batches(ids):
+        connection.execute(update(observations).where(observations.c.id.in_(batch)).values(values))
+
+
+def separate(connection: Connection, project_id: int, pairs: Iterable[tuple[int, int]]) -> None:
+    rows = [{"project_id": project_id, "one": one, "other": other} for one, other in pairs]
+    connection.execute(insert(separations).prefix_with("OR IGNORE"), rows)
+
+
+def separated(connection: Connection, project_id: int) -> list[tuple[int, int]]:
+    query = select(separations.c.one, separations.c.other).where(separations.c.project_id == project_id)
+    return [(one, other) for one, other in connection.execute(query)]
+
+
+def note_sessions(connection: Connection, project_id: int, started: Mapping[str, datetime]) -> None:
+    if rows := [(project_id, session, when.timestamp()) for session, when in started.items()]:
+        connection.exec_driver_sql(
+            "INSERT INTO sessions (project_id, id, started_at) VALUES (?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET started_at = min(started_at, excluded.started_at)",
+            rows,
+        )
+
+
+def session_starts(connection: Connection, project_id: int) -> dict[str, datetime]:
+    """Every session known from a transcript or an observation, and when it began."""
+    seen = (
+        select(observations.c.session, func.min(observations.c.timestamp))
+        .where(observations.c.project_id == project_id, observations.c.session.is_not(None))
+        .group_by(observations.c.session)
+    )
+    read = select(sessions.c.id, sessions.c.started_at).where(sessions.c.project_id == project_id)
+    return {session: when for query in (seen, read) for session, when in connection.execute(query)}
+
+
+def _in_stages(project_id: int, stages: Sequence[Stage]) -> tuple[ColumnElement[bool], ...]:
+    return observations.c.project_id == project_id, observations.c.stage.in_(stages)
+
+
+def _observation(values: Sequence[Any]) -> Observation:
+    observation = Observation(*values)
+    observation.type, observation.voice = _TYPES[observation.type], _VOICES[observation.voice]
+    observation.files, observation.extra = tuple(observation.files or ()), observation.extra or {}
+    return observation

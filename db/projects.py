@@ -1,0 +1,50 @@
+"""Projects."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Row, insert, select, update
+
+from engrain.core.model import Project
+from engrain.db.schema import projects
+
+
+def every(connection: Connection) -> list[Project]:
+    return [_project(row) for row in connection.execute(select(projects).order_by(projects.c.path))]
+
+
+def enabled(connection: Connection) -> list[Project]:
+    return [project for project in every(connection) if project.enabled]
+
+
+def get(connection: Connection, project_id: int) -> Project:
+    return _project(connection.execute(select(projects).where(projects.c.id == project_id)).one())
+
+
+def at(connection: Connection, path: Path) -> Project | None:
+    row = connection.execute(select(projects).where(projects.c.path == str(path))).first()
+    return row and _project(row)
+
+
+def register(connection: Connection, path: Path) -> Project:
+    """The project at `path`, added (not enabled) if it is new."""
+    if known := at(connection, path):
+        return known
+    values = {"enabled": False, "transcripts": False, "drain": False, "worktrees": [], "created_files": []}
+    added = connection.execute(insert(projects).values(path=str(path), **values))
+    return Project(path, id=added.lastrowid)
+
+
+def change(connection: Connection, project: Project, **changes: Any) -> Project:
+    values = {
+        name: [str(path) for path in value] if isinstance(value, tuple) else value
+        for name, value in changes.items()
+    }
+    connection.execute(update(projects).where(projects.c.id == project.id).values(values))
+    return replace(project, **changes)
+
+
+def _project(row: Row[Any]) -> Project:
+    paths = {name: tuple(map(Path, row._mapping[name])) for name in ("worktrees", "created_files")}
+    return Project(**{**row._asdict(), **paths, "path": Path(row.path)})

@@ -1,0 +1,182 @@
+"""The tables as queries see them. Only migrations create them; a test keeps the two alike."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Dialect,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+class Time(TypeDecorator[datetime]):
+    """Seconds since 1970, which the hook can compare without importing datetime."""
+
+    impl = Float
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> float | None:
+        return None if value is None else value.timestamp()
+
+    def process_result_value(self, value: float | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else datetime.fromtimestamp(value, UTC)
+
+
+def _project_id(*, primary_key: bool = False, nullable: bool = False) -> Column[int]:
+    return Column(
+        "project_id", Integer, ForeignKey("projects.id"), primary_key=primary_key, nullable=nullable
+    )
+
+
+def _texts(*names: str) -> list[Column[str]]:
+    return [Column(name, Text, nullable=False) for name in names]
+
+
+metadata = MetaData()
+
+projects = Table(
+    "projects",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("path", Text, nullable=False, unique=True),
+    Column("enabled", Boolean, nullable=False),
+    Column("transcripts", Boolean, nullable=False),
+    Column("drain", Boolean, nullable=False),
+    Column("worktrees", JSON, nullable=False),
+    Column("created_files", JSON, nullable=False),
+    Column("enabled_at", Time),
+    Column("last_run", Time),
+)
+
+cursors = Table(
+    "cursors",
+    metadata,
+    _project_id(primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("path", Text, primary_key=True),
+    Column("offset", Integer, nullable=False),
+    Column("line", Integer, nullable=False),
+    Column("fingerprint", Text),
+    *_texts("inode", "stamp"),
+    Column("state", JSON, nullable=False),
+    Column("ignored", JSON, nullable=False),
+    Column("problem", Text),
+    Column("warning", Text),
+)
+
+malformed = Table(
+    "malformed",
+    metadata,
+    _project_id(primary_key=True),
+    Column("key", Text, primary_key=True),
+    *_texts("path", "reason"),
+    Column("line", Integer),  # Null once the line has left its file.
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    _project_id(primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("started_at", Time, nullable=False),
+)
+
+observations = Table(
+    "observations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _project_id(),
+    *_texts("source", "key"),
+    Column("copy", Integer, nullable=False),  # Its position among identical entries.
+    Column("stage", Text, nullable=False),
+    Column("candidate_id", Text),
+    *_texts("type", "voice", "category", "text", "command", "error", "resolution", "context"),
+    *_texts("topic", "origin"),
+    Column("files", JSON),
+    Column("extra", JSON),
+    Column("session", Text),
+    Column("source_id", Text),
+    Column("count", Integer, nullable=False),
+    Column("timestamp", Time, nullable=False),
+    Column("stored_at", Time, nullable=False),
+    Column("archived_at", Time),
+    Index("observations_identity", "project_id", "source", "key", "copy", unique=True),
+    Index("observations_by_stage", "project_id", "stage"),
+    Index("observations_by_candidate", "candidate_id"),
+    sqlite_autoincrement=True,
+)
+
+separations = Table(
+    "separations",
+    metadata,
+    _project_id(primary_key=True),
+    Column("one", Integer, primary_key=True),
+    Column("other", Integer, primary_key=True),
+)
+
+candidates = Table(
+    "candidates",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _project_id(),
+    *_texts("state", "type"),
+    Column("draft", JSON, nullable=False),
+    Column("count", Integer, nullable=False),
+    Column("sessions", Integer, nullable=False),
+    Column("first_seen", Time, nullable=False),
+    Column("last_seen", Time, nullable=False),
+    Column("ripe", Boolean, nullable=False),
+    Column("matches", JSON, nullable=False),
+    Column("rule_id", Text),
+    Column("created_at", Time, nullable=False),
+    Column("notified_at", Time),
+    Column("reminded_at", Time),
+    Index("candidates_by_state", "project_id", "state"),
+)
+
+rules = Table(
+    "rules",
+    metadata,
+    # A project rule's id travels by git, so two clones on one machine may hold the same one.
+    Column("number", Integer, primary_key=True),
+    _project_id(nullable=True),
+    *_texts("id", "scope", "text", "title", "type", "rule_type", "category", "domain"),
+    Column("confidence", Float, nullable=False),
+    Column("globs", JSON, nullable=False),
+    Column("always", Boolean, nullable=False),
+    Column("places", JSON, nullable=False),
+    Column("active", Boolean, nullable=False),
+    Column("superseded_by", Text),
+    Column("approved_at", Time, nullable=False),
+    Index("rules_by_id", "id"),
+    Index("rules_by_project", "project_id"),
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _project_id(),
+    *_texts("action", "subject", "summary", "progress"),
+    Column("made_at", Time, nullable=False),
+    Column("files", JSON, nullable=False),
+    Column("previous", JSON, nullable=False),
+    Index("decisions_by_progress", "progress"),
+    sqlite_autoincrement=True,
+)
+
+facts = Table(
+    "facts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)

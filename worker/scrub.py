@@ -1,0 +1,73 @@
+"""What every observation goes through before it is stored: no secrets, no whole prompts."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from engrain.core.model import Observation
+from engrain.core.redact import redact
+from engrain.core.text import clip, digest, without_controls
+
+_COMMAND_CHARS = 2000
+_LABEL_CHARS = 500
+_MOST_OCCURRENCES = 1_000_000
+_NAMES_A_FAULT = re.compile(
+    r"error|exception|fatal|fail|denied|refused|not found|no such|cannot|can't|unknown|invalid|missing", re.I
+)
+
+
+def safe(text: str) -> str:
+    # Escapes go first, since colour codes inside a secret would hide it from redaction.
+    return redact(without_controls(text))
+
+
+def scrub(observation: Observation, excerpt_chars: int) -> None:
+    o = observation
+    if o.text:
+        o.text = clip(safe(o.text), excerpt_chars) if o.voice.is_prompt else safe(o.text)
+    if o.command:
+        o.command = clip(safe(o.command), _COMMAND_CHARS)
+    if o.error:
+        o.error = error_excerpt(safe(o.error), excerpt_chars)
+    if o.resolution:
+        o.resolution = safe(o.resolution)
+    if o.context:
+        o.context = clip(safe(o.context), excerpt_chars) if o.voice.is_prompt else safe(o.context)
+    if o.files:
+        o.files = tuple(clip(safe(file), _LABEL_CHARS) for file in o.files)
+    if o.extra:
+        o.extra = _safe_json(o.extra)
+    o.category, o.topic = o.category and label(o.category), o.topic and label(o.topic)
+    o.session, o.source_id = o.session and label(o.session), o.source_id and label(o.source_id)
+    if o.count != 1:
+        o.count = min(max(o.count, 1), _MOST_OCCURRENCES)
+
+
+@lru_cache(maxsize=256)
+def label(text: str) -> str:
+    """An id or a name as it is, or a hash of it if it looks secret: different ones must stay different."""
+    return text if len(text) <= _LABEL_CHARS and safe(text) == text else digest(text)
+
+
+def error_excerpt(output: str, limit: int) -> str:
+    """The part of a tool's output that says what went wrong. In a traceback that is the end."""
+    if len(output) <= limit:
+        return output
+    lines = [line.strip() for line in output.split("\n") if line.strip()]
+    unindented = {line.strip() for line in output.split("\n") if not line[:1].isspace()}
+    faults = [number for number, line in enumerate(lines) if _NAMES_A_FAULT.search(line)]
+    faults = [number for number in faults if lines[number] in unindented] or faults or [0]
+    start = faults[-1] if "Traceback (most recent call last)" in output else faults[0]
+    excerpt = "\n".join(lines[start : start + 10])
+    found = _NAMES_A_FAULT.search(excerpt)
+    if found and found.end() > limit // 2 and len(excerpt) > limit:
+        excerpt = "…" + excerpt[max(0, found.start() - limit // 2) :]
+    return clip(excerpt, limit)
+
+
+def _safe_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {safe(str(key)): _safe_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_safe_json(item) for item in value]
+    return safe(value) if isinstance(value, str) else value
