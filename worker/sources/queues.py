@@ -1,4 +1,4 @@
-"""Taking decided entries out of other tools' queues. Originals go from file to file, never by the database."""
+"""Taking decided entries out of other tools' queues. Originals go from file to file, never stored."""
 
 import json
 from collections import Counter

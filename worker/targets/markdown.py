@@ -123,7 +123,7 @@ def find_section(lines: Sequence[str], titles: Sequence[str]) -> Section | None:
 
 
 def add_to_section(text: str, titles: Sequence[str], block: str) -> str:
-    """Add `block` at the end of a section. A missing one is made, under the first title, at the file's end."""
+    """Add `block` at the end of a section. A missing one is made at the end, under the first title."""
     text = with_fences_closed(text)
     lines = split_lines(text)
     section = find_section(lines, titles)
@@ -156,3 +156,7 @@ def paragraphs(lines: Sequence[str], start: int = 0) -> Iterator[tuple[int, str]
         last = index
     if words:
         yield first, " ".join(words)
+
+
+def bullets(lines: Sequence[str], start: int = 0) -> Iterator[str]:
+    return (text for index, text in paragraphs(lines, start) if _BULLET.match(lines[index]))

@@ -1,0 +1,96 @@
+"""The learner queue of afc (all-for-claudecode): the first line of each prompt that gave a standing order."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from engrain.core.clock import iso, parse_time
+from engrain.core.edits import Edit, Style
+from engrain.core.model import Observation, Project, Type, Voice
+from engrain.core.paths import PROJECT_FOLDER
+from engrain.worker.sources.base import Line, Outcome, Reading, Source, Verdict
+from engrain.worker.sources.excerpts import has_cue, is_vague, lesson_in
+from engrain.worker.sources.parsing import read_entries, text_field
+from engrain.worker.sources.queues import (
+    Wanted,
+    append_lines,
+    changing,
+    clear_lines,
+    entry_key,
+    existing,
+    take_lines,
+)
+
+_QUEUE = ".claude/.afc-learner-queue.jsonl"
+_EXCERPT_LENGTH = 80
+
+
+def _read(lines: Sequence[Line], reading: Reading) -> None:
+    read_entries(lines, reading, _observation)
+
+
+def _observation(entry: dict[str, Any]) -> Observation | str:
+    if entry.get("excerpt") is None:
+        raise ValueError('the entry has no "excerpt"')
+    timestamp = parse_time(entry.get("timestamp"))
+    excerpt = text_field(entry, "excerpt").rstrip("\ufffd ")
+    was_cut = _was_cut(str(entry["excerpt"]))
+    # The order may have stood after the cut, or on a later line of the prompt.
+    shows_order = has_cue(excerpt) or not excerpt.isascii()
+    if not excerpt or is_vague(excerpt) or (was_cut and not shows_order):
+        return "vague"
+    return Observation(
+        type=Type.CORRECTION,
+        text=lesson_in(excerpt) + ("…" if was_cut else ""),
+        voice=Voice.ORDER if shows_order else Voice.PROMPT,
+        category=text_field(entry, "signal_type"),
+        context=_stage(text_field(entry, "source")),
+        session=timestamp.date().isoformat() if timestamp else None,
+        timestamp=timestamp,
+        source_id=text_field(entry, "id") or None,
+        key=entry_key(entry),
+    )
+
+
+def _was_cut(excerpt: str) -> bool:
+    """afc cuts by bytes on Linux, which may split a character, and by characters elsewhere."""
+    lengths = (len(excerpt), len(excerpt.encode(errors="replace")))
+    return excerpt.endswith("\ufffd") or (_EXCERPT_LENGTH in lengths and not excerpt.endswith((".", "!")))
+
+
+def _stage(source: str) -> str:
+    match source.split(":"):
+        case ["pipeline", feature, phase]:
+            return f"afc pipeline {feature}, {phase} phase"
+        case _:
+            return ""
+
+
+def _settle(project: Project, outcome: Outcome) -> list[Edit]:
+    root, queue = project.path, project.path / _QUEUE
+    if outcome.verdict is Verdict.RESET:
+        return changing(clear_lines(root, path, Style.APPENDED) for path in existing(queue))
+    cleaned, originals = take_lines(root, queue, Wanted(outcome.observations), Style.APPENDED)
+    if outcome.verdict is not Verdict.DRAINED:
+        return changing([cleaned])
+    archive = root / PROJECT_FOLDER / f"afc-archive-{outcome.now:%Y%m}.jsonl"
+    return changing([append_lines(root, archive, originals), cleaned])
+
+
+def _switch(project: Project, now: datetime) -> tuple[Path, str]:
+    content = json.dumps({"enabled": True, "createdAt": iso(now)})
+    return project.path / ".claude/afc/learner.json", content + "\n"
+
+
+SOURCE = Source(
+    name="afc",
+    find=lambda project: existing(project.path / _QUEUE),
+    folders=lambda project: [(project.path / _QUEUE).parent],
+    read_lines=_read,
+    settle=_settle,
+    target="afc",
+    cap=50,
+    switch=_switch,
+)

@@ -1,0 +1,83 @@
+"""afc's rule file, `.claude/rules/afc-learned.md`."""
+
+import re
+from collections.abc import Iterator
+
+from engrain.core.edits import Edit, append_paragraph, plan_edit, split_lines
+from engrain.core.files import decode, read_text
+from engrain.core.model import KnownRule, Project, Rule
+from engrain.worker.targets.base import Proposal, Target
+from engrain.worker.targets.markdown import bullets, from_plain, front_matter_end, plain, with_fences_closed
+from engrain.worker.targets.marks import Shape, edit_if_changed, mark
+
+_FILE = ".claude/rules/afc-learned.md"
+_OPENING = "<!-- afc:learned"
+_SHAPE = Shape(first_line=_OPENING, before_text=rf"^{_OPENING}.*\n\s*+(?:[-*] )?")
+_BLANK = (
+    "# Learned Rules\n\n"
+    "Each rule here was drawn from repeated corrections and approved by a person.\n"
+    "Edit or delete any block as you see fit.\n"
+)
+_MOST_RULES = 30  # afc's own health check warns above this.
+# afc's pipeline writes each rule as three labelled bullets, of which only the first is the rule.
+_LABEL = re.compile(r"\*\*(Rule|Rationale|Enforcement)(?:\*\*:|:\*\*) ?")
+
+
+def _add(project: Project, proposal: Proposal) -> list[Edit]:
+    rule = proposal.rule
+    block = (
+        f"{_OPENING} {proposal.now:%Y-%m-%d} [{plain(rule.rule_type).lower()}] -->\n"
+        f"- {plain(rule.text)}\n<!-- /afc:learned -->\n{mark(rule.id)}"
+    )
+
+    def change(text: str) -> str:
+        return append_paragraph(with_fences_closed(text), block)
+
+    return [plan_edit(project.path, project.path / _FILE, change, blank=_BLANK)]
+
+
+def _change(project: Project, rule: Rule, wording: str | None) -> list[Edit]:
+    return edit_if_changed(
+        project, [project.path / _FILE], lambda text: _SHAPE.changed(text, rule.id, wording)
+    )
+
+
+def _read(project: Project) -> Iterator[KnownRule]:
+    path = project.path / _FILE
+    lines = split_lines(read_text(path) or "")
+    ours = set()
+    for rule_id, block in _SHAPE.blocks(lines).items():
+        if text := _SHAPE.text(lines, block):
+            ours.add(text)
+            yield KnownRule(text, path, rule_id)
+    for bullet in bullets(lines, front_matter_end(lines)):
+        label = _LABEL.match(bullet)
+        text = from_plain(bullet[label.end() :] if label else bullet)
+        if text and text not in ours and (not label or label[1] == "Rule"):
+            yield KnownRule(text, path)
+
+
+def _warn(edit: Edit) -> list[str]:
+    count = decode(edit.after or b"").count(_OPENING)
+    if count <= _MOST_RULES:
+        return []
+    return [f"{edit.path.name} would hold {count} rules, and afc advises at most {_MOST_RULES}."]
+
+
+def _in_use(project: Project) -> bool:
+    signs = (_FILE, ".claude/afc", ".claude/.afc-learner-queue.jsonl")
+    return any((project.path / name).exists() for name in signs)
+
+
+TARGETS = (
+    Target(
+        name="afc",
+        description="afc's learned rules",
+        add=_add,
+        change=_change,
+        read=_read,
+        in_use=_in_use,
+        warn=_warn,
+        keywords=("permission", "allow all", "deny", "security policy", "hook", "approve", "bypass"),
+    ),
+)
