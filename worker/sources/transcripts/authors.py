@@ -1,0 +1,69 @@
+"""Which part of a turn in the user's role a person wrote. Over half of such turns are machine text."""
+
+import re
+from functools import cache
+
+_regex = cache(re.compile)
+
+_OWN_MODEL_CALL = "<engrain-assist>"
+
+# Clients and their hosts wrap what they add in tags with compound names, such as <system-reminder> and our
+# own <past-corrections>. Gemini escapes the brackets.
+_WRAPPER = (
+    r"(?:<|&lt;)([a-z]{1,20}(?:[-_ ][a-z]{1,20}){1,4}(?=>|&gt;)|[a-z]{1,20}(?:[-_][a-z]{1,20}){1,4}"
+    r"|instructions|system|context|skill|heartbeat|attachments?|file|task)(?: [^<>\n]{0,300})?(?:>|&gt;)"
+)
+_TYPED_INSIDE = r"<(user[-_](?:query|request|message|prompt))>"
+_TYPED_AFTER = r"(?m)^#{1,2} My request(?: for \w{1,20})?:"
+_PASTED_AFTER = "--- Content from referenced files ---"
+_MACHINE_TAGS = r"<(?:command-(?:name|message)|local-command-\w{1,10}|bash-\w{1,10}|task-notification)>"
+_MACHINE_OPENING = r"""(?ix)
+    \[(?:request\ interrupted|system|automated|scheduled|cron|heartbeat|sub-?agent) | caveat:\ the\ messages
+    | this\ session\ is\ being\ continued | another\ language\ model | (?:conversation\ |context\ )?summary\b[^\n]{0,80}:
+    | here\ is\ a\ summary\ of | base\ directory\ for\ this\ skill | [\w:\ ]{0,40}\bhook\b[\w\ ]{0,30}:
+    | (?:please\ )?(?:implement|execute)\ (?:the\ following|this)\ plan | a\ previous\ agent
+    | i\ ran\ the\ following\ shell | (?:system|assistant|reminder|note\ to\ (?:the\ )?(?:ai|agent))\b[\w\ ]{0,20}:
+    | you\ are\ (?:an?|the|now|running|acting|working)\  | your\ (?:task|job|role)\ is | continue\ from\ where\ you\ left
+    | \#{1,3}\ [^\n]{1,200}\n | ---\n | [/$][a-z][\w:-]{0,60}+(?:\s|$) | !\S | [{\[]\s{0,9}["{]
+"""
+
+
+def typed_text(turn: str) -> str:
+    """What a person typed in this turn, or nothing."""
+    if "<" in turn or "&lt;" in turn:
+        if _regex(_MACHINE_TAGS).match(turn.lstrip()):
+            return ""
+        if inside := _regex(_TYPED_INSIDE).search(turn):
+            turn = turn[inside.end() :].partition(f"</{inside[1]}>")[0]
+        turn = _without_wrappers(turn)
+    if "My request" in turn:
+        turn = _regex(_TYPED_AFTER).split(turn)[-1]
+    turn = turn.partition(_PASTED_AFTER)[0].strip()
+    expanded_command = "\nARGUMENTS:" in turn
+    return "" if expanded_command or _regex(_MACHINE_OPENING).match(turn) else turn
+
+
+def is_own_model_call(turn: str) -> bool:
+    """Whether this prompt is one that engrain sent to a model. A client may put its own context first."""
+    before, marker, _ = turn.partition(_OWN_MODEL_CALL)
+    return bool(marker) and not _without_wrappers(before).strip()
+
+
+def _without_wrappers(turn: str) -> str:
+    kept: list[str] = []
+    position = 0
+    unclosed: set[str] = set()
+    while opening := _regex(_WRAPPER).search(turn, position):
+        kept.append(turn[position : opening.start()])
+        name = opening[1]
+        closing = f"</{name}>" if opening[0][0] == "<" else f"&lt;/{name}&gt;"
+        end = -1 if closing in unclosed else turn.find(closing, opening.end())
+        if end >= 0:
+            position = end + len(closing)
+        elif turn[opening.start() - 1 : opening.start()] in ("", "\n") or len(unclosed) > 20:
+            return "".join(kept)  # A wrapper that was cut short.
+        else:  # A tag mentioned in a sentence.
+            unclosed.add(closing)
+            kept.append(opening[0])
+            position = opening.end()
+    return "".join(kept) + turn[position:]

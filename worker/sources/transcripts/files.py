@@ -1,0 +1,114 @@
+"""Finding transcripts cheaply: it is done for every project, on every sweep and after every file event."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from engrain.core.model import Project
+from engrain.core.repository import repository_root
+
+_SETTLED_SECONDS = 2  # A folder changed more recently may change again within the same time stamp.
+_BLOCK = 1 << 14
+_OVERLAP = 1 << 13
+_FURTHEST_HEADER = 64 << 20  # A first prompt with pictures comes before its record's `cwd`.
+_CWD = rb'"cwd": ?("(?:[^"\\\n]|\\.){1,4096}+")'
+
+
+class Listing(NamedTuple):
+    changed: float
+    folders: tuple[str, ...]  # Names, in order.
+    transcripts: tuple[str, ...]
+    cwds: dict[str, str]  # Filled on demand: where each transcript's session started.
+
+
+_NOTHING = Listing(0, (), (), {})
+_listings: dict[str, Listing] = {}
+
+
+def listing(folder: str) -> Listing:
+    """What `folder` holds. It is read again only when it has changed."""
+    known = _listings.get(folder, _NOTHING)
+    try:
+        changed = os.stat(folder).st_mtime
+        if changed == known.changed != 0 and abs(time.time() - changed) > 2 * _SETTLED_SECONDS:
+            return known
+        with os.scandir(folder) as scan:
+            entries = sorted(scan, key=lambda entry: entry.name)
+        folders = tuple(entry.name for entry in entries if entry.is_dir())
+        transcripts = tuple(e.name for e in entries if e.name.endswith(".jsonl") and e.is_file())
+    except OSError:
+        _listings.pop(folder, None)
+        return _NOTHING
+    cwds = {name: known.cwds[name] for name in transcripts if name in known.cwds}
+    settled = abs(time.time() - changed) > _SETTLED_SECONDS
+    _listings[folder] = Listing(changed if settled else 0, folders, transcripts, cwds)
+    return _listings[folder]
+
+
+def subfolders(folder: str) -> list[str]:
+    return [f"{folder}/{name}" for name in listing(folder).folders]
+
+
+def started_in(folder: str, accept: Callable[[str], bool]) -> list[str]:
+    """The transcripts in `folder` whose first working directory is accepted. It is "" if there is none yet."""
+    _, _, transcripts, cwds = listing(folder)
+    if len(cwds) < len(transcripts):
+        for name in transcripts:
+            if name not in cwds and (cwd := _first_cwd(f"{folder}/{name}")):
+                cwds[name] = cwd
+    return [f"{folder}/{name}" for name in transcripts if accept(cwds.get(name, ""))]
+
+
+def owner_test(project: Project) -> Callable[[str], bool]:
+    """`project.owns` for one search, with a quick no for the many folders that lie elsewhere."""
+    roots = tuple(f"{root}/" for root in project.roots)
+
+    @cache
+    def owns(cwd: str) -> bool:
+        if not os.path.isabs(cwd) or "\0" in cwd:
+            return False
+        return any(place.startswith(roots) for place in _places(cwd)) and project.owns(cwd)
+
+    return owns
+
+
+def newest(paths: list[str], count: int, within_seconds: float) -> list[str]:
+    """The few files that were written lately, whose sessions may still be running."""
+    now = time.time()
+    ages = sorted((now - _modified(path), path) for path in paths)
+    return [path for age, path in ages[:count] if age < within_seconds]
+
+
+def _modified(path: str) -> float:
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return 0
+
+
+@lru_cache(maxsize=4096)
+def _places(cwd: str) -> tuple[str, str]:
+    return f"{os.path.realpath(cwd)}/", f"{repository_root(cwd)}/"
+
+
+def _first_cwd(path: str) -> str:
+    try:
+        return _search_cwd(path, os.stat(path).st_size)
+    except (OSError, ValueError):
+        return ""
+
+
+@lru_cache(maxsize=256)
+def _search_cwd(path: str, size: int) -> str:
+    """Remembered by size, so that a file with no `cwd` is searched again only when it grows."""
+    with open(path, "rb") as file:
+        text = b""
+        while file.tell() < min(size, _FURTHEST_HEADER) and (block := file.read(_BLOCK)):
+            text = text[-_OVERLAP:] + block
+            if match := re.search(_CWD, text):
+                return str(json.loads(match[1]))
+    return ""
