@@ -166,7 +166,7 @@ def _tool_result(block: Record, record: Record, session: Session) -> str | None:
         if not feedback:
             return CANCELLED
         # The person answers a sub-agent's request too.
-        return session.stated(_id(record), _preference(string(feedback)), _time(record))
+        return session.stated(_id(record), _preference(string(feedback), correcting=True), _time(record))
     if not call:
         return NOT_NEEDED
     details = record.get("toolUseResult")
@@ -195,8 +195,8 @@ def _queue_operation(record: Record, session: Session) -> str | None:
     return MACHINE_TEXT if operation == "enqueue" and not queue[-1] else NOT_NEEDED
 
 
-def _preference(text: str) -> Preference | None:
-    return preference_in(typed_text(text))
+def _preference(text: str, correcting: bool = False) -> Preference | None:
+    return preference_in(typed_text(text), correcting=correcting)
 
 
 def _id(record: Record) -> str:

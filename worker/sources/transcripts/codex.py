@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ from urllib.parse import unquote
 from engrain.core import clock
 from engrain.core.model import Project
 from engrain.core.paths import codex_dir
+from engrain.worker.scrub import safe
 from engrain.worker.sources.base import Line, Reading, Source
 from engrain.worker.sources.transcripts import files
 from engrain.worker.sources.transcripts.commands import Run
@@ -34,6 +36,8 @@ _RANDOM_ID = 24  # Shorter call ids come from models that count from one in ever
 _SHELLS = ("exec_command", "shell", "shell_command", "container.exec")
 _STATUS = r"(?m)^(?:Process exited with code|Exit code:) (-?\d+)$|^Process running with session ID (\d+)$"
 _BOOKKEEPING = ("token_count", "thread_settings_applied", "task_started", "turn_aborted")
+
+_safe_folder = lru_cache(maxsize=64)(safe)
 
 
 def find(project: Project) -> list[Path]:
@@ -146,7 +150,7 @@ def _item(item: Record, time: str, session: Session) -> str | None:
             if item.get("exit_code") is None:
                 return CANCELLED
             folder = unquote(item.get("cwd", "").removeprefix("file://"))
-            call = {"id": item["id"], "command": _script(item["command"]), "folder": folder}
+            call = {"id": item["id"], "command": _script(item["command"]), **_place(folder, session)}
             return _ran(call, item.get("aggregated_output") or "", item["exit_code"], time, session)
     return UNKNOWN
 
@@ -169,7 +173,7 @@ def _call(payload: Record, session: Session) -> str:
         call_id,
         _script(command),
         id=call_id,
-        folder=str(arguments.get("workdir") or ""),
+        **_place(str(arguments.get("workdir") or ""), session),
         unconfined=arguments.get("sandbox_permissions") == "require_escalated"
         or bool(arguments.get("with_escalated_permissions")),
     )
@@ -192,13 +196,19 @@ def _call_output(payload: Record, time: str, session: Session) -> str | None:
     return _ran(call, output, int(status[1]), time, session)
 
 
+def _place(folder: str, session: Session) -> Record:
+    ours = session.owns(folder) if folder.startswith("/") else session.state["ours"]
+    return {"ours": ours, "folder": _safe_folder(folder)}
+
+
 def _ran(call: Record, output: str, exit_code: int, time: str, session: Session) -> str | None:
-    folder = call["folder"]
-    if not (session.owns(folder) if folder.startswith("/") else session.state["ours"]):
+    if not call["ours"]:
         return OTHER_PROJECT
     id_ = call["id"] if len(call["id"]) >= _RANDOM_ID else f"{session.state['lineage']} {call['id']}"
     unconfined = call.get("unconfined", False)
-    return session.ran(Run(id_, call["command"], string(output), exit_code != 0, time, folder, unconfined))
+    return session.ran(
+        Run(id_, call["command"], string(output), exit_code != 0, time, call["folder"], unconfined)
+    )
 
 
 def _script(command: str | list[str]) -> str:

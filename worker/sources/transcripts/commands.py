@@ -5,8 +5,8 @@ import shlex
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from engrain.core.redact import redact
 from engrain.core.text import clip, digest
+from engrain.worker.scrub import safe
 from engrain.worker.sources.transcripts import fixes
 from engrain.worker.sources.transcripts.failures import (
     Failure,
@@ -35,7 +35,7 @@ class Run:
     output: str
     failed: bool
     time: str
-    folder: str = ""  # Where it was told to run, if the client says so apart from the command.
+    folder: str = ""  # Redacted. Where it was told to run, if the client says so apart from the command.
     unconfined: bool = False  # It was let out of the sandbox, which explains a success but fixes nothing.
 
 
@@ -52,6 +52,10 @@ class Incident:
     context: list[Step]  # What came before it in its own command line, and so cannot be the fix.
     since: list[Step] = field(default_factory=list)  # Set-up that has succeeded since.
     patience: int = _PATIENCE
+    # A retry that got past the error but failed for another reason, such as a red test, and the fix that
+    # it stands for. It is taken once that call succeeds.
+    hopeful: list[str] = field(default_factory=list)
+    hoped: str = ""
     resolution: str = ""
 
 
@@ -72,8 +76,7 @@ class Commands:
         command = storable(run.command)
         parts = steps(command)
         failure = diagnose(command, run.output, run.failed) if suspect else None
-        run = replace(run, folder=redact(run.folder))
-        news = [] if failure or run.failed else [i for i in list(self.open) if self._fixed_by(i, run, parts)]
+        news = [] if failure else [i for i in list(self.open) if self._fixed_by(i, run, parts)]
         for incident in self.open:
             incident.patience -= 1 if all(step.only_looks for step in parts) else _COST_OF_DOING
         self.open = [incident for incident in self.open if incident.patience > 0]
@@ -81,7 +84,7 @@ class Commands:
 
     def edited(self) -> None:
         """After a file has changed, a success proves nothing about an error that the code may have caused."""
-        self.open = [incident for incident in self.open if incident.failure.certain]
+        self.open = [incident for incident in self.open if incident.failure.certain or incident.hoped]
 
     def _began(self, failure: Failure, run: Run, parts: list[Step]) -> list[Incident]:
         step = culprit(failure, parts)
@@ -100,21 +103,32 @@ class Commands:
         return [incident]
 
     def _fixed_by(self, incident: Incident, run: Run, parts: list[Step]) -> bool:
+        if incident.hoped:
+            worked = not run.failed and any(list(step.call) == incident.hopeful for step in parts)
+            return worked and self._close(incident, incident.hoped)
         index = fixes.retry_of(incident.failure, incident.step, parts)
         prepared = [step for step in parts[:index] if step.program == "cd" or is_setup(step)]
         if index is not None and run.folder and incident.folder and run.folder != incident.folder:
             prepared.insert(0, Step(("cd", shlex.quote(run.folder))))
         before = [step for step in dict.fromkeys(incident.since + prepared) if step not in incident.context]
         if index is None:
-            incident.since = before[-3:]
+            incident.since = incident.since if run.failed else before[-3:]
             return False
-        if not run.unconfined:
-            incident.resolution = fixes.resolution(incident.failure, incident.step, parts[index], before)
-        if incident.resolution:
+        retry = parts[index]
+        fix = "" if run.unconfined else fixes.resolution(incident.failure, incident.step, retry, before)
+        if run.failed:
+            if fix and fixes.keeps_arguments(incident.failure, incident.step, retry):
+                incident.hopeful, incident.hoped = list(retry.call), fix
+                incident.patience = _PATIENCE
+            return False
+        return bool(fix or retry.call == incident.step.call) and self._close(incident, fix)
+
+    def _close(self, incident: Incident, resolution: str) -> bool:
+        self.open.remove(incident)
+        incident.resolution = resolution
+        if resolution:
             self._remember(incident.signature, None)
-        if incident.resolution or parts[index].call == incident.step.call:
-            self.open.remove(incident)
-        return bool(incident.resolution)
+        return bool(resolution)
 
     def _remember(self, signature: str, first: list[str] | None) -> None:
         if signature in self._seen or len(self._seen) < _MOST_REMEMBERED:
@@ -123,11 +137,11 @@ class Commands:
 
 def storable(command: str) -> str:
     """A command as it may be kept between two readings. Doing this twice changes nothing."""
-    return clip(redact(without_documents(command)), _LONGEST_COMMAND)
+    return clip(safe(without_documents(command)), _LONGEST_COMMAND)
 
 
 def _redacted(failure: Failure) -> Failure:
-    line = re.sub(r"\s+", " ", redact(failure.line))
+    line = re.sub(r"\s+", " ", safe(failure.line))
     if len(line) > _LONGEST_ERROR:  # Errors wrap their cause, so both ends matter.
         line = f"{line[:80]} … {line[-150:]}"
     return failure._replace(line=line, subject=failure.subject if failure.subject in line else "")

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from engrain.core.guard import bypasses
 from engrain.worker.sources.transcripts.failures import Failure, Kind, is_setup
 from engrain.worker.sources.transcripts.shell import Step, base_name
 
+_ALIKE = 0.6  # The share of its arguments that a retry keeps.
 _LONG_COMMAND = 160
 # Programs that do one another's job.
 _FAMILIES = (
@@ -32,7 +34,7 @@ def retry_of(failure: Failure, failed: Step, parts: Sequence[Step]) -> int | Non
     """Which of `parts` has the same purpose as the step that failed."""
     likeness = [_likeness(failure, failed, step) for step in parts]
     best = max(likeness, default=0)
-    return likeness.index(best) if best >= 0.5 else None
+    return likeness.index(best) if best >= _ALIKE else None
 
 
 def resolution(failure: Failure, failed: Step, retry: Step, before: Sequence[Step]) -> str:
@@ -48,6 +50,11 @@ def resolution(failure: Failure, failed: Step, retry: Step, before: Sequence[Ste
         return ""
     fix = [*needed, retry]
     return "" if any(bypasses(" ".join(step.words)) for step in fix) else " && ".join(map(spelled, fix))
+
+
+def keeps_arguments(failure: Failure, failed: Step, retry: Step) -> bool:
+    """Whether `retry` is beyond doubt the same request."""
+    return _likeness(failure, failed, retry) >= 1
 
 
 def spelled(step: Step) -> str:
@@ -73,11 +80,24 @@ def _likeness(failure: Failure, failed: Step, step: Step) -> float:
     old, new = _terms(failed), _terms(step)
     if not _related(failed, step, old, new):
         return 0
-    wanted = set(old[1:]) - {failure.subject} if failure.kind != Kind.PLACE else set(old[1:])
-    if failure.kind == Kind.USAGE:  # What is left of the call once the faulty option and its value are gone.
-        wanted -= _option_with_value(failed, failure.subject)
-    kept = len(wanted.intersection(new)) / len(wanted) if wanted else 1
-    return kept + len(set(old) & set(new)) / len({*old, *new}) / 10
+    wanted = set(old[1:]) - _option_with_value(failed, failure.subject)
+    kept = [term for term in wanted if term in new or (term == failure.subject and _respelled(term, new))]
+    if (
+        not wanted
+        and old[0] == new[0]
+        and (step.piped != failed.piped or _operands(step) - _operands(failed))
+    ):
+        return 0  # The same program, on other business.
+    share = len(kept) / len(wanted) if wanted else 1
+    return share + len(set(old) & set(new)) / len({*old, *new}) / 20
+
+
+def _respelled(name: str, terms: list[str]) -> bool:
+    return any(name in term or SequenceMatcher(None, name, term[:60]).ratio() > 0.6 for term in terms)
+
+
+def _operands(step: Step) -> set[str]:
+    return {word for word in step.call[1:] if not word.startswith("-")}
 
 
 def _terms(step: Step) -> list[str]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from engrain.core.model import Project
 from engrain.core.paths import gemini_dir
 from engrain.core.text import digest
+from engrain.worker.scrub import safe
 from engrain.worker.sources.base import Line, Reading, Source
 from engrain.worker.sources.transcripts import files
 from engrain.worker.sources.transcripts.commands import Run
@@ -148,7 +149,7 @@ def _tool_call(call: Record, message_id: str, time: str, session: Session) -> st
     if "Output: " not in text[:4000] or "was cancelled by user" in text[:200]:
         return CANCELLED
     output, failed = _outcome(text)
-    folder = string(arguments.get("dir_path") or arguments.get("directory") or ".")
+    folder = safe(arguments.get("dir_path") or arguments.get("directory") or ".")
     return session.ran(Run(id_, string(arguments["command"]), output, failed, time, folder))
 
 

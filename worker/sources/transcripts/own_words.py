@@ -1,0 +1,69 @@
+"""The sentences of a prompt that are the person's own words, rather than something they pasted."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+_regex = cache(re.compile)
+
+_LONG_PROMPT = 1200  # Beyond this, nearly all of a prompt is pasted, and the person's words are at its ends.
+_LONGEST_PARAGRAPH = 800
+_LONGEST_SENTENCE = 400
+
+# A line that opens something pasted. The rest of the prompt is then someone else's.
+_PASTE_BEGINS = r"""(?ix)
+    \b(?:says?|said|wrote|writes|reads|reported|suggests?|suggested|commented|replied|contains|feedback|findings?
+        |comments?|review(?:\ this)?|output|logs?|errors?|issue|ticket|docs?|readme|spec|guide|email|message|transcript|prompt
+        |look(?:\ at)?(?:\ this|\ these)?|incorporate|address(?:\ this|\ these)?|translate(?:\ this)?|proofread(?:\ this)?
+        |summari[sz]e(?:\ this)?|from\ (?:the\ )?\w{1,20}(?:\ \w{1,20})?)(?:\ (?:in|i\ got|below|back))?\ ?:(?:\s|$)
+    | ^\W{0,4}(?:\d{1,2}\.\ \W{0,3})?(?:nit|nitpick|low|medium|high|critical|major|blocker|suggestion|potential\ issue|p[0-3])\b
+        (?:\ from\ [\w\ ]{1,30}|\ severity|\ priority)?\W{0,2}[:\])]
+    | ^\W{0,2}\w{0,20}(?:bot|rabbit|copilot|reviewer|sonar\w{0,5})\b[^:\n]{0,20}:
+    | ^(?:diff\ --git|@@\ |traceback\ \(|\#{2,4}\ )
+"""
+_OWN_INTRODUCTION = (
+    r"(?i)\b(?:i(?:'ve| have)?(?: \w+)? said|my feedback|for (?:the )?future|rule|lesson)\b|\.md\b"
+)
+_NOT_PROSE = r"""(?x)
+    (?:\ {4}|\t)(?!\s{0,8}[-*]\ ) | \s{0,3}(?:[>|$❯\#+{}<@]|//|/\*|--|\[[^\]]{1,60}\]|\d{2,4}[-:]\d\d)
+    | \s{0,3}(?i:(?:npm\ )?(?:warn(?:ing)?|err(?:or)?|hint|fatal|info|debug|failed|help|tip|usage|remote|deprecated)
+        (?:\ ?\[?[A-Z]{0,3}\d{1,5}\]?)?[:!]|npm\ (?:warn|err)) | \s{0,3}(?:FAIL|WARN|ERROR|INFO|DEBUG)
+    | \s{0,3}[\w.]{0,60}(?:Error|Warning|Exception)\b: | \s{0,3}\S{1,200}\.\w{1,5}:\d | \s{1,8}[\w-]{1,40}:\ \S{1,60}$
+    | .{0,300}[{};]$
+"""
+_QUOTED_SENTENCE = r'"(?:[^"\s]++\s){3}[^"]{0,600}+"|“(?:[^”\s]++\s){3}[^”]{0,600}+”|«[^»]{20,600}+»'
+_SENTENCE_END = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\betc\.)(?<!\bvs\.)\s++|(?<=[。！？])"
+
+
+def own_lines(typed: str) -> list[str]:
+    """The lines of prose, whole, so that no secret is cut in two."""
+    if "```" in typed:
+        typed = "\n\n".join(typed.split("```")[::2])
+    if len(typed) > _LONG_PROMPT:
+        first, last = typed.partition("\n\n")[0], typed.rpartition("\n\n")[2]
+        pasted = first.rstrip().endswith(":") or _regex(_PASTE_BEGINS, re.MULTILINE).search(typed[:20_000])
+        ends = [first] if pasted else [first, last]
+        typed = "\n".join(end for end in ends if len(end) <= _LONGEST_PARAGRAPH)
+    return list(_until_pasted(typed.replace("’", "'").splitlines()))
+
+
+def sentences(text: str) -> list[str]:
+    found = (_regex(r"^(?:[-*•]|\d{1,2}[.)]) ++").sub("", line.strip()) for line in text.split("\n"))
+    split = (sentence.strip() for line in found for sentence in _regex(_SENTENCE_END).split(line))
+    return [sentence for sentence in split if 0 < len(sentence) <= _LONGEST_SENTENCE]
+
+
+def without_quotations(sentence: str) -> str:
+    """Quoted sentences are someone else's, or text for the product."""
+    return _regex(_QUOTED_SENTENCE).sub("…", sentence)
+
+
+def _until_pasted(lines: list[str]) -> Iterator[str]:
+    for line in lines:
+        paste = _regex(_PASTE_BEGINS).search(line)
+        if paste and not _regex(_OWN_INTRODUCTION).search(line[: paste.end()]):
+            if not _regex(_NOT_PROSE).match(line):
+                yield line[: line.rfind(". ", 0, paste.start()) + 1]
+                return
+        elif not _regex(_NOT_PROSE).match(line):
+            yield line
