@@ -38,6 +38,10 @@ def of_source(connection: Connection, project_id: int, source: str) -> dict[str,
     return {row.path: Cursor(**row._asdict()) for row in connection.execute(query)}
 
 
+def read_paths(connection: Connection, project_id: int) -> set[str]:
+    return set(connection.scalars(select(cursors.c.path).where(cursors.c.project_id == project_id)))
+
+
 def troubled(connection: Connection, project_id: int) -> list[Cursor]:
     query = select(cursors).where(
         cursors.c.project_id == project_id,

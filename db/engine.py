@@ -58,6 +58,10 @@ class Database:
         """Whether the file was deleted or set aside since we opened it."""
         return self.path is not None and (not self.path.exists() or self.path.stat().st_ino != self._inode)
 
+    def require_intact(self) -> None:
+        if self.path and not backups.is_intact(self.path):
+            raise self._damaged(self.path)
+
     def close(self) -> None:
         self._engine.dispose()
 

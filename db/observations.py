@@ -82,9 +82,16 @@ def by_id(connection: Connection, ids: Iterable[int]) -> list[tuple[Observation,
     return [found for batch in batches(ids) for found in load(connection, observations.c.id.in_(batch))]
 
 
-def by_key(connection: Connection, project_id: int, source: str, keys: Sequence[str]) -> list[Observation]:
+def by_key(
+    connection: Connection, project_id: int, source: str, keys: Sequence[str]
+) -> list[tuple[Observation, str | None]]:
     same = (observations.c.project_id == project_id, observations.c.source == source)
-    return [observation for observation, _ in load(connection, *same, observations.c.key.in_(keys))]
+    return load(connection, *same, observations.c.key.in_(keys))
+
+
+def of_source(connection: Connection, project_id: int, source: str) -> list[Observation]:
+    same = (observations.c.project_id == project_id, observations.c.source == source)
+    return [observation for observation, _ in load(connection, *same)]
 
 
 def evidence(
@@ -143,6 +150,13 @@ def set_archived(connection: Connection, ids: Iterable[int], when: datetime | No
 def separate(connection: Connection, project_id: int, pairs: Iterable[tuple[int, int]]) -> None:
     rows = [{"project_id": project_id, "one": one, "other": other} for one, other in pairs]
     connection.execute(insert(separations).prefix_with("OR IGNORE"), rows)
+
+
+def unseparate(connection: Connection, project_id: int, pairs: Iterable[tuple[int, int]]) -> None:
+    if rows := [(project_id, one, other) for one, other in pairs]:
+        connection.exec_driver_sql(
+            "DELETE FROM separations WHERE project_id = ? AND one = ? AND other = ?", rows
+        )
 
 
 def separated(connection: Connection, project_id: int) -> list[tuple[int, int]]:

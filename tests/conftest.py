@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.cli import Engrain
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
@@ -42,3 +44,9 @@ def repo(tmp_path, home):
     subprocess.run(["git", "init", "-q", "-b", "main", path], check=True)
     os.chdir(path)
     return path
+
+
+@pytest.fixture
+def engrain(repo):
+    """Runs commands in `repo`."""
+    return Engrain(repo)

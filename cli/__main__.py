@@ -1,0 +1,3 @@
+from engrain.cli.app import main
+
+main()

@@ -1,0 +1,72 @@
+"""The `engrain` command."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from engrain.core.errors import EngrainError, explain
+
+# In the order of `--help`.
+_COMMAND_MODULES = ("start", "collect", "decide", "rules", "recall", "library", "upkeep", "agents", "service")
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="engrain",
+        help="Notices what your coding agents keep getting wrong, and turns what you approve into rules.",
+        epilog="New here? Try `engrain demo`, then `engrain scan` and `engrain setup` in a project.",
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback()(_options)
+    for name in _COMMAND_MODULES:
+        if find_spec(f"engrain.cli.commands.{name}"):
+            import_module(f"engrain.cli.commands.{name}").register(app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        build_app()(arguments, prog_name="engrain")
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if os.environ.get("ENGRAIN_DEBUG"):
+            raise
+        _report(error)
+        sys.exit(1)
+
+
+def _report(error: Exception) -> None:
+    from engrain.cli.output import note
+    from engrain.core.redact import redact
+
+    if isinstance(error, EngrainError):
+        lines = [error.cause, error.fix]
+    elif isinstance(error, OSError):
+        lines = [explain(error), "Check the path, its permissions and the disk's free space."]
+    else:
+        lines = [f"unexpected {explain(error)}", "This is a bug. ENGRAIN_DEBUG=1 shows where it happened."]
+    note(redact("engrain: " + "\n".join(filter(None, lines))))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"engrain {version('engrain')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass

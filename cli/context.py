@@ -1,0 +1,96 @@
+"""What nearly every command starts with: the settings, the database and the project."""
+
+import os
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engrain.cli.output import note, progress_bar
+from engrain.core import clock
+from engrain.core.errors import EngrainError
+from engrain.core.model import Project
+from engrain.core.settings import Settings, load_settings
+from engrain.db import projects
+from engrain.db.engine import Database, open_database, open_for_reading
+from engrain.worker.projects import find_project, require_enabled
+
+if TYPE_CHECKING:
+    from engrain.worker.ingest import Ingested
+
+
+@dataclass(frozen=True)
+class Context:
+    db: Database
+    settings: Settings
+    folder: Path
+    named: bool  # The folder was given with --project.
+    _found: Project | None = field(repr=False)
+
+    @property
+    def now(self) -> datetime:
+        return clock.now()
+
+    @property
+    def in_project(self) -> bool:
+        return self._found is not None or self.named
+
+    @property
+    def project(self) -> Project:
+        if not self.in_project:
+            raise EngrainError(
+                f"{self.folder} is not in a project.",
+                "Run this in one, pass --project PATH, or make this folder one with `engrain enable`.",
+            )
+        return self.project_or_folder
+
+    @property
+    def project_or_folder(self) -> Project:
+        return self._found or Project(self.folder)
+
+    @property
+    def projects(self) -> list[Project]:
+        """The current project or, outside one, all."""
+        if self.in_project:
+            return [self.project]
+        with self.db.read() as connection:
+            return projects.every(connection)
+
+    def at(self, project: Project) -> "Context":
+        return replace(self, folder=project.path, _found=project)
+
+    def rehearsal(self) -> "Context":
+        """The same, on a copy of the database that is thrown away."""
+        return replace(self, db=self.db.scratch_copy())
+
+    def collect(self, project: Project) -> "Ingested":
+        from engrain.worker.jobs import collect
+
+        require_enabled(project)
+        with progress_bar(f"Reading {project.name}") as on_progress:
+            result = collect(self.db, project, self.settings, on_progress=on_progress)
+        for problem in result.problems:
+            note(f"warning: {problem}")
+        return result
+
+
+def open_context(project: Path | None, *, read_only: bool = False, gone_is_fine: bool = False) -> Context:
+    """With `read_only`, nothing on disk is created, migrated or repaired."""
+    settings = load_settings()
+    clock.now()  # A bad ENGRAIN_NOW is reported before any work starts.
+    folder = Path(os.path.realpath(os.path.expanduser(project) if project else _working_folder()))
+    if not folder.is_dir() and not gone_is_fine:
+        raise EngrainError(f"{folder} is not a folder.", "Give --project the path of a project.")
+    db = open_for_reading() if read_only else open_database()
+    if not read_only:
+        from engrain.worker.jobs import finish_interrupted
+
+        finish_interrupted(db)
+    return Context(db, settings, folder, project is not None, find_project(db, folder))
+
+
+def _working_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise EngrainError("The current folder was deleted.", "Change to another one.") from None

@@ -1,0 +1,45 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Mode(StrEnum):
+    DETAILED = "detailed"
+    SMART = "smart"
+    YOLO = "yolo"
+
+
+ProjectOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--project", metavar="PATH", help="Act on this project, not the current one.", show_default=False
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. Needed without a terminal.")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show what would happen and change nothing.")]
+OverrideOption = Annotated[
+    bool,
+    typer.Option("--override", help="Go ahead despite a conflict, retiring our rules that it contradicts."),
+]
+SensitiveOption = Annotated[
+    bool, typer.Option("--confirm-sensitive", help="Confirm text about permissions, approvals or checks.")
+]
+TargetOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--target",
+        metavar="NAME",
+        help="Where the rule goes; may be repeated: claude, agents, gemini, cursor, copilot, personal, "
+        "personal:global, specwright, afc, skill[:NAME], learnings or claude-dash.",
+        show_default=False,
+    ),
+]
+BranchOption = Annotated[bool, typer.Option("--branch", help="Commit the change on a new branch.")]
+ModeOption = Annotated[
+    Mode, typer.Option("--mode", help="Ask about each, only about the doubtful, or once about all.")
+]

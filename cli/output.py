@@ -1,0 +1,108 @@
+"""Results go to stdout, progress and errors to stderr. Whatever we print stays text in the terminal."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from engrain.core.clock import iso
+from engrain.core.errors import EngrainError
+from engrain.core.text import visible
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from engrain.worker.ingest import OnProgress
+
+_WORTH_A_BAR_BYTES = 1 << 20
+
+
+def say(text: str = "") -> None:
+    print(visible(text))
+
+
+def note(text: str) -> None:
+    print(visible(text), file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, default=_as_json))
+
+
+def is_interactive() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and (sys.stdout.isatty() or sys.stderr.isatty())
+
+
+def ask(question: str) -> bool:
+    """A yes-or-no question at the terminal. Anything but a yes is a no."""
+    print(f"{visible(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Return only if the person agrees, or --yes was given."""
+    if yes:
+        return
+    if not is_interactive():
+        raise EngrainError(
+            "There is no terminal to ask in, so nothing was changed.", "Pass --yes to confirm."
+        )
+    if not ask(question):
+        raise EngrainError("Nothing was changed.")
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    plain = bool(os.environ.get("NO_COLOR"))
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() or "COLUMNS" in os.environ else 120
+    return Console(
+        stderr=stderr,
+        markup=False,
+        highlight=False,
+        emoji=False,
+        width=width,
+        color_system=None if plain else "auto",
+    )
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator["OnProgress | None"]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
+
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn())
+    with Progress(*columns, console=console(stderr=True), transient=True) as bar:
+        task = bar.add_task(visible(description), visible=False)
+        yield lambda done, total: bar.update(
+            task, completed=done, total=total, visible=total > _WORTH_A_BAR_BYTES
+        )
+
+
+def short_path(path: Path, root: Path | None = None) -> str:
+    if root and path != root and path.is_relative_to(root):
+        return str(path.relative_to(root))
+    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
+
+
+def relative_time(moment: datetime, now: datetime) -> str:
+    seconds = (now - moment).total_seconds()
+    for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if count := int(abs(seconds) // size):
+            span = f"{count} {unit}{'s' * (count > 1)}"
+            return f"{span} ago" if seconds > 0 else f"in {span}"
+    return "just now" if seconds >= 0 else "within a minute"
+
+
+def _as_json(value: object) -> str:
+    if isinstance(value, datetime):
+        return iso(value)
+    if isinstance(value, Path):
+        return str(value)
+    raise TypeError(f"{type(value).__name__} is not JSON")

@@ -1,0 +1,98 @@
+"""A candidate from a group of observations, and its state given the rules that stand."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
+
+from engrain.core.model import UNDECIDED, Candidate, Observation, Project, Relation, State, Type, Voice
+from engrain.core.text import digest
+from engrain.worker.consolidate.compare import RuleIndex
+from engrain.worker.consolidate.draft import draft
+from engrain.worker.consolidate.orders import is_standing_order
+from engrain.worker.consolidate.score import WEIGHTS, keeps_recurring, occurrences
+from engrain.worker.rulebook import Rulebook
+
+_DRAFTED_FROM = 50
+
+
+class Builder:
+    def __init__(self, project: Project, rulebook: Rulebook, taken_ids: set[str]) -> None:
+        self.project, self.rulebook, self._taken_ids = project, rulebook, taken_ids
+
+    @cached_property
+    def _index(self) -> RuleIndex:
+        return RuleIndex(self.rulebook.known)
+
+    def candidate(self, members: Sequence[Observation], previous: Candidate | None) -> Candidate | None:
+        """None if the observations are too few to be worth watching."""
+        ripe = keeps_recurring(members) or any(map(_stands_alone, members))
+        repeated = occurrences(members) > 1 or members[0].voice is Voice.OVERHEARD
+        if not (ripe or repeated or (previous and previous.state not in UNDECIDED)):
+            return None
+        ordered = sorted(members, key=lambda o: (_time(o), o.source, o.key))
+        types: Counter[Type] = Counter()
+        for observation in members:
+            types[observation.type] += observation.count
+        built = Candidate(
+            id=previous.id if previous else self._new_id(members),
+            project_id=self.project.id,
+            state=previous.state if previous else State.WATCHING,
+            type=max(types, key=lambda kind: (types[kind], WEIGHTS[kind])),
+            draft=previous.draft
+            if previous and previous.state is State.DISMISSED
+            else draft(ordered[-_DRAFTED_FROM:]),
+            count=types.total(),
+            sessions=len({observation.session for observation in members} - {None}),
+            first_seen=_time(ordered[0]),
+            last_seen=_time(ordered[-1]),
+            ripe=ripe,
+            rule_id=previous.rule_id if previous else None,
+        )
+        return self._returned_if_broken(self.compared(built), members)
+
+    def compared(self, candidate: Candidate) -> Candidate:
+        """`candidate` set against today's rules."""
+        if candidate.state not in UNDECIDED:
+            return candidate
+        own = candidate.rule_id if candidate.state is State.READY else None
+        text, title = candidate.draft.rule or candidate.draft.title, candidate.draft.title
+        found = self._index.matches(text, title) if self.rulebook.known else []
+        matches = tuple(match for match in found if not own or match.rule.id != own)
+        if own in self.rulebook.rules:
+            return replace(candidate, matches=matches)
+        twin = next((m.rule for m in matches if m.relation is Relation.DUPLICATE and m.certain), None)
+        state = State.DOCUMENTED if twin else State.READY if candidate.ripe else State.WATCHING
+        return replace(candidate, state=state, matches=matches, rule_id=twin and twin.id)
+
+    def _returned_if_broken(self, candidate: Candidate, members: Sequence[Observation]) -> Candidate:
+        rule = self.rulebook.rules.get(candidate.rule_id or "")
+        if rule is None or candidate.state not in (State.APPROVED, State.DOCUMENTED):
+            return candidate
+        since = [
+            replace(o, count=1)
+            for o in members
+            if _time(o) > rule.approved_at and o.voice is not Voice.REQUEST
+        ]
+        return self.compared(replace(candidate, state=State.READY)) if keeps_recurring(since) else candidate
+
+    def _new_id(self, members: Sequence[Observation]) -> str:
+        new_id = digest(f"{self.project.path}\0{min(o.key for o in members)}", 8)
+        while new_id in self._taken_ids or new_id in self.rulebook.rules:
+            new_id = digest(new_id, 8)
+        self._taken_ids.add(new_id)
+        return new_id
+
+
+def _stands_alone(observation: Observation) -> bool:
+    """A request to save a rule, or one clear standing order in a queue."""
+    if observation.voice in (Voice.REQUEST, Voice.ORDER):
+        return True
+    in_queue = observation.voice is not Voice.OVERHEARD
+    return in_queue and observation.type is Type.CORRECTION and is_standing_order(observation.text)
+
+
+def _time(observation: Observation) -> datetime:
+    assert observation.timestamp, "stored observations have a time"
+    return observation.timestamp

@@ -1,0 +1,156 @@
+"""Storing groups as candidates: those that a run found, and those that a reviewer corrected."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import product
+
+from sqlalchemy import Connection
+
+from engrain.core.errors import ChangedError, EngrainError
+from engrain.core.model import UNDECIDED, Candidate, KnownRule, Observation, Project, Relation, State
+from engrain.db import candidates, neighbours, observations
+from engrain.db.engine import Database
+from engrain.db.observations import Stage
+from engrain.worker.consolidate.build import Builder
+from engrain.worker.consolidate.compare import RuleIndex
+from engrain.worker.consolidate.group import index_terms
+from engrain.worker.rulebook import read_rulebook
+
+# Groups are never split again, so a few members on each side keep two of them apart.
+_SEPARATED_EACH_SIDE = 20
+
+
+@dataclass
+class Change:
+    """One group as it should be stored."""
+
+    members: list[Observation]
+    candidate: Candidate | None
+    absorbed: Sequence[Candidate] = field(default_factory=list)
+    was: Candidate | None = None
+
+
+def new_builder(db: Database, project: Project) -> Builder:
+    with db.read() as connection:
+        taken = candidates.all_ids(connection)
+    return Builder(project, read_rulebook(db, project), taken)
+
+
+def is_closed(candidate: Candidate) -> bool:
+    """Whether a person has decided on it, even if it is back to be reworded."""
+    return candidate.state not in UNDECIDED or (candidate.state is State.READY and bool(candidate.rule_id))
+
+
+def merge_into_one(
+    builder: Builder, members: list[Observation], earlier: Collection[Candidate], created: dict[str, datetime]
+) -> Change:
+    """A decided candidate outlives an undecided one, and otherwise the older does."""
+    ranked = sorted(earlier, key=lambda c: (not is_closed(c), created[c.id], c.first_seen, c.id))
+    was = ranked[0] if ranked else None
+    return Change(members, builder.candidate(members, was), ranked[1:], was)
+
+
+def store(connection: Connection, changes: Sequence[Change], now: datetime) -> None:
+    for change in changes:
+        for gone in (*change.absorbed, *([change.was] if change.was and not change.candidate else [])):
+            observations.reassign(connection, gone.id, change.candidate and change.candidate.id)
+            candidates.remove(connection, gone.id)
+    candidates.save(connection, (change.candidate for change in changes if change.candidate), now)
+    observations.assign(connection, (place for change in changes for place in _placements(change)))
+    for change in changes:
+        if change.was and change.was.state is State.APPROVED and change.candidate:
+            candidates.announce_again(connection, change.candidate.id)
+
+
+def _placements(change: Change) -> Iterable[tuple[str | None, Stage, int]]:
+    candidate = change.candidate
+    stage = Stage.PENDING if candidate is None or candidate.state in UNDECIDED else Stage.DECIDED
+    return ((candidate and candidate.id, stage, member.id) for member in change.members)
+
+
+def split(
+    db: Database, project: Project, candidate: Candidate, leaving: Collection[int], now: datetime
+) -> None:
+    """Take some observations out of a candidate, for good. Together they may make one of their own."""
+    with db.lock(f"project-{project.id}"):
+        current, members = _reload(db, candidate)
+        gone, staying = [o for o in members if o.id in leaving], [o for o in members if o.id not in leaving]
+        if not gone or not staying:
+            raise EngrainError("Choose some of the examples, but not all.")
+        builder = new_builder(db, project)
+        changes = [
+            Change(staying, builder.candidate(staying, current), was=current),
+            Change(gone, builder.candidate(gone, None)),
+        ]
+        sides = ([o.id for o in side[-_SEPARATED_EACH_SIDE:]] for side in (gone, staying))
+        with db.write() as connection:
+            store(connection, changes, now)
+            observations.separate(connection, project.id, product(*sides))
+
+
+def join(
+    db: Database, project: Project, observation_ids: Collection[int], now: datetime, *, by_hand: bool = False
+) -> Candidate | None:
+    """Make one candidate of these observations and of those grouped with them. The caller holds the
+    project's lock. Unless it is `by_hand`, None if that would join opposites or undo a reviewer's split."""
+    with db.read() as connection:
+        found = observations.by_id(connection, observation_ids)
+        earlier = candidates.by_id(connection, {candidate_id for _, candidate_id in found if candidate_id})
+        groups = list(observations.evidence(connection, earlier).values())
+        created = candidates.creation_times(connection, earlier)
+        apart = observations.separated(connection, project.id)
+    groups += [[observation] for observation, candidate_id in found if candidate_id is None]
+    members = [observation for group in groups for observation in group]
+    ids = {observation.id for observation in members}
+    if len(groups) < 2 or sum(map(is_closed, earlier.values())) > (1 if by_hand else 0):
+        return None
+    if not by_hand and (any(one in ids and other in ids for one, other in apart) or _holds_opposites(groups)):
+        return None
+    change = merge_into_one(new_builder(db, project), members, earlier.values(), created)
+    with db.write() as connection:
+        store(connection, [change], now)
+        observations.unseparate(connection, project.id, ((a, b) for a, b in apart if a in ids and b in ids))
+    return change.candidate
+
+
+def keep_together(
+    db: Database, project: Project, members: list[Observation], now: datetime
+) -> Candidate | None:
+    """Store observations that are known to be one lesson, with no run to group them."""
+    with db.lock(f"project-{project.id}"):
+        with db.write() as connection:
+            observations.store(connection, project.id, ((member, 0) for member in members), now)
+            found = observations.by_key(connection, project.id, members[0].source, [o.key for o in members])
+            earlier = candidates.by_id(connection, {owner for _, owner in found if owner})
+            created = candidates.creation_times(connection, earlier)
+            known = [o for group in observations.evidence(connection, earlier).values() for o in group]
+        fresh = [observation for observation, owner in found if owner is None]
+        if not fresh or sum(map(is_closed, earlier.values())) > 1:
+            return next(iter(earlier.values()), None)
+        change = merge_into_one(new_builder(db, project), known + fresh, earlier.values(), created)
+        with db.write() as connection:
+            store(connection, [change], now)
+            neighbours.index(connection, ((member.id, index_terms(member)) for member in fresh))
+    return change.candidate
+
+
+def _holds_opposites(groups: Sequence[Sequence[Observation]]) -> bool:
+    texts = [{o.text for o in group[-_SEPARATED_EACH_SIDE:] if o.text} for group in groups]
+    index = RuleIndex(
+        [KnownRule(text, id=str(number)) for number, group in enumerate(texts) for text in group]
+    )
+    return any(
+        match.relation is Relation.CONFLICT and match.rule.id != str(number)
+        for number, group in enumerate(texts)
+        for text in group
+        for match in index.matches(text)
+    )
+
+
+def _reload(db: Database, candidate: Candidate) -> tuple[Candidate, list[Observation]]:
+    with db.read() as connection:
+        current = candidates.by_id(connection, [candidate.id]).get(candidate.id)
+        if current is None or current.state not in UNDECIDED:
+            raise ChangedError(f"Candidate {candidate.id} was decided or merged meanwhile.")
+        return current, observations.evidence(connection, [candidate.id])[candidate.id]

@@ -1,0 +1,25 @@
+"""Candidates that someone asked for. Asking approves nothing."""
+
+from engrain.core import clock
+from engrain.core.model import Candidate, Observation, Project, Type, Voice
+from engrain.core.settings import Settings
+from engrain.db.engine import Database
+from engrain.worker.consolidate.regroup import keep_together
+from engrain.worker.decisions.rules import tidy_wording
+from engrain.worker.projects import registered
+from engrain.worker.scrub import scrub
+from engrain.worker.sources.base import own_key
+
+
+def request_rule(
+    db: Database, project: Project, settings: Settings, text: str, *, source: str, category: str = ""
+) -> Candidate:
+    """A ready candidate for `text`. The same words again lead to the same candidate, decided or not."""
+    text, now, project = tidy_wording(text), clock.now(), registered(db, project)
+    request = Observation(
+        Type.CORRECTION, text, category=category, voice=Voice.REQUEST, key=own_key(text), source=source
+    )
+    scrub(request, settings.capture.excerpt_chars)
+    candidate = keep_together(db, project, [request], now)
+    assert candidate, "a request is always worth a candidate"
+    return candidate

@@ -1,0 +1,228 @@
+"""Planning an approval: where the rule goes, the exact edits, and what the person must know first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from engrain.core.edits import Edit
+from engrain.core.errors import EngrainError
+from engrain.core.guard import concerns
+from engrain.core.model import Candidate, KnownRule, Match, Observation, Project, Relation, Rule, Scope, State
+from engrain.core.text import clip, digest
+from engrain.db import candidates, observations
+from engrain.db.engine import Database
+from engrain.worker.consolidate import domains
+from engrain.worker.consolidate.compare import RuleIndex
+from engrain.worker.consolidate.draft import title_for
+from engrain.worker.consolidate.score import score
+from engrain.worker.decisions.choice import GLOBAL, default_targets, parse_target
+from engrain.worker.decisions.journal import Plan, combine
+from engrain.worker.decisions.queues import settle
+from engrain.worker.decisions.rules import edits_to_change, reworded, tidy_wording
+from engrain.worker.rulebook import Rulebook, read_rulebook
+from engrain.worker.sources.base import Outcome, Verdict
+from engrain.worker.targets import PERSONAL
+from engrain.worker.targets.base import Proposal
+
+_OTHER_CANDIDATES = 2000
+
+
+@dataclass(frozen=True)
+class Approval:
+    plan: Plan
+    rule: Rule
+    matches: Sequence[Match]
+    sensitive: Sequence[str]
+    warnings: Sequence[str]
+
+    @property
+    def conflicts(self) -> list[Match]:
+        return [match for match in self.matches if match.relation is Relation.CONFLICT]
+
+    @property
+    def duplicates(self) -> list[Match]:
+        return [match for match in self.matches if match.relation is Relation.DUPLICATE]
+
+
+class Desk:
+    """Plans approvals against the project's rules as they stand now. After a decision, take a new one."""
+
+    def __init__(self, db: Database, project: Project, now: datetime) -> None:
+        self.db, self.project, self.now = db, project, now
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        return read_rulebook(self.db, self.project)
+
+    @cached_property
+    def _index(self) -> RuleIndex:
+        return RuleIndex(self.rulebook.known)
+
+    def matches(self, text: str, title: str = "", own_id: str | None = None) -> list[Match]:
+        if not self.rulebook.known:
+            return []
+        return [match for match in self._index.matches(text, title) if not own_id or match.rule.id != own_id]
+
+    def evidence(self, candidate: Candidate) -> list[Observation]:
+        with self.db.read() as connection:
+            return observations.evidence(connection, [candidate.id])[candidate.id]
+
+    def new_rule(self, text: str, **known: Any) -> Rule:
+        """A rule from someone's own words. What `known` leaves out is inferred from them."""
+        text = tidy_wording(text)
+        inferred = Rule(
+            id=digest(f"{self.project.path}\0{text}", 8),
+            project_id=self.project.id,
+            scope=Scope.PERSONAL,
+            text=text,
+            title=title_for(text),
+            approved_at=self.now,
+            rule_type=domains.infer_rule_type(text),
+            category=domains.infer_category(text),
+            domain=domains.infer_domain(text),
+            globs=domains.infer_globs(text),
+        )
+        rule = replace(inferred, **known)
+        while (taken := self.rulebook.rules.get(rule.id)) and taken.text != rule.text and "id" not in known:
+            rule = replace(rule, id=digest(rule.id, 8))  # These words once made a rule that was edited since.
+        return rule
+
+    def rule_for(self, candidate: Candidate, text: str | None = None) -> Rule:
+        """The rule that approving `candidate` makes, in its drafted wording or in `text`."""
+        draft = candidate.draft
+        if text is None and draft.rule is None:
+            why = " ".join(doubt.rstrip(".") + "." for doubt in draft.doubts[:1])
+            raise EngrainError(
+                f"Candidate {candidate.id} needs your wording. {why}".strip(),
+                'Give it with --text "...", or word it in `engrain review`.',
+            )
+        wording = (draft.rule or "") if text is None else text
+        if earlier := self.broken_rule(candidate):
+            return reworded(earlier, wording, self.now)
+        drafted = {"title": draft.title, "globs": draft.globs, "rule_type": draft.rule_type}
+        known = drafted if wording == draft.rule else {}
+        confidence = draft.confidence if wording == draft.rule else max(draft.confidence, 0.8)
+        return self.new_rule(wording, id=candidate.id, type=candidate.type, confidence=confidence, **known)
+
+    def broken_rule(self, candidate: Candidate) -> Rule | None:
+        """The approved rule that this candidate came back to have reworded."""
+        return self.rulebook.rules.get(candidate.rule_id or "") if candidate.state is State.READY else None
+
+    def seen_elsewhere(self, candidate: Candidate) -> int:
+        """How many other projects have a candidate with the same lesson."""
+        if not candidate.draft.rule or not self._elsewhere:
+            return 0
+        found = self._elsewhere.matches(candidate.draft.rule)
+        return len({match.rule.id for match in found if match.relation is Relation.DUPLICATE})
+
+    @cached_property
+    def _elsewhere(self) -> RuleIndex | None:
+        with self.db.read() as connection:
+            others = candidates.of_other_projects(connection, self.project.id, _OTHER_CANDIDATES)
+        drafts = [
+            KnownRule(other.draft.rule, id=str(other.project_id)) for other in others if other.draft.rule
+        ]
+        return RuleIndex(drafts) if drafts else None
+
+    def default_targets(self, candidate: Candidate, text: str, evidence: Sequence[Observation]) -> list[str]:
+        if earlier := self.broken_rule(candidate):
+            return list(earlier.places) or [GLOBAL if earlier.scope is Scope.GLOBAL else PERSONAL]
+        if self.seen_elsewhere(candidate):
+            return [GLOBAL]
+        if domains.holds_home_path(text):
+            return [PERSONAL]
+        return default_targets(self.project, evidence)
+
+    def plan(
+        self,
+        rule: Rule,
+        targets: Sequence[str],
+        candidate: Candidate | None = None,
+        *,
+        supersede: bool = True,
+    ) -> Approval:
+        """`targets` are names as a person gives them. With `supersede`, our rules that conflict are retired."""
+        evidence = self.evidence(candidate) if candidate else []
+        proposal = Proposal(rule, self.now, evidence)
+        if candidate:
+            proposal = replace(proposal, count=candidate.count, score=score(candidate, self.now))
+        rule, written, warnings, keywords = self._write(proposal, targets)
+        matches = self.matches(rule.text, rule.title, own_id=rule.id if candidate or rule.places else None)
+        if candidate and rule.text == candidate.draft.rule:
+            judged = [m for m in candidate.matches if m.model and m.rule in self.rulebook.known]
+            matches = judged + [match for match in matches if match.rule not in [m.rule for m in judged]]
+        losers = self._superseded(rule, matches) if supersede else []
+        edits = [*(edit for old in losers for edit in edits_to_change(self.project, old, None)), *written]
+        if candidate:
+            edits += settle(self.project, Outcome(Verdict.APPROVED, evidence, self.now, rule.title, written))
+        plan = Plan(
+            self.project,
+            "approve",
+            candidate.id if candidate else rule.id,
+            f"Approved: {rule.title}",
+            combine(edits),
+            [rule, *(replace(old, active=False, superseded_by=rule.id) for old in losers)],
+            [(candidate, State.APPROVED)] if candidate else [],
+        )
+        held = [f'holds the word "{word}"' for word in keywords if word in rule.text.lower()]
+        return Approval(plan, rule, matches, [*concerns(rule.text), *held], warnings)
+
+    def _write(
+        self, proposal: Proposal, names: Sequence[str]
+    ) -> tuple[Rule, list[Edit], list[str], list[str]]:
+        """The rule with its scope and places, its edits, their warnings, and the targets' keywords."""
+        rule, project = proposal.rule, self.project
+        chosen = [parse_target(name) for name in names if name not in (PERSONAL, GLOBAL)]
+        if chosen and len(chosen) < len(names):
+            raise EngrainError(
+                "A rule is either personal or in the project's files.", "Choose one of the two."
+            )
+        earlier = self.rulebook.rules.get(rule.id)
+        held = earlier.places if earlier else {}
+        kept = {
+            target.name: held[target.name] for target, place in chosen if target.name in held and not place
+        }
+        edits: list[Edit] = []
+        if earlier:
+            left = {name: path for name, path in held.items() if name not in kept}
+            edits += edits_to_change(project, replace(earlier, places=left), None)
+            edits += edits_to_change(project, replace(earlier, places=kept), rule.text)
+        places, warnings = dict(kept), []
+        for target, place in chosen:
+            if target.name not in kept:
+                added = target.add(project, replace(proposal, place=place))
+                places[target.name] = str(added[0].path)
+                warnings += target.warn(added[0]) if target.warn else []
+                edits += added
+        scope = Scope.PROJECT if chosen else Scope.GLOBAL if GLOBAL in names else Scope.PERSONAL
+        keywords = [word for target, _ in chosen for word in target.keywords]
+        return (
+            replace(rule, scope=scope, places=places, always=rule.always and not chosen),
+            edits,
+            warnings,
+            keywords,
+        )
+
+    def _superseded(self, rule: Rule, matches: Sequence[Match]) -> list[Rule]:
+        ids = dict.fromkeys(match.rule.id for match in matches if match.relation is Relation.CONFLICT)
+        ours = (self.rulebook.rules[rule_id] for rule_id in ids if rule_id in self.rulebook.rules)
+        # One project's exception does not retire what holds for all the others.
+        return [old for old in ours if old.scope is not Scope.GLOBAL or rule.scope is Scope.GLOBAL]
+
+
+def require_consent(approval: Approval, *, override: bool, confirm_sensitive: bool) -> None:
+    """For scripts: what a reviewer would be asked about is refused without its own flag."""
+    if approval.conflicts and not override:
+        other = approval.conflicts[0].rule
+        raise EngrainError(
+            f"CONFLICT: {clip(approval.rule.text, 300)!r} contradicts {clip(other.text, 300)!r} "
+            f"({other.path or 'a personal rule'}).",
+            "Pass --override to save it anyway, or reword it.",
+        )
+    if approval.sensitive and not confirm_sensitive:
+        raise EngrainError(
+            f"{clip(approval.rule.text, 300)!r} is sensitive: {'; '.join(approval.sensitive)}.",
+            "Pass --confirm-sensitive if you mean it; --yes does not cover this.",
+        )

@@ -1,0 +1,68 @@
+"""Decisions that write no rule, and telling each producer what became of its entries."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from engrain.core.edits import Edit
+from engrain.core.model import UNDECIDED, Candidate, Project, State
+from engrain.db import candidates, observations
+from engrain.db.engine import Database
+from engrain.db.observations import PENDING, Stage
+from engrain.worker.decisions.journal import Plan, combine
+from engrain.worker.sources import all_sources, sources_for
+from engrain.worker.sources.base import Outcome, Source, Verdict
+
+
+def settle(project: Project, outcome: Outcome) -> list[Edit]:
+    edits = []
+    for source in all_sources().values():
+        own = [observation for observation in outcome.observations if observation.source == source.name]
+        if own and source.settle:
+            edits += source.settle(project, replace(outcome, observations=own))
+    return edits
+
+
+def plan_dismissal(db: Database, project: Project, candidate: Candidate, now: datetime) -> Plan:
+    with db.read() as connection:
+        evidence = observations.evidence(connection, [candidate.id], PENDING)[candidate.id]
+    title = candidate.draft.title
+    edits = settle(project, Outcome(Verdict.DISMISSED, evidence, now, title))
+    closed = [(candidate, State.DISMISSED)]
+    return Plan(project, "dismiss", candidate.id, f"Dismissed: {title}", edits, candidates=closed)
+
+
+def plan_documented(db: Database, project: Project, now: datetime) -> Plan:
+    """Clear the queues of what the rules already say. Its candidates stay listed as documented."""
+    with db.read() as connection:
+        documented = {c.id: c for c in candidates.in_states(connection, project.id, [State.DOCUMENTED])}
+        evidence = observations.evidence(connection, documented, [Stage.PENDING])
+    pending = [observation for members in evidence.values() for observation in members]
+    edits = settle(project, Outcome(Verdict.DOCUMENTED, pending, now))
+    closed = [(documented[candidate_id], State.DOCUMENTED) for candidate_id in evidence]
+    return Plan(project, "documented", "", "Already documented", edits, candidates=closed, undoable=False)
+
+
+def plan_drain(db: Database, project: Project, source: Source, now: datetime) -> Plan:
+    with db.read() as connection:
+        stored = observations.of_source(connection, project.id, source.name)
+    edits = combine(settle(project, Outcome(Verdict.DRAINED, stored, now)))
+    return Plan(project, "drain", "", "Drained a queue", edits, undoable=False)
+
+
+def plan_reset(db: Database, project: Project, now: datetime) -> Plan:
+    with db.read() as connection:
+        pending = observations.in_stages(connection, project.id, PENDING)
+        undecided = candidates.in_states(connection, project.id, UNDECIDED)
+    edits = []
+    for source in sources_for(project):
+        if source.settle:
+            own = [observation for observation in pending if observation.source == source.name]
+            edits += source.settle(project, Outcome(Verdict.RESET, own, now))
+    # A rule that came back for rewording is still an approved one.
+    back = [c for c in undecided if c.rule_id and c.state is State.READY]
+    closed = [(c, State.APPROVED if c in back else State.ARCHIVED) for c in undecided]
+    kept = {c.id for c in back}
+    with db.read() as connection:
+        spared = {o.id for members in observations.evidence(connection, kept).values() for o in members}
+    archived = [observation.id for observation in pending if observation.id not in spared]
+    return Plan(project, "reset", "", "Cleared what was pending", combine(edits), (), closed, archived)

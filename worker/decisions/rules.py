@@ -1,0 +1,53 @@
+"""Rewording and retiring rules that were approved earlier."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from engrain.core.edits import Edit
+from engrain.core.errors import EngrainError
+from engrain.core.model import Project, Rule
+from engrain.core.text import one_line
+from engrain.db.engine import Database
+from engrain.worker.decisions.journal import Plan, combine
+from engrain.worker.scrub import safe
+from engrain.worker.targets import all_targets
+
+MAX_RULE_CHARS = 4000
+
+
+def tidy_wording(text: str) -> str:
+    """A person's wording as it is stored: one line, with no secret in it."""
+    if len(text) > MAX_RULE_CHARS:
+        raise EngrainError(
+            f"A rule may have {MAX_RULE_CHARS:,} characters; this has {len(text):,}.",
+            "Shorten it, or file it as a learning with `engrain extract docs`.",
+        )
+    if not (tidy := one_line(safe(text))):
+        raise EngrainError("The rule is empty.", "Give its text.")
+    return tidy
+
+
+def reworded(rule: Rule, text: str, now: datetime) -> Rule:
+    """Whether the new wording works is measured from now."""
+    from engrain.worker.consolidate.draft import title_for
+
+    text = tidy_wording(text)
+    return replace(rule, text=text, title=title_for(text), approved_at=now)
+
+
+def edits_to_change(project: Project, rule: Rule, text: str | None) -> list[Edit]:
+    """Reword a rule, or with None remove it, in every file that holds it."""
+    targets = (all_targets()[name] for name in rule.places)
+    return combine(edit for target in targets for edit in target.change(project, rule, text))
+
+
+def plan_edit_rule(db: Database, project: Project, rule: Rule, text: str, now: datetime) -> Plan:
+    new = reworded(rule, text, now)
+    return Plan(
+        project, "edit", rule.id, f"Reworded: {new.title}", edits_to_change(project, rule, new.text), [new]
+    )
+
+
+def plan_retire(db: Database, project: Project, rule: Rule) -> Plan:
+    edits = edits_to_change(project, rule, None)
+    return Plan(project, "retire", rule.id, f"Retired: {rule.title}", edits, [replace(rule, active=False)])

@@ -1,0 +1,119 @@
+"""Reversing a decision, while keeping whatever was edited by hand since."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
+
+from engrain.core.edits import Edit, Style
+from engrain.core.errors import ChangedError, EngrainError
+from engrain.core.files import read_bytes
+from engrain.core.model import Project, State
+from engrain.db import candidates, cursors, decisions, observations, rules
+from engrain.db.decisions import Decision, Progress
+from engrain.db.engine import Database
+from engrain.db.observations import Stage
+from engrain.worker.decisions import journal, snapshots
+from engrain.worker.decisions.merge import merged
+from engrain.worker.decisions.rules import edits_to_change
+from engrain.worker.decisions.write import require_unchanged
+from engrain.worker.projects import require_folder
+from engrain.worker.rulebook import read_rulebook
+
+
+@dataclass(frozen=True)
+class Reversal:
+    project: Project
+    decision: Decision
+    edits: Sequence[Edit]
+
+
+def plan_undo(db: Database, project: Project, subject: str | None = None) -> Reversal:
+    """Plan to reverse the last decision, or the last about one candidate or rule."""
+    require_folder(project)
+    with db.read() as connection:
+        made = decisions.done(connection, project.id)
+    matching = [decision for decision in made if subject is None or _concerns(decision, subject)]
+    if not matching:
+        about = f" about {subject!r}" if subject else ""
+        raise EngrainError(f"There is no decision{about} to undo in {project.name}.")
+    if subject and len({decision.subject for decision in matching}) > 1 and len(subject) < 8:
+        raise EngrainError(f"Several ids start with {subject!r}.", "Give the whole id.")
+    decision = matching[0]
+    later = [other for other in made if other.id > decision.id]
+    for other in later:
+        if other.previous["rules"].keys() & decision.previous["rules"].keys():
+            raise EngrainError(
+                f"A later decision changed the same rule: {other.summary}",
+                f"Undo that one first: `engrain undo {other.subject}`.",
+            )
+    edits = [_onto_current(edit.reversed()) for edit in snapshots.load(decision.files)]
+    edits = _sparing_later_rules(db, project, decision, later, edits)
+    return Reversal(project, decision, [edit for edit in edits if edit.before != edit.after])
+
+
+def undo(db: Database, reversal: Reversal) -> None:
+    project, decision = reversal.project, reversal.decision
+    with journal.exclusive(db, project):
+        for edit in reversal.edits:
+            require_unchanged(edit)
+        with db.write() as connection:
+            if decision not in decisions.done(connection, project.id):
+                raise ChangedError("That decision was undone meanwhile.")
+            decisions.set_progress(connection, decision.id, Progress.UNDOING)
+            cursors.distrust(connection, [str(edit.path) for edit in reversal.edits])
+        with journal.rolled_back_on_failure(db, replace(decision, progress=Progress.UNDOING)):
+            journal.write_then(db, reversal.edits, lambda connection: _restore_rows(connection, decision))
+        snapshots.discard(decision.files)
+        snapshots.remove_new_folders(decision.files)
+    journal.refresh_recall(db, project)
+
+
+def _concerns(decision: Decision, subject: str) -> bool:
+    ids = (
+        decision.subject,
+        *decision.previous["rules"],
+        *(row[0] for row in decision.previous["candidates"]),
+    )
+    return bool(subject) and any(known.startswith(subject) for known in ids)
+
+
+def _onto_current(edit: Edit) -> Edit:
+    """The edit as it falls on today's file, so that the diff shown is the one written."""
+    if edit.style in (Style.LINES, Style.APPENDED):
+        return edit
+    current = read_bytes(edit.path)
+    return replace(edit, before=current, after=merged(edit, current))
+
+
+def _sparing_later_rules(
+    db: Database, project: Project, decision: Decision, later: list[Decision], edits: list[Edit]
+) -> list[Edit]:
+    """A first rule may also have prepared its file, and rules added since still need that.
+
+    So where they share the file, its target takes the rule out and the rest stays.
+    """
+    shared = {entry["path"] for other in later for entry in other.files}
+    made = [rule_id for rule_id, before in decision.previous["rules"].items() if before is None]
+    if not shared or len(made) != 1 or len(decision.previous["rules"]) != 1:
+        return edits
+    rule = read_rulebook(db, project).rules.get(made[0])
+    removals = {edit.path: edit for edit in edits_to_change(project, rule, None)} if rule else {}
+    held_in = set(rule.places.values()) & shared if rule else set()
+    return [
+        removals.get(edit.path, edit) if str(edit.path) in held_in and edit.after is not None else edit
+        for edit in edits
+    ]
+
+
+def _restore_rows(connection: Connection, decision: Decision) -> None:
+    previous = decision.previous
+    rules.remove(connection, decision.project_id, previous["rules"])
+    rules.save(
+        connection, decision.project_id, map(rules.from_json, filter(None, previous["rules"].values()))
+    )
+    for candidate_id, state, rule_id in previous["candidates"]:
+        candidates.set_state(connection, candidate_id, State(state), rule_id)
+        observations.stage_candidate(connection, candidate_id, Stage.PENDING)
+    observations.set_archived(connection, previous["archived"], None)
+    decisions.remove(connection, decision.id)

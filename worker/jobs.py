@@ -1,0 +1,143 @@
+"""The jobs that the daemon schedules and that commands run by hand. Light to import."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from engrain.core import clock
+from engrain.core.errors import DamagedError, EngrainError, explain
+from engrain.core.model import Project
+from engrain.core.settings import Settings
+from engrain.db import backups, cursors, decisions, facts, projects
+from engrain.db.engine import Database
+from engrain.worker.ingest import Ingested, OnProgress, ingest
+from engrain.worker.sources import sources_for
+from engrain.worker.sources.base import Source
+
+_LAST_DAILY = "last-daily"
+
+
+def finish_interrupted(db: Database) -> None:
+    with db.read() as connection:
+        interrupted = decisions.unfinished(connection)
+    if interrupted:
+        from engrain.worker.decisions.journal import recover
+
+        recover(db)
+
+
+def collect(
+    db: Database,
+    project: Project,
+    settings: Settings,
+    *,
+    sources: Iterable[Source] | None = None,
+    budget: int | None = None,
+    on_progress: OnProgress | None = None,
+) -> Ingested:
+    """Ingest, then make room in the queues that are ours to keep short."""
+    finish_interrupted(db)
+    chosen = sources_for(project) if sources is None else list(sources)
+    result = ingest(db, project, settings, sources=chosen, budget=budget, on_progress=on_progress)
+    for source in chosen if db.path else ():  # A database in memory is a dry run.
+        try:
+            _rotate(db, project, source)
+            if project.drain and source.cap:
+                _drain(db, project, source)
+        except DamagedError:
+            raise
+        except (OSError, EngrainError) as error:
+            result.problems.append(explain(error))
+    return result
+
+
+def run_consolidation(db: Database, project: Project, settings: Settings) -> int:
+    """Returns how many new observations it took in."""
+    from engrain.worker.consolidate.run import consolidate
+
+    now = clock.now()
+    with db.lock(f"project-{project.id}", 600):
+        taken = consolidate(db, project, settings, now)
+        with db.write() as connection:
+            projects.change(connection, project, last_run=now)
+        if settings.assist.provider != "off" and db.path:
+            from engrain.worker.assist.improve import improve
+
+            improve(db, project, settings, now)
+    if db.path:
+        from engrain.worker.decisions.journal import refresh_recall
+
+        refresh_recall(db, project)
+    return taken
+
+
+def run_project(db: Database, project: Project, settings: Settings) -> None:
+    collect(db, project, settings)
+    run_consolidation(db, project, settings)
+
+
+def next_run(project: Project, settings: Settings) -> datetime | None:
+    """When the timer falls due. It runs then only if something is new."""
+    since = max(filter(None, (project.last_run, project.enabled_at)), default=None)
+    return (
+        since + timedelta(seconds=settings.consolidate.interval_seconds)
+        if project.enabled and since
+        else None
+    )
+
+
+def is_due(project: Project, new: int, settings: Settings, now: datetime) -> bool:
+    due = next_run(project, settings)
+    if not new or due is None:
+        return False
+    clock_went_back = due - now > timedelta(seconds=settings.consolidate.interval_seconds + 60)
+    return new >= settings.consolidate.threshold or now >= due or clock_went_back
+
+
+def daily_is_due(db: Database, now: datetime) -> bool:
+    with db.read() as connection:
+        last: float = facts.get(connection, _LAST_DAILY, 0)
+    return abs(now.timestamp() - last) >= 86_400
+
+
+def run_daily(db: Database, settings: Settings, now: datetime) -> None:
+    from engrain.worker.upkeep.prune import prune
+
+    with db.read() as connection:
+        enabled = projects.enabled(connection)
+    if db.path:
+        db.require_intact()  # Or a damaged copy would push out a good one.
+        backups.back_up_daily(db.path, now)
+    for project in enabled:
+        with suppress(OSError, EngrainError):  # `status` reports the project; the others go on.
+            prune(db, project, settings, now)
+    with db.write() as connection:
+        facts.put(connection, _LAST_DAILY, now.timestamp())
+
+
+def _rotate(db: Database, project: Project, source: Source) -> None:
+    if not source.tidy:
+        return
+    with db.lock(f"ingest-{project.id}"):
+        with db.read() as connection:
+            known = cursors.of_source(connection, project.id, source.name).values()
+        source.tidy(project, {Path(cursor.path) for cursor in known if _fully_stored(cursor)})
+
+
+def _fully_stored(cursor: cursors.Cursor) -> bool:
+    try:
+        status = Path(cursor.path).stat()
+    except OSError:
+        return False
+    return bool(cursor.fingerprint) and (cursor.inode, cursor.offset) == (str(status.st_ino), status.st_size)
+
+
+def _drain(db: Database, project: Project, source: Source) -> None:
+    from engrain.worker.decisions.journal import commit
+    from engrain.worker.decisions.queues import plan_drain
+
+    if any(path.stat().st_size for path in source.find(project)):
+        plan = plan_drain(db, project, source, clock.now())
+        if plan.edits:
+            commit(db, plan, clock.now())

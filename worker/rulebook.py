@@ -1,0 +1,89 @@
+"""The rules that stand now. For a project rule the file wins: it may have been edited, pulled or removed."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from engrain.core.errors import EngrainError
+from engrain.core.model import KnownRule, Project, Rule, Scope
+from engrain.core.text import clip
+from engrain.db import rules as stored_rules
+from engrain.db.engine import Database
+from engrain.worker.scrub import safe
+from engrain.worker.targets import all_targets
+
+
+@dataclass(frozen=True)
+class Rulebook:
+    rules: dict[str, Rule]  # Ours, by id.
+    known: list[KnownRule]  # Ours and everyone else's, for comparing with.
+
+
+def read_rulebook(db: Database, project: Project) -> Rulebook:
+    with db.read() as connection:
+        stored = {rule.id: rule for rule in stored_rules.of_project(connection, project.id)}
+    rules = {rule.id: rule for rule in stored.values() if rule.active and rule.scope is not Scope.PROJECT}
+    known = [KnownRule(rule.text, None, rule.id, rule.title, rule.globs) for rule in rules.values()]
+    # Some formats have no room for our id, so there a rule is recognised by its file and text.
+    by_text = {(path, rule.text): rule.id for rule in stored.values() for path in rule.places.values()}
+    for target, written in _written(project):
+        rule_id = written.id or by_text.get((str(written.path), written.text))
+        known.append(replace(written, id=rule_id))
+        if rule_id and written.path:
+            earlier = rules.get(rule_id)
+            rules[rule_id] = _as_written(project, rule_id, stored.get(rule_id), earlier, written, target)
+    return Rulebook(dict(sorted(rules.items(), key=lambda item: item[1].approved_at)), known)
+
+
+def current_rules(db: Database, project: Project) -> list[Rule]:
+    return list(read_rulebook(db, project).rules.values())
+
+
+def known_rules(db: Database, project: Project) -> list[KnownRule]:
+    return read_rulebook(db, project).known
+
+
+def find_rule(db: Database, project: Project, rule_id: str) -> Rule:
+    rules = read_rulebook(db, project).rules
+    found = [rule for rule in rules.values() if rule_id and rule.id.startswith(rule_id)]
+    if rule_id in rules or len(found) == 1:
+        return rules.get(rule_id) or found[0]
+    problem = "Several rules start with" if found else "There is no rule"
+    raise EngrainError(f"{problem} {rule_id!r} in {project.name}.", "`engrain rules` lists them.")
+
+
+def _written(project: Project) -> list[tuple[str, KnownRule]]:
+    """Each rule in the project's files, with its target. A format's own reader outranks the general one."""
+    found: dict[Path | None, list[tuple[str, KnownRule]]] = {}
+    for target in all_targets().values():
+        by_file: dict[Path | None, list[tuple[str, KnownRule]]] = {}
+        with suppress(OSError, EngrainError):  # What cannot be read holds no rule for the agent either.
+            for rule in target.read(project):
+                redacted = replace(rule, text=safe(rule.text), title=rule.title and safe(rule.title))
+                by_file.setdefault(rule.path, []).append((target.name, redacted))
+        found |= by_file
+    return [pair for pairs in found.values() for pair in pairs]
+
+
+def _as_written(
+    project: Project, rule_id: str, stored: Rule | None, earlier: Rule | None, written: KnownRule, target: str
+) -> Rule:
+    assert written.path
+    title = written.title or clip(written.text, 72)
+    if earlier:
+        # Of several copies, one that was edited by hand wins.
+        edited = stored is not None and earlier.text == stored.text != written.text
+        rule = replace(earlier, text=written.text, title=title) if edited else earlier
+        return replace(rule, places=earlier.places | {target: str(written.path)})
+    if stored is None:
+        arrived = datetime.fromtimestamp(written.path.stat().st_mtime, UTC)
+        stored = Rule(rule_id, project.id, Scope.PROJECT, written.text, title, arrived, globs=written.globs)
+    return replace(
+        stored,
+        scope=Scope.PROJECT,
+        active=True,
+        text=written.text,
+        title=stored.title if stored.text == written.text else title,
+        places={target: str(written.path)},
+    )
