@@ -33,7 +33,8 @@ def typed_text(turn: str) -> str:
     if "<" in turn or "&lt;" in turn:
         if _regex(_MACHINE_TAGS).match(turn.lstrip()):
             return ""
-        if inside := _regex(_TYPED_INSIDE).search(turn):
+        inside = _regex(_TYPED_INSIDE).search(turn)
+        if inside and f"</{inside[1]}>" in turn:
             turn = turn[inside.end() :].partition(f"</{inside[1]}>")[0]
         turn = _without_wrappers(turn)
     if "My request" in turn:

@@ -95,8 +95,11 @@ def _with_descendants(folder: str, depth: int) -> Iterator[str]:
 
 
 def _matters(line: bytes, session: Session) -> bool:
-    if b'"tool_result"' in line:
-        return any(call.encode() in line for call in session.calls) or b"want to proceed with this" in line
+    if (result := line.find(b'"tool_result"')) >= 0:
+        for call in session.calls:
+            if call.encode() in line:
+                return True
+        return b"want to proceed with this" in line[result : result + 300]
     if b'"assistant"' in line:
         return b'"Bash"' in line or (session.awaits_fix and b'"tool_use"' in line)
     return b'"user"' in line or b'"queue' in line

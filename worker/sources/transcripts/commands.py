@@ -1,6 +1,5 @@
 """Follow one transcript's shell commands, and pair each environment error with its fix."""
 
-import re
 import shlex
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -14,7 +13,7 @@ from engrain.worker.sources.transcripts.failures import (
     culprit,
     diagnose,
     is_setup,
-    suspect_lines,
+    suspects,
 )
 from engrain.worker.sources.transcripts.shell import Step, steps, without_documents
 
@@ -70,13 +69,15 @@ class Commands:
 
     def ran(self, run: Run) -> list[Incident]:
         """The incidents that this command began or fixed."""
-        suspect = bool(suspect_lines(run.output))
+        suspect = bool(suspects(run.command, run.output, run.failed))
         if not suspect and not self.open:
             return []
         command = storable(run.command)
         parts = steps(command)
         failure = diagnose(command, run.output, run.failed) if suspect else None
         news = [] if failure else [i for i in list(self.open) if self._fixed_by(i, run, parts)]
+        if any(step.changes_files for step in parts):
+            self.edited()
         for incident in self.open:
             incident.patience -= 1 if all(step.only_looks for step in parts) else _COST_OF_DOING
         self.open = [incident for incident in self.open if incident.patience > 0]
@@ -141,7 +142,7 @@ def storable(command: str) -> str:
 
 
 def _redacted(failure: Failure) -> Failure:
-    line = re.sub(r"\s+", " ", safe(failure.line))
+    line = safe(failure.line)
     if len(line) > _LONGEST_ERROR:  # Errors wrap their cause, so both ends matter.
         line = f"{line[:80]} … {line[-150:]}"
     return failure._replace(line=line, subject=failure.subject if failure.subject in line else "")

@@ -11,15 +11,16 @@ _FILLER = (
     r"|(?:can|could|would|will)~(?:you|u)|(?:if~)?you~(?:could|should|must|need~to|have~to)|i~(?:want|need)~you~to"
     r"|make~sure~(?:to|you)|be~sure~to|remember~to|try~to|in~general|generally)"
 )
-# Where an order can begin.
-_CLAUSE = rf"(?:^|[,;:(]~|~[-–—]~|\b(?:and|but|so|please|could|you~should|you~must)~)(?:{_FILLER},?~){{0,3}}"
+# Where an order can begin, and the words that may come before its verb.
+CLAUSE = r"^|[,;:(]~|~[-–—]~|\b(?:and|but|so|please|could|you~should|you~must)~"
+FILLER = rf"{_FILLER},?~"
 _ALWAYS = r"(?:al{1,2}w[ays]{2,4}|nev[er]{1,2}|(?:do~not|don'?t),?~ever)"
 _DONT = r"(?:do~not|don'?t|dont)"
 _NO_ORDER = (
     r"(?!mind|again|been|seen|heard|had|got|gets|thought|knew|said|was|is|nice|good|great|happy|the\b|a\b|an\b"
     r"|on\b|in\b|at\b|when|true|false|null|empty|\w{2,20}(?:[^e]ed|[^su]s)\b|\w{3,20}ing\b)"
 )
-_PARTICULAR = r"(?:the|this|that|these|those|it|them|my|your|any~of|anything|for|to|about|if|on|at|with|so|now|yet|me)\b"
+_PARTICULAR = r"(?:the|this|that|these|those|it|them|my|your|any~of|anything|for|to|about|if|on|at|with|so|now|yet|me|both|until)\b"
 _WORK = (
     r"(?:use|do|keep|put|write|run|pin|name|prefer|follow|store|commit|squash|rebase|merge|deploy|test|mock|avoid"
     r"|allow|support|target|stick|call|wrap|prefix|format|lint|release|ship|push|log|import|edit|version|tag|indent)"
@@ -33,23 +34,49 @@ _CRAFT = (
     r"|versions?|changelog|lock~?file|builds?|repl(?:y|ies)|answers?|summar(?:y|ies)|diffs?|interfaces?|layer)\b"
 )
 _PROJECT = r"(?:repo|repository|monorepo|project|code~?base|team|org|company|shop|workspace|stack)"
+TOOLS = (
+    r"\b(?:p?npm|npx|yarn|bun|deno|pip3?|uv|poetry|conda|python3|pytest|unittest|ruff|mypy|jest|vitest|eslint|prettier|biome|typescript"
+    r"|cargo|clippy|gofmt|gradle|maven|bundler?|rake|rspec|composer|dotnet|makefile|cmake|bazel|docker|podman|terraform|brew|apt)\b"
+)
 COMPLAINT = (
-    r"\b(?:(?:i(?:'ve|~have)?~(?:already~|just~)?|like~i~|as~i~)(?:told|asked)~you|how~many~times|i~keep~(?:telling|saying|asking)"
+    r"\b(?:(?:i(?:'ve|~have)?~(?:already~|just~)?|like~i~|as~i~)(?:told|asked)~you(?!~(?:it|so)\b)|\bi~(?:already~)?said,?~(?:no|not|never|don'?t|to)\b|enough~with~the|the~(?:second|third|\w+th)~time~you|how~many~times|i~keep~(?:telling|saying|asking)"
     r"|for~the~(?:last|\w+th|third)~time|you~(?:keep|kept)~(?:on~)?\w+ing|again~with~the|you~(?:did|are~doing|'re~doing)~it~again)"
 )
 
+# Matched where a clause begins: orders with their own "always", or about a kind of thing rather than one thing.
+ORDERS = (
+    (3, rf"{_ALWAYS},?~(?:ever~)?{_NO_ORDER}[\w-]+~\S"),
+    (
+        3,
+        rf"(?:stop|quit)~(?!(?:every|any|some|no)thing)\w{{2,20}}(?:ing|ign)(?:,|~at~(?!the|this)|~(?!and\b|{_PARTICULAR}))",
+    ),
+    (2, rf"(?:stop|quit)~\w{{2,20}}ing~(?:the|to|for|at|on|with|me|my)\b"),
+    (
+        3,
+        rf"(?:prefer|favou?r|avoid|default~to(?=.*\bunless)|stick~(?:to|with)|only~(?:ever~)?use)~(?!{_PARTICULAR}|\w+ing~{_PARTICULAR})",
+    ),
+    (
+        2,
+        rf"{_DONT}~(?!worry|forget|bother|mind|know|think|care|need|see|understand|wait|stop|have|want|get)\w+~(?!{_PARTICULAR})\w",
+    ),
+    (
+        2,
+        rf"no~(?:more~)?(?!problem|worries|idea|need|rush|thanks|luck|change|output|errors|i\b|it|the|that|not|way|we|you|just|please)"
+        r"(?:\S+~){0,2}?\S+(?:~(?:in|on|inside|without)~|,?~(?:please|pls|ever)\b|,~(?:use|we)\b)",
+    ),
+    (1, rf"(?:use|keep|write|put|prefix|name|ask)~(?!{_PARTICULAR}|an?\b|\d|going)"),
+    (
+        2,
+        rf"(?:ask|check~with|confirm~with|tell)(?:~me)?~(?:first|before~(?:you|\w+ing))|.{0, 60}\bwithout~(?:asking|approval|telling~me|my~)",
+    ),
+    (
+        2,
+        rf"{_DONT}~(?:hand[~-]edit|manually|force[~-]push|mock|hard-?code|(?:commit|push)~(?:directly|straight|(?:to|on)~(?:main|master)))",
+    ),
+)
+
+# Matched anywhere.
 FOR = (
-    # Orders that carry their own "always".
-    (3, rf"{_CLAUSE}{_ALWAYS},?~(?:ever~)?{_NO_ORDER}[\w-]+~\S"),
-    (
-        3,
-        rf"{_CLAUSE}(?:stop|quit)~(?!(?:every|any|some|no)thing)\w{{2,20}}(?:ing|ign)(?:,|~at~(?!the|this)|~(?!and\b|{_PARTICULAR}))",
-    ),
-    (2, rf"{_CLAUSE}(?:stop|quit)~\w{{2,20}}ing~(?:the|to|for|at|on|with|me|my)\b"),
-    (
-        3,
-        rf"{_CLAUSE}(?:prefer|favou?r|avoid|stick~(?:to|with)|only~(?:ever~)?use)~(?!{_PARTICULAR}|\w+ing~{_PARTICULAR})",
-    ),
     (
         3,
         rf"\bi(?:~really|~much|~generally|~usually|~always)?~(?:prefer|like|hate|dislike|can'?t~stand|don'?t~like)~"
@@ -61,7 +88,7 @@ FOR = (
         3,
         r"\b(?:f(?:ro|or)m~(?:now|here)~on|(?:going|moving)~forwards?|henceforth|hereafter|in~(?:the~)?future\b"
         r"|for~(?:the~)?future|(?:for~)?next~time|as~a~(?:general~)?rule|rule~of~thumb|under~no~circumstances"
-        r"|(?:every|any|all|for|in)~(?:future|later|subsequent)~\w|at~all~times)",
+        r"|(?:every|any|all|for|in)~(?:future|later|subsequent)~(?!reference|use\b)\w|at~all~times|make~(?:it~)?a~habit|(?:all|every)~(?:our~|my~)?(?:sessions?|projects?|conversations?)\b)",
     ),
     (
         3,
@@ -70,7 +97,7 @@ FOR = (
     (
         2,
         r"\b(?:in~general|generally|on~principle|every~(?:single~)?time\W*$|ever\W*$|no~exceptions|without~exception"
-        r"|everywhere|anywhere|nowhere~else|throughout|all~the~way~through|(?:all|any)~new~\w|in~(?:every|any)~\w)",
+        r"|everywhere|anywhere|nowhere~else|throughout|(?:all|any)~new~\w|in~(?:every|any)~\w)",
     ),
     # For whom.
     (
@@ -81,11 +108,11 @@ FOR = (
     (3, rf"\bwe~(?:only~|{_DONT}~|all~)?(?!do~(?:not|need|have|want)){_WORK}~(?!{_PARTICULAR})"),
     (
         2,
-        rf"\bwe~(?:only~|{_DONT}~)?{_WORK}~(?:the|to|on|with)\b|\bwe~let\b|\bwe(?:'re|~are)~(?:on|an?|using|all)~|\bhow~we~\w",
+        rf"\bwe~(?:only~|{_DONT}~)?{_WORK}~(?:the|to|on|with)\b|\bwe~let\b|\bwe~don'?t~(?:support|allow|do)\b|\bwe(?:'re|~are)~(?:on|an?|using|all)~|\bhow~we~\w",
     ),
     (
         3,
-        r"\b(?:(?:our|the|a|team|house|project|repo|company|by)~(?:\w+~)?conventions?\b|(?:house|team|our)~(?:style|rule|policy|standard)"
+        r"\b(?<!following~)(?<!follow~)(?<!with~)(?<!to~)(?:(?:our|the|a|team|house|project|repo|company|by)~(?:\w+~)?conventions?\b|(?:house|team|our)~(?:style|rule|policy|standard)"
         rf"|the~rule~(?:here~)?is|we(?:'re|~are)~an?~\S+~(?:shop|house|team)|(?:it'?s|this~is)~an?~\S+~{_PROJECT}\b)",
     ),
     (
@@ -99,6 +126,12 @@ FOR = (
     ),
     (2, r"^our~(?:\S+~){1,3}(?:are|is|look|start|end|follow|use|live|go|have|must)s?\b"),
     (1, r"\bhere(?:[,.;!]|$)"),
+    (
+        2,
+        rf"{_CRAFT}~here~(?:are|is|use|go|get)\b|\b(?:is|that'?s)~(?:just~)?how~we~(?:do|work|roll|like)|\bnobody~(?:here|on~(?:this|the|our)~team)",
+    ),
+    (2, r"\b(?:is|are)~off[~-]limits\b|\bso~(?:no|never|don'?t|avoid|stick~to)~\w|\bis~our~\w"),
+    (1, r"^when~(?:you~)?\w+(?:~\w+){1,4},|\bas~usual\b|\bone~\w+~per~\w"),
     # Having had to say it before.
     (3, COMPLAINT),
     (2, r"\bwhy~(?:are|do|did)~you\b.{0,60}\b(?:again|always|still)\b|\byou~always\b|^(?:once~)?again[,:]"),
@@ -109,45 +142,26 @@ FOR = (
     ),
     (
         1,
-        r"\b(?:fyi|just~so~you~know|heads~up|note~that|by~the~way|btw|reminder|on~purpose|by~design|deliberately|for~a~reason)\b",
-    ),
-    # Orders about a kind of thing, rather than about one thing.
-    (
-        2,
-        rf"{_CLAUSE}{_DONT}~(?!worry|forget|bother|mind|know|think|care|need|see|understand|wait|stop|have|want|get)\w+~(?!{_PARTICULAR})\w",
+        r"\b(?:fyi|just~so~you~know|heads.up|note~that|by~the~way|btw|reminder|on~purpose|by~design|deliberately|for~a~reason)\b",
     ),
     (
         2,
-        rf"{_CLAUSE}no~(?:more~)?(?!problem|worries|idea|need|rush|thanks|luck|change|output|errors|i\b|it|the|that|not|way|we|you|just|please)"
-        r"(?:\S+~){0,2}?\S+(?:~(?:in|on|inside|without)~|,?~(?:please|pls|ever)\b|,~(?:use|we)\b)",
-    ),
-    (
-        2,
-        r"\bwould~you~mind~(?:not~|stick|keep|avoid)|\bi'?d~(?:rather|prefer|appreciate|be~grateful)|\bi~would~(?:rather|prefer)",
+        r"\bwould~you~mind~(?:not~|stick|keep|avoid)|\bi'?d~(?:rather(?!~we)|prefer|appreciate|be~grateful)|\bi~would~(?:rather|prefer)",
     ),
     (
         1,
         r"\b(?:instead~of|rather~than)\b|,~(?:and~)?(?:not|never|no)~\w|\bonly\W*$|\b(?:must|ha(?:ve|s)~to|always|never)\b",
     ),
-    (1, rf"{_CLAUSE}(?:use|keep|write|put|prefix|name|ask)~(?!{_PARTICULAR}|an?\b|\d|going)"),
     # Corrections that set one way of working against another.
     (
         2,
-        rf"(?:{_CLAUSE}(?:use|run|it'?s)~|^)(?!{_PARTICULAR}|an?\b|\d|i\b|no\b|yes|ok|why|still|but|sorry)[\w.@/-]+(?:~[\w.@/-]+)?,?~"
+        rf"(?:\b(?:use|run|it'?s)~|^)(?!{_PARTICULAR}|an?\b|\d|i\b|no\b|yes|ok|why|still|but|sorry)[\w.@/-]+(?:~[\w.@/-]+)?,?~"
         rf"(?:not|instead~of|rather~than)~(?!{_PARTICULAR}|an?\b|\d|sure|really|quite|\w+ed\b|working|found|here|there|in\b)[\w.@/-]+"
         r"(?:~[\w.@/-]+)?(?:[,.!]|~please|$)",
     ),
     (
         2,
-        rf"{_CLAUSE}(?:ask|check~with|confirm~with|tell)(?:~me)?~(?:first|before~(?:you|\w+ing))|\bwithout~(?:asking|approval|telling~me|my~)",
-    ),
-    (
-        2,
-        rf"{_CLAUSE}{_DONT}~(?:hand[~-]edit|manually|force[~-]push|mock|hard-?code|(?:commit|push)~(?:directly|straight|(?:to|on)~(?:main|master)))",
-    ),
-    (
-        2,
-        rf"^(?:{_FILLER},?~)?(?:\S+~){{1,4}}again[?!,.]+~?\S|\byou~(?:\w+ed|forgot|left|put|ran|wrote)~.{{3,60}}~again\b",
+        rf"^(?:{TOOLS}|wrong~\w+(?:~\w+)?)~again\b|\byou~(?:\w+ed|forgot|left|put|ran|wrote)~.{{3,60}}~again\b",
     ),
     (
         1,
@@ -166,16 +180,16 @@ FOR = (
     (
         3,
         rf"(?:^|[,;:]~)(?:all~|our~)?(?!{_PARTICULAR}|we\b|i\b|you\b|let|please|just|and|now|ok)(?:[\w-]+~){{1,3}}"
-        r"(?:always~|only~|all~|should~|must~)?(?:lives?|belongs?|go(?:es)?|stays?)~(?:in|into|under|next~to|beside|alongside|through|via|behind|at~the)\b",
+        r"(?:always~|only~|all~|should~|must~)?(?:lives?|belongs?|go(?:es)?|stays?)~(?:in|into|under|next~to|beside|alongside|through(?!~(?:fine|ok|now))|via|behind|at~the)\b",
     ),
     (
         2,
         rf"(?:^|[,;:]~|\bthat~)(?:all|every|each|any(?:thing)?)~(?!of\b|the\b|right|good|done|time|idea)(?:[\w-]+~){{0,4}}"
-        r"(?:gets?|needs?|must|ha(?:s|ve)|should|goes|go|ships?|uses?|requires?|starts?|takes?)\b",
+        r"(?:gets?|needs?|must|ha(?:s|ve)|should|goes|go|ships?|uses?|requires?|starts?|takes?)\b(?!~(?:to~)?(?:pass|fail|work|be~green|been))",
     ),
     (
         2,
-        rf"^(?:[\w-]+~){{0,2}}{_CRAFT}(?<=s)~(?:are|use|get|follow|start|stay|come|must|never|always)~(?!not|still|now|fail|brok|\w+ing\b)",
+        rf"^(?:[\w-]+~){{0,2}}{_CRAFT}(?<=s)~(?:here~)?(?:use|get|follow|start|stay|come|need|must|never|always|are(?=~(?:in|always|never|only|all~in|\w+~(?:all~the~way|throughout|everywhere)|\w+case|\w+_\w)\b))~(?!not|still|now|fail|brok|to\b|\w+ing\b)",
     ),
     (1, rf"^(?:all|every|each|our)~(?:[\w-]+~){{0,2}}{_CRAFT}"),
     (
@@ -186,10 +200,6 @@ FOR = (
     (2, r"\bis~(?:only~)?for~\w+(?:~\w+)?~only\b|\bis~wrong~here\b|\bit'?s~\S+~here,~not\b|\bis~legacy\b"),
 )
 
-TOOLS = (
-    r"\b(?:p?npm|npx|yarn|bun|deno|pip3?|uv|poetry|conda|python3|pytest|unittest|ruff|mypy|jest|vitest|eslint|prettier|biome|typescript"
-    r"|cargo|clippy|gofmt|gradle|maven|bundler?|rake|rspec|composer|dotnet|makefile|cmake|bazel|docker|podman|terraform|brew|apt)\b"
-)
 # Adds one to a sentence that has another cue: it is about tools and habits, rather than about the product.
 PRACTICE = (
     rf"{_CRAFT}(?<=s)|\b(?:git|rebas\w+|merge|squash|commit|main|master|trunk|lint\w*|format\w*|logger|print\w*|console\.log"
@@ -201,7 +211,7 @@ AGAINST = (
     # Setting the terms of one task.
     (
         4,
-        rf"\b(?:{_DONT}|no)~(?:\w+~){{0,3}}(?:files|changes|code|edits|anything|else|questions|tools)\W*$|\bneeded\W*$",
+        rf"\b(?:{_DONT}|no)~(?:\w+~){{0,3}}(?:files|changes|code|edits|anything|else|questions|tools|behaviou?r|\w+\.[a-z]{{1,4}})\W*$|\bno~[\w~]{{1,30}}~needed\W*$",
     ),
     (
         1,
@@ -214,11 +224,15 @@ AGAINST = (
         r"|at~the~moment|(?:for|in|on|with)~(?:just~)?this~(?:one|pr|mr|run|task|fix|change|commit|case|ticket|session|branch|step|file|function|test|bug)"
         r"|for~this\W*$|(?:when|once)~you(?:'re|~are)~done)\b",
     ),
+    (
+        1,
+        r"^(?:(?:please|can~you|now|also),?~)?(?:add|implement|fix|create|remove|delete|rename|replace|find|update|move|review|check|list)\b",
+    ),
     # Thinking aloud, or looking back.
     (
         3,
         r"\b(?:maybe|perhaps|might|probably|i~(?:think|guess|wonder|suppose|assume|thought|meant?)|not~sure|what~if|we~(?:could|may|can)"
-        r"|we(?:'ll|~will|~want|~plan|~would)|i'll|used~to|(?:last|old|previous)~(?:job|company|team)|lol|haha|seems?|looks~like)\b",
+        r"|we(?:'ll|~will|~want|~plan|~would)|i'll|used~to|(?:last|old|previous)~(?:job|company|team)|lol|haha|seems?|looks~(?:like|good|fine)|so~(?:that~)?(?:i~can|people)|happens)\b",
     ),
     # What the product should do.
     (
@@ -233,7 +247,7 @@ AGAINST = (
     # A fault report.
     (
         2,
-        r"\b(?:fail(?:s|ed|ing)|crash(?:es|ed|ing)|broken|hangs|times~out|(?:doesn'?t|not|isn'?t)~work\w*)\b",
+        r"\b(?:fail(?:s|ed|ing)|crash(?:es|ed|ing)|broken|hangs|that'?s~(?:the|why)~(?:\w+~)?(?:bug|leak|problem|issue|cause)|times~out|(?:doesn'?t|not|isn'?t)~work\w*)\b",
     ),
     # Nothing but a pointer to something said before.
     (
@@ -243,8 +257,9 @@ AGAINST = (
 )
 
 QUESTION = (
-    r"^(?:(?:so|and|but|ok|hmm|also|wait),?~){0,2}(?:what|where|which|who|why|how|is|are|does|did|do~(?:we|you|i)|should|shall"
+    r"^(?:(?:so|and|but|ok|hmm|also|wait),?~){0,2}(?:(?:explain|tell~me|show~me)~)?(?:what|where|which|who|why|how|is|are|does|did|do~(?:we|you|i)|should|shall"
     r"|can~(?:we|i)|could~we|would~it|\w+n'?t~(?:we|it|this|that))\b"
+    r"|,~(?:would|could|does|is|will)~(?:that|this|it)\b"
 )
 # In the form of a question, but asking for no answer.
 RHETORICAL = (
@@ -264,8 +279,9 @@ SAVE = rf"""
     | \b(?:update|change|amend)~{_STORE}~(?:to~(?:say|note|state|mention)|with~{_IT}|so~(?:that~)?you)
     | \b(?:make|save|record|add|keep|store)~(?:this|that|it)~(?:as~)?an?~(?:\w+~)?(?:rule|lesson|convention|learning|memory|preference)\b
     | \b(?:keep~(?:this|that)~in~mind|remember~(?:this|that)|note~(?:this|that)|make~a~note)~for~(?:the~)?(?:later|future|next|all)(?:~(?:sessions?|times?|work))?
+    | ^{_STORE}~should~(?:say|note|state|mention) | \bworth~remembering(?=~?:) | \b(?:save|store)~this~for~(?:later|the~future)(?=~?:)
     | \b(?:write|note)~(?:this|that|it)~down\b[\w~]{{0,30}}(?=:)
     | (?:^|(?<=please~))(?:rem[emb]{{2,5}}e?r|memori[sz]e|(?:new|project|standing)~rule)(?:~this)?(?=~?:)
 """
-INTRODUCES_RULE = r"~?(?:[:：]|[-–—]~|,?~(?:saying~that|that|saying)\b|~(?=(?:to~)?(?:always|never|not|use|avoid|prefer)\b)(?:to~)?)~?"
+INTRODUCES_RULE = r"~?(?:[:：]|[-–—]~|,?~(?:saying~that|that~says|that|saying)\b|~(?=(?:to~)?(?:always|never|not|use|avoid|prefer)\b)(?:to~)?)~?"
 DECLINED = r"\b(?:don'?t|not|never|no~need~to|should|it|tool|feature)~(?:\w+~)?$"

@@ -20,7 +20,7 @@ _ORDER = r"""
     |[해어아여워춰겨써]~?(?:줘|주세요|라)|하세요|지~?마|말고|금지|[할쓸]~것|[해써야][.!]?$
 """
 _ALWAYS = r"""
-    \b(?:immer(?!~(?:noch|wieder))|nie(?=.*\b(?:bitte|der|die|das|den|in|auf|mit|ohne)\b)|niemals|stets|grundsätzlich|altijd|nooit
+    \b(?:immer(?!~(?:noch|wieder))|nie(?=.*\b(?:bitte|der|die|das|den|in|auf|mit|ohne)\b)|niemals|stets|grundsätzlich|generell|en~general|en~général|em~geral|altijd|nooit
     |siempre|nunca|jamás|sempre|jamais|toujours(?!~pas)|mai|zawsze|nigdy|всегда|никогда|завжди|ніколи
     |her~zaman|asla|daima|luôn|không~bao~giờ|selalu|jangan~pernah)\b
     |हमेशा|कभी|دائم|أبد
@@ -49,7 +49,7 @@ FOR = (
         2,
         r"""\b(?:in~(?:diesem|unserem|dit|ons)|en~(?:este|nuestro)|(?:nes[st]e|no~nosso)|dans~(?:ce|notre)|(?:in~questo|nel~nostro)|w~(?:tym|naszym)
         |[ву]~(?:этом|нашем|цьому|нашому)|bu|trong|di)~(?:pro[jy]e[ck]?t|progett|repo|dépôt|code|проект|проєкт|репо|projede|dự~án|proyek)
-        |\b(?:bei~uns|chez~nous|da~noi|u~nas|у~нас|bij~ons)\b
+        |\b(?:u~nas|у~нас)\b
         |(?:这个|這個|本|我们的?|我們的?)(?:项目|專案|仓库|代码库|团队)|(?:この|うちの|本)(?:プロジェクト|リポジトリ|チーム)では?|うちでは
         |(?:우리|이|저희)~?(?:프로젝트|저장소|레포|팀)(?:에서는?|는|은)""",
     ),
@@ -58,7 +58,7 @@ FOR = (
         3,
         r"""\b(?:wir~(?:be)?(?:nutzen|verwenden|schreiben)|(?:nutzen|benutzen|verwenden)~wir|w(?:e|ij)~gebruiken|usamos|utilizamos|a~gente~usa
         |on~(?:n')?utilise|nous~(?:n')?utilisons|usiamo|używamy|используем|використовуємо|принято|kullanıyoruz
-        |konvention|convención|convenção|convenzione)\b|我们(?:都|只|统一|一般|不)?(?:使)?用|用的是.{1,30}不|规范是|约定|規約|ルールです|컨벤션""",
+        |bei~uns|chez~nous|da~noi|bij~ons|konvention|convención|convenção|convenzione)\b|我们(?:都|只|统一|一般|不)?(?:使)?用|用的是.{1,30}不|规范是|约定|規約|ルールです|컨벤션""",
     ),
     (2, _ALWAYS),
     (1, _ORDER),
@@ -69,7 +69,7 @@ FOR = (
     ),
     (
         2,
-        r"(?:不要|别|不准|禁止)使?用~?[a-z].{0,30}用~?[a-z]|[a-z]~?(?:ではなく|じゃなくて).{1,30}使|[a-z]~?(?:말고|대신)~",
+        r"(?:不要|别|不准|禁止)再?使?用~?[a-z].{0,30}用~?[a-z]|[a-z]~?(?:ではなく|じゃなくて).{1,30}使|[a-z]~?(?:말고|대신)~",
     ),
 )
 AGAINST = (

@@ -14,7 +14,9 @@ from engrain.worker.sources.transcripts.shell import Step, steps
 
 _regex = cache(re.compile)
 
-_ENDS = 2000  # Characters read at each end of long output.
+# Characters read at each end of long output.
+_ENDS_OF_FAILURE = 2000
+_ENDS_OF_SUCCESS = 400
 _LONGEST_LINE = 1000
 
 
@@ -23,7 +25,7 @@ class Kind(StrEnum):
     USAGE = "usage"  # A subcommand, option or script that does not exist, or one that is required.
     PLACE = "place"  # Run in the wrong folder.
     SETUP = "setup"  # A dependency, version, variable, service or permission is lacking.
-    HINT = "hint"  # An unfamiliar error that names an option or a variable.
+    HINT = "hint"  # Unfamiliar. It counts if a set-up command, or the option or variable it names, cures it.
 
 
 class Failure(NamedTuple):
@@ -80,9 +82,9 @@ _SIGNATURES = (
     _Signature(
         Kind.USAGE,
         True,
-        ("missing", "required", "must "),
+        ("missing", "required", "must provide", "must specify"),
         r"\b(?:missing(?: required)?(?: option| flag| argument)?|(?:are|is) required|required (?:option|flag)"
-        rf"|must (?:provide|specify|pass|supply)):? ['\"`]?{_OPTION}|(?<!\S){_OPTION}['\"`]? is required",
+        rf"|must (?:provide|specify)):? ['\"`]?{_OPTION}|(?<!\S){_OPTION}['\"`]? is required",
     ),
     _Signature(
         Kind.PLACE,
@@ -111,7 +113,7 @@ _SIGNATURES = (
     _Signature(
         Kind.SETUP,
         True,
-        ("not set", "must be set", "environment variable", "unbound variable"),
+        ("not set", "must be set", "environment variable"),
         rf"{_VARIABLE}['\"`]?(?: environment variable| env var)?:? (?:is not set|not set|must be set|is required)"
         rf"|(?:missing|not found|required|set the).{{0,30}}environment variable.{{0,15}}?{_VARIABLE}"
         rf"|environment variable not found: {_VARIABLE}",
@@ -141,11 +143,12 @@ _SIGNATURES = (
     _Signature(
         Kind.HINT,
         False,
-        ("error", "fatal"),
-        rf"^(?:[\w.-]{{1,40}}: |\W{{1,3}}|E +)?[\w.]{{0,60}}(?:error|fatal)\b.{{0,200}}?(?:(?<![\w-])(--[a-z][\w-]{{1,60}}+)|{_VARIABLE})",
+        ("error:", "error]", "fatal:"),
+        rf"^(?:[\w.-]{{1,40}}: |\W{{1,3}}|E +)?[\w.]{{0,60}}(?:error|fatal)\b"
+        rf"(?:.{{0,200}}?(?:(?<![\w-])(--[a-z][\w-]{{1,60}}+)|{_VARIABLE}))?",
     ),
 )
-_CUES = tuple(dict.fromkeys(cue for signature in _SIGNATURES for cue in signature.cues))
+_BY_CUE = {cue: [s for s in _SIGNATURES if cue in s.cues] for each in _SIGNATURES for cue in each.cues}
 
 _ESCAPES = r"\x1b\[[0-9;?]{0,30}[A-Za-z]"
 _TEST_REPORT = r"(?m)^\W{0,4}(?:FAIL|FAILED|not ok|fail\))\b|\b[1-9]\d{0,5} (?:failed|failing|fail|failures?)\b|AssertionError"
@@ -158,37 +161,30 @@ _FROM_SHELL = r"(?:\S{0,40}sh|\(eval\)):"
 
 
 def diagnose(command: str, output: str, failed: bool) -> Failure | None:
-    """The environment error in `output`, if any. `failed` is the exit status, which a pipe or chain may hide."""
-    suspects = suspect_lines(output)
-    if not suspects:
+    """The environment error in `output`, if any. `failed` is the exit status, which a pipe may hide."""
+    found = suspects(command, output, failed)
+    parts = steps(command) if found else []
+    if len(parts) < (1 if failed else 2):
         return None
-    parts = steps(command)
-    if not failed and len(parts) < 2:
-        return None
-    tests_ran = bool(_regex(_TEST_REPORT).search(_ends(output)))
-    found = [
-        failure
-        for line in suspects
-        for match in _matches(line)
-        if (failure := _weighed(match, command, parts, failed, tests_ran))
-    ]
-    return max(found, key=lambda failure: (failure.certain, failure.kind != Kind.HINT), default=None)
+    tests_ran = bool(_regex(_TEST_REPORT).search(_ends(output, _ENDS_OF_FAILURE)))
+    weighed = filter(None, (_weighed(failure, command, parts, failed, tests_ran) for failure in found))
+    return max(weighed, key=_clarity, default=None)
 
 
-def suspect_lines(output: str) -> list[str]:
-    """The lines that could be an environment error. Most output has none, and this finds that out quickly."""
-    text = _ends(output)
-    lower = text.lower()
-    cues = [cue for cue in _CUES if cue in lower]
-    if not cues:
+def suspects(command: str, output: str, failed: bool) -> list[Failure]:
+    """The lines that read like an environment error. Most output has none, which this finds out quickly."""
+    if not failed and not ("|" in command or ";" in command or "\n" in command):
         return []
-    lines = (_regex(_ESCAPES).sub("", text) if "\x1b" in text else text).splitlines()
-    holds_cue = (
-        line.strip()
-        for line, folded in zip(lines, map(str.lower, lines), strict=True)
-        if any(map(folded.__contains__, cues))
-    )
-    return [line for line in holds_cue if len(line) <= _LONGEST_LINE and any(_matches(line))]
+    text = _ends(output, _ENDS_OF_FAILURE if failed else _ENDS_OF_SUCCESS)
+    if "\x1b" in text:
+        text = _regex(_ESCAPES).sub("", text)
+    lower = text.replace("İ", "i").lower()  # Every character stays where it was.
+    found = []
+    for cue in filter(lower.__contains__, _BY_CUE):
+        for start, end in _lines_holding(cue, lower):
+            line = text[start:end].strip()
+            found += [(start, failure) for s in _BY_CUE[cue] if (failure := _match(s, line))]
+    return [failure for _, failure in sorted(found)]
 
 
 def culprit(failure: Failure, parts: list[Step]) -> Step:
@@ -219,47 +215,56 @@ def is_setup(step: Step) -> bool:
     )
 
 
-def _ends(output: str) -> str:
+def _ends(output: str, size: int) -> str:
     """The first and last lines. Only whole ones, so that no secret is cut in two."""
-    if len(output) <= 2 * _ENDS:
+    if len(output) <= 2 * size:
         return output
-    return output[:_ENDS].rpartition("\n")[0] + "\n" + output[-_ENDS:].partition("\n")[2]
+    return output[:size].rpartition("\n")[0] + "\n" + output[-size:].partition("\n")[2]
 
 
-def _matches(line: str) -> Iterator[Failure]:
-    lower = line.lower()
-    for kind, certain, cues, pattern in _SIGNATURES:
-        if any(map(lower.__contains__, cues)) and (match := _regex(pattern, re.IGNORECASE).search(line)):
-            if _regex(_QUOTATION).search(line[: match.start() + 3]):
-                return
-            yield Failure(kind, line, next(filter(None, match.groups()), "").rstrip(".:"), certain)
+def _lines_holding(cue: str, text: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (at := text.find(cue, end)) >= 0:
+        start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at) % (len(text) + 1)
+        if end - start <= _LONGEST_LINE:
+            yield start, end
+
+
+def _match(signature: _Signature, line: str) -> Failure | None:
+    match = _regex(signature.pattern, re.IGNORECASE).search(line)
+    if not match or _regex(_QUOTATION).search(line[: match.start() + 3]):
+        return None
+    subject = next(filter(None, match.groups()), "").rstrip(".:")
+    return Failure(signature.kind, line, subject, signature.certain)
 
 
 def _weighed(
     failure: Failure, command: str, parts: list[Step], failed: bool, tests_ran: bool
 ) -> Failure | None:
     """The failure with its certainty in this context, or None if this command cannot have caused it."""
-    if not parts or f"`{failure.subject}" in command:  # Backticks in a search pattern ran by accident.
+    if failure.subject and f"`{failure.subject}" in command:  # Backticks in a pattern ran by accident.
         return None
     step = culprit(failure, parts)
-    reported = _regex(_FROM_SHELL).match(failure.line) or failure.line.startswith(f"{step.program}:")
     named = _names(step, failure.subject)
-    if step.only_looks and not (reported or (failed and named)):
+    if failure.kind == Kind.HINT and not failure.subject and (tests_ran or not failed):
         return None
-    if step.only_looks and failure.kind in (Kind.PROGRAM, Kind.SETUP) and step.program != failure.subject:
-        return None
-    if failure.kind == Kind.PROGRAM and "/" in failure.subject:  # A guessed path.
-        return failure._replace(certain=False)
-    certain = failure.certain or (named and "No module named" in failure.line)
+    if step.only_looks:
+        reported = _regex(_FROM_SHELL).match(failure.line) or failure.line.startswith(f"{step.program}:")
+        about_its_call = failure.kind == Kind.USAGE or step.program == failure.subject
+        if not (about_its_call and (reported or (failed and named))):
+            return None
     # Unless the line names a word of the command, it may come from a program under test or a displayed log.
-    doubtful = not named and (
-        tests_ran
-        or (
-            not failed
-            and any(p.only_looks and not p.piped and p.program not in ("cd", "echo") for p in parts)
-        )
+    displays = any(
+        part.only_looks and not part.piped and part.program not in ("cd", "echo") for part in parts
     )
-    return failure._replace(certain=certain and not doubtful and not step.asks_about_itself)
+    second_hand = not named and (tests_ran or (displays and not failed))
+    guessed_path = failure.kind == Kind.PROGRAM and "/" in failure.subject
+    certain = failure.certain or (named and "No module named" in failure.line)
+    return failure._replace(certain=certain and not (second_hand or guessed_path or step.asks_about_itself))
+
+
+def _clarity(failure: Failure) -> tuple[bool, ...]:
+    return failure.certain, failure.kind != Kind.HINT, failure.kind == Kind.HINT and bool(failure.subject)
 
 
 def _names(step: Step, subject: str) -> bool:

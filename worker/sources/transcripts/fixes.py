@@ -14,6 +14,7 @@ _LONG_COMMAND = 160
 _FAMILIES = (
     {"npm", "pnpm", "yarn", "bun", "npx", "bunx", "pnpx"},
     {"pip", "uv", "poetry", "pipx", "pipenv", "conda", "pdm"},
+    {"python", "uv", "poetry", "pipenv", "pdm", "hatch"},
     {"rg", "grep", "ag", "ack"},
     {"fd", "find", "tree"},
     {"node", "bun", "deno", "tsx", "ts-node"},
@@ -80,7 +81,8 @@ def _likeness(failure: Failure, failed: Step, step: Step) -> float:
     old, new = _terms(failed), _terms(step)
     if not _related(failed, step, old, new):
         return 0
-    wanted = set(old[1:]) - _option_with_value(failed, failure.subject)
+    script = old[2:3] if old[1:2] in (["-c"], ["-e"]) else []  # Often rewritten along the way.
+    wanted = set(old[1:]) - _option_with_value(failed, failure.subject) - {"-m", *script}
     kept = [term for term in wanted if term in new or (term == failure.subject and _respelled(term, new))]
     if (
         not wanted
@@ -102,7 +104,8 @@ def _operands(step: Step) -> set[str]:
 
 def _terms(step: Step) -> list[str]:
     """Words as they are compared: `.venv/bin/python3.12` is `python`."""
-    return [re.sub(r"(?<=[a-z]{2})[\d.]{1,6}$", "", base_name(word.rstrip("/"))) for word in step.call]
+    plain = (re.sub(r"(?<=[a-z]{2})[\d.]{1,6}$", "", base_name(word.rstrip("/"))) for word in step.call)
+    return ["install" if term in ("add", "i") else term for term in plain]
 
 
 def _related(failed: Step, step: Step, old: list[str], new: list[str]) -> bool:
@@ -129,7 +132,9 @@ def _option_with_value(step: Step, subject: str) -> set[str]:
 def _answers(failure: Failure, failed: Step, retry: Step) -> bool:
     """Whether the change between two calls is of the kind that the error asks for."""
     if failure.kind == Kind.HINT:
-        return retry.mentions(failure.subject) and not failed.mentions(failure.subject)
+        return (
+            bool(failure.subject) and retry.mentions(failure.subject) and not failed.mentions(failure.subject)
+        )
     if _launcher(failed) != _launcher(retry):
         return True
     added, removed = set(retry.words) - set(failed.words), set(failed.words) - set(retry.words)
@@ -156,7 +161,7 @@ def _prepares(failure: Failure, step: Step) -> bool:
     if step.program == "cd":
         return failure.kind == Kind.PLACE or "module" in failure.line.lower()
     if failure.kind == Kind.HINT:
-        return step.program in ("export", "source", ".") and not failure.subject.startswith("-")
+        return is_setup(step) and step.program != "mkdir" and not failure.subject.startswith("-")
     if step.program in ("mkdir", "chmod"):
         return failure.kind == Kind.SETUP and not failure.subject
     return is_setup(step)

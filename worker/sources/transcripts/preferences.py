@@ -1,7 +1,7 @@
 """The lasting preference or correction in what a person typed, if there is one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -78,7 +78,7 @@ def _requested_rule(said: list[str]) -> str:
         else:
             continue
         if _has_substance(rule):
-            return rule
+            return rule.removesuffix("?")
     return ""
 
 
@@ -86,7 +86,12 @@ def _weight(sentence: str) -> int:
     folded = _folded(sentence)
     if _is_question(folded):
         return -1
-    weight = _sum(cues.FOR, folded)
+    starts = list(_clause_starts(folded))
+    weight = _sum(cues.FOR, folded) + sum(
+        {
+            cue: weight for weight, cue in cues.ORDERS for at in starts if _pattern(cue).match(folded, at)
+        }.values()
+    )
     if weight:
         if _pattern(cues.SAVE).search(folded):  # It gave no rule, so it only points at an earlier turn.
             return 0
@@ -96,6 +101,15 @@ def _weight(sentence: str) -> int:
     abroad = _sum(cues_abroad.FOR, folded)
     abroad += abroad > 1 and bool(_pattern(cues.TOOLS).search(folded))
     return max(weight, abroad - _sum(cues_abroad.AGAINST, folded)) if abroad > 1 else weight
+
+
+def _clause_starts(folded: str) -> Iterator[int]:
+    for boundary in _pattern(cues.CLAUSE).finditer(folded):
+        at = boundary.end()
+        yield at
+        for _ in range(3):
+            if filler := _pattern(cues.FILLER).match(folded, at):
+                yield (at := filler.end())
 
 
 def _is_question(folded: str) -> bool:

@@ -17,6 +17,10 @@ _VIEWERS = frozenset(
     "less ls man nl printenv printf pwd rg sed set sleep sort stat tail tee test tr tree true type uniq wc "
     "whereis which".split()
 )
+_CHANGING = (
+    r"(?:apply_)?patch\b|(?:sed|perl) (?:\S+ )?-\w{0,3}i|cat$|python\S* -$|git (?:apply|checkout|restore|stash|pull|merge|rebase|reset)"
+    r"|.*(?: --fix| --write| -w\b|fmt\b|format\b)"
+)
 _VIEWING_VERBS = frozenset({"blame", "diff", "grep", "log", "logs", "show", "status", "view"})
 
 
@@ -41,6 +45,11 @@ class Step(NamedTuple):
     @property
     def only_looks(self) -> bool:
         return self.program in _VIEWERS or not _VIEWING_VERBS.isdisjoint(self.call[1:3])
+
+    @property
+    def changes_files(self) -> bool:
+        """As far as its name tells."""
+        return not self.piped and bool(_regex(_CHANGING).match(" ".join(self.call[:8])))
 
     @property
     def asks_about_itself(self) -> bool:

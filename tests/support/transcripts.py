@@ -1,0 +1,143 @@
+"""Transcripts for tests: recorded ones laid out in a home, and made-up ones in each client's shape."""
+
+import json
+import re
+import uuid
+from pathlib import Path
+
+from engrain.core.model import Project
+from engrain.worker.sources.base import Reading
+from engrain.worker.sources.transcripts import claude, codex, gemini
+
+RECORDED = Path(__file__).parents[1] / "data/transcripts"
+TIME = "2026-03-15T10:00:00.000Z"
+
+
+def folder_for(client, project):
+    """Where `client` keeps the transcripts of sessions started in `project`."""
+    if client == "claude":
+        return Path.home() / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(project))
+    if client == "codex":
+        return Path.home() / ".codex/sessions"
+    top = (
+        Path.home() / ".gemini/tmp" / f"{project.name}-{uuid.uuid5(uuid.NAMESPACE_URL, str(project)).hex[:4]}"
+    )
+    top.mkdir(parents=True, exist_ok=True)
+    (top / ".project_root").write_text(str(project))
+    return top / "chats"
+
+
+def lay_out_recording(name, project):
+    """Copy a run such as "claude/interactive" into the home folder, as if it had happened in `project`."""
+    for file in (RECORDED / name).rglob("*.jsonl"):
+        target = folder_for(name.partition("/")[0], project) / file.relative_to(RECORDED / name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(file.read_bytes().replace(b"/home/dev/shop", bytes(project)))
+
+
+def read_all(project, lines_at_once=10_000):
+    """Every client's transcripts in one Reading. A later observation replaces one with the same key."""
+    project = project if isinstance(project, Project) else Project(project)
+    total, by_key = Reading(project, project.path), {}
+    for source in (claude.SOURCE, codex.SOURCE, gemini.SOURCE):
+        for path in source.find(project):
+            lines, state = list(enumerate(path.read_bytes().splitlines(keepends=True), 1)), "{}"
+            for start in range(0, len(lines), lines_at_once):
+                reading = Reading(project, path, json.loads(state))
+                source.read_lines(lines[start : start + lines_at_once], reading)
+                state = json.dumps(reading.state)
+                by_key |= {(source.name, found.key): found for found in reading.observations}
+                total.ignored += reading.ignored
+                total.malformed += reading.malformed
+                total.sessions |= reading.sessions
+                total.warning = reading.warning or total.warning
+                total.state[f"{path} {start}"] = state
+    total.observations = list(by_key.values())
+    return total
+
+
+class _Transcript:
+    def write(self, *records):
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("a") as file:
+            file.writelines(json.dumps(record) + "\n" for record in records)
+        return self
+
+    def next_call(self):
+        """Like a scripted model, each session counts its calls from one."""
+        self.calls = getattr(self, "calls", 0) + 1
+        return f"call_{self.calls:04}"
+
+
+class Claude(_Transcript):
+    def __init__(self, cwd):
+        self.cwd, self.id = cwd, str(uuid.uuid4())
+        self.path = folder_for("claude", cwd) / f"{self.id}.jsonl"
+
+    def record(self, kind, content, **more):
+        shared = {"uuid": str(uuid.uuid4()), "sessionId": self.id, "cwd": str(self.cwd), "timestamp": TIME}
+        return self.write({"type": kind, "message": {"role": kind, "content": content}} | shared | more)
+
+    def typed(self, text, **more):
+        return self.record("user", text, **more)
+
+    def ran(self, command, output="", code=0):
+        text = f"Exit code {code}\n{output}" if code else output
+        return self.used("Bash", {"command": command}, text, failed=bool(code))
+
+    def used(self, tool, arguments, result="", failed=False):
+        id_ = self.next_call()
+        self.record("assistant", [{"type": "tool_use", "id": id_, "name": tool, "input": arguments}])
+        return self.record(
+            "user", [{"type": "tool_result", "tool_use_id": id_, "content": result, "is_error": failed}]
+        )
+
+
+class Codex(_Transcript):
+    """In the older shape, which has no items."""
+
+    def __init__(self, cwd, **header):
+        self.id = str(uuid.uuid4())
+        self.path = folder_for("codex", cwd) / f"2026/03/15/rollout-{self.id}.jsonl"
+        self.record("session_meta", **{"id": self.id, "cwd": str(cwd), "source": "cli"} | header)
+
+    def record(self, kind, **payload):
+        return self.write({"timestamp": TIME, "type": kind, "payload": payload})
+
+    def typed(self, text):
+        return self.record("event_msg", type="user_message", message=text)
+
+    def ran(self, command, output="", code=0, **more):
+        return self.used(
+            "exec_command", {"cmd": command} | more, f"Process exited with code {code}\nOutput:\n{output}"
+        )
+
+    def used(self, tool, arguments, output):
+        id_ = self.next_call()
+        self.record(
+            "response_item", type="function_call", name=tool, arguments=json.dumps(arguments), call_id=id_
+        )
+        return self.record("response_item", type="function_call_output", call_id=id_, output=output)
+
+
+class Gemini(_Transcript):
+    def __init__(self, cwd):
+        self.id = str(uuid.uuid4())
+        self.path = folder_for("gemini", cwd) / f"session-{self.id}.jsonl"
+        self.write({"sessionId": self.id, "projectHash": "0", "kind": "main"})
+
+    def typed(self, text):
+        return self.write(
+            {"id": str(uuid.uuid4()), "timestamp": TIME, "type": "user", "content": [{"text": text}]}
+        )
+
+    def ran(self, command, output="", code=0):
+        status = f"\nExit Code: {code}" if code else ""
+        text = f"<untrusted_context>\nOutput: {output}{status}\nProcess Group PGID: 7\n</untrusted_context>"
+        call = {"id": self.next_call(), "name": "run_shell_command", "args": {"command": command}}
+        done = call | {"status": "success", "result": [{"functionResponse": {"response": {"output": text}}}]}
+        message = {"id": str(uuid.uuid4()), "timestamp": TIME, "type": "gemini", "content": ""}
+        return self.write(*(message | {"toolCalls": [version]} for version in (call, done, done)))
+
+
+CLIENTS = (Claude, Codex, Gemini)
