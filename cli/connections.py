@@ -1,0 +1,129 @@
+"""Connecting and disconnecting agents at the terminal: say what will change, ask, then report."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from engrain.cli.output import confirm, note, print_json, say, short_path
+from engrain.core.errors import EngrainError, explain
+from engrain.worker.agents import connection
+from engrain.worker.agents.catalog import Agent, all_agents, choose
+from engrain.worker.agents.connection import Change
+
+NONE_FOUND = "No agent was found in your home. Name one: `engrain agents connect claude`."
+
+
+@dataclass(frozen=True)
+class Action:
+    verb: str
+    plan: Callable[[Agent], list[Change]]
+    apply: Callable[[Agent], list[Change]]
+    needless: str
+
+
+CONNECT = Action("connect", connection.plan_connect, connection.connect, "already connected")
+DISCONNECT = Action("disconnect", connection.plan_disconnect, connection.disconnect, "not connected")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    agent: Agent
+    changes: list[Change] = field(default_factory=list)
+    error: str = ""
+
+
+def change(action: Action, names: Sequence[str], *, yes: bool, as_json: bool) -> bool:
+    """False if any agent failed. One agent's broken file does not stop the others."""
+    agents = choose(names)
+    if not agents and action is CONNECT:
+        raise EngrainError(NONE_FOUND)
+    outcomes = attempt(action.plan, agents)
+    if lines := announcement(action, outcomes):
+        note("\n".join(["This will change:", *(f"  {line}" for line in lines)]))
+        confirm(f"{action.verb.capitalize()}?", yes)
+        outcomes = attempt(action.apply, agents)
+    if as_json:
+        print_json([_outcome_json(action, outcome) for outcome in outcomes])
+    else:
+        report(action, outcomes)
+    return not any(outcome.error for outcome in outcomes)
+
+
+def attempt(step: Callable[[Agent], list[Change]], agents: Sequence[Agent]) -> list[Outcome]:
+    outcomes = []
+    for agent in agents:
+        try:
+            outcomes.append(Outcome(agent, step(agent)))
+        except (EngrainError, OSError) as error:
+            outcomes.append(Outcome(agent, error=explain(error)))
+    return outcomes
+
+
+def announcement(action: Action, outcomes: Sequence[Outcome]) -> list[str]:
+    return [_described(action, change) for outcome in outcomes for change in outcome.changes]
+
+
+def report(action: Action, outcomes: Sequence[Outcome]) -> None:
+    if not outcomes:
+        say("No agent was found in your home.")
+    for outcome in outcomes:
+        title = outcome.agent.title
+        if outcome.error:
+            note(f"{title} was not {action.verb}ed: {outcome.error}")
+        elif not outcome.changes:
+            say(f"{title} is {action.needless}.")
+        else:
+            say(f"{title} is {action.verb}ed. {_next_step(action, outcome)}".strip())
+
+
+def show(as_json: bool) -> None:
+    rows = [_state(agent) for agent in all_agents().values()]
+    if as_json:
+        print_json(rows)
+        return
+    for row in rows:
+        files = ", ".join(map(short_path, row["files"])) if row["found"] else ""
+        say(f"{row['name']:<8}{row['state']:<18}{row['error'] or files}".rstrip())
+
+
+def _state(agent: Agent) -> dict[str, Any]:
+    row = {"name": agent.name, "title": agent.title, "found": agent.found, "files": agent.files}
+    try:
+        found = connection.read_connection(agent)
+    except (EngrainError, OSError) as error:
+        unknown = dict.fromkeys(("connected", "hooks", "mcp"), False)
+        return row | unknown | {"state": "unreadable", "error": explain(error)}
+    absent = "not connected" if agent.found else "not found"
+    return row | {
+        "connected": found.is_complete,
+        "hooks": not found.missing_events,
+        "mcp": bool(found.server),
+        "state": "connected" if found.is_complete else absent if found.is_absent else "partly connected",
+        "error": None,
+    }
+
+
+def _described(action: Action, change: Change) -> str:
+    path = short_path(change.path)
+    if change.path.is_symlink():
+        path += f" (a link to {short_path(change.path.resolve())})"
+    if action is DISCONNECT:
+        what = "delete it; it holds only" if change.after is None else "remove"
+    else:
+        what = "create it with" if change.before is None else "add" if change.backed_up else "update"
+    backup = f", with a backup in {change.backup.name}" if change.backed_up else ""
+    return f"{path}: {what} engrain's {change.holds}{backup}"
+
+
+def _next_step(action: Action, outcome: Outcome) -> str:
+    new_hooks = any(change.path == outcome.agent.hooks_file for change in outcome.changes)
+    return outcome.agent.next_step if action is CONNECT and new_hooks else ""
+
+
+def _outcome_json(action: Action, outcome: Outcome) -> dict[str, Any]:
+    return _state(outcome.agent) | {
+        "changed": [change.path for change in outcome.changes],
+        "backups": [change.backup for change in outcome.changes if change.backed_up],
+        "next_step": _next_step(action, outcome) or None,
+        "error": outcome.error or None,
+    }

@@ -1,0 +1,172 @@
+"""A scripted model on loopback, which speaks the protocols of the three agents and OpenAI's chat API."""
+
+import json
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass(frozen=True)
+class Shell:
+    """A step that runs a command with the client's shell tool."""
+
+    command: str
+
+
+@dataclass(frozen=True)
+class Call:
+    """A step that calls any other tool."""
+
+    name: str
+    arguments: dict
+    namespace: str = ""
+
+
+@dataclass(frozen=True)
+class Raw:
+    """A reply that ignores the protocol."""
+
+    status: int
+    body: str = ""
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def text(self) -> str:
+        """Every string in the request, wherever the client put it."""
+        return "\n".join(_strings(self.body))
+
+    @property
+    def tools(self) -> list:
+        holders = [self.body, *(item for item in self.body.get("input", []) if isinstance(item, dict))]
+        offered = [tool for holder in holders for tool in holder.get("tools") or []]
+        return [inner for tool in offered for inner in tool.get("functionDeclarations", [tool])]
+
+
+class ModelServer(ThreadingHTTPServer):
+    """A request that offers tools takes the next of `steps`. Any other gets what `answer` says."""
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.steps: list[str | Shell | Call] = []
+        self.answer: Callable[[Request], str | Raw] = lambda request: "Done."
+        self.requests: list[Request] = []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *details) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address) -> None:
+        """Clients hang up early when they time out."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ModelServer
+
+    def log_message(self, *details) -> None:
+        pass
+
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        if "count" in self.path.lower():
+            self._send_json({"input_tokens": 10, "totalTokens": 10})
+            return
+        request = Request(self.path, dict(self.headers), body)
+        self.server.requests.append(request)
+        steps = self.server.steps
+        step = steps.pop(0) if steps and request.tools else self.server.answer(request)
+        serial = str(id(request))
+        if isinstance(step, Raw):
+            self._send(step)
+        elif "/chat/completions" in self.path:
+            self._send_json({"choices": [{"message": {"role": "assistant", "content": step}}]})
+        elif "/messages" in self.path:
+            self._send_events(_anthropic(step, serial, body.get("model")))
+        elif "/responses" in self.path:
+            self._send_events(_openai(step, serial))
+        elif "alt=sse" in self.path:
+            self._send_events([_gemini(step)])
+        else:
+            self._send_json(_gemini(step))
+
+    def _send_json(self, value: dict) -> None:
+        self._send(Raw(200, json.dumps(value), {"Content-Type": "application/json"}))
+
+    def _send_events(self, events: list[dict]) -> None:
+        lines = (
+            (f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events
+        )
+        self._send(Raw(200, "".join(lines), {"Content-Type": "text/event-stream"}))
+
+    def _send(self, reply: Raw) -> None:
+        data = reply.body.encode()
+        self.send_response(reply.status)
+        for name, value in {**reply.headers, "Content-Length": str(len(data))}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(data)
+
+
+def _anthropic(step: str | Shell | Call, serial: str, model: str) -> list[dict]:
+    if isinstance(step, str):
+        block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}, "end_turn"
+    else:
+        call = Call("Bash", {"command": step.command}) if isinstance(step, Shell) else step
+        block = {"type": "tool_use", "id": f"toolu_{serial}", "name": call.name, "input": {}}
+        delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}, "tool_use"
+    usage = {"input_tokens": 10, "output_tokens": 5}
+    message = {"id": f"msg_{serial}", "type": "message", "role": "assistant", "model": model, "content": []}
+    return [
+        {"type": "message_start", "message": message | {"usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def _openai(step: str | Shell | Call, serial: str) -> list[dict]:
+    if isinstance(step, str):
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+    else:
+        call = Call("exec_command", {"cmd": step.command}) if isinstance(step, Shell) else step
+        item = {"type": "function_call", "call_id": f"call_{serial}", "name": call.name}
+        item["arguments"] = json.dumps(call.arguments)
+        if call.namespace:
+            item["namespace"] = call.namespace
+    usage = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}
+    return [
+        {"type": "response.created", "response": {"id": f"resp_{serial}"}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": f"resp_{serial}", "usage": usage}},
+    ]
+
+
+def _gemini(step: str | Shell | Call) -> dict:
+    if isinstance(step, str):
+        part = {"text": step}
+    else:
+        call = Call("run_shell_command", {"command": step.command}) if isinstance(step, Shell) else step
+        part = {"functionCall": {"name": call.name, "args": call.arguments}}
+    return {
+        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+        "usageMetadata": {"promptTokenCount": 10, "candidatesTokenCount": 5, "totalTokenCount": 15},
+    }
+
+
+def _strings(value) -> list[str]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [text for item in value for text in _strings(item)]
+    return [value] if isinstance(value, str) else []

@@ -1,0 +1,42 @@
+"""Whether Codex trusts our hooks. Until it does, it skips them without a word.
+
+Starting Codex to ask would write to its folder, so this reads what it recorded in config.toml.
+"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Sequence
+
+from engrain.worker.agents.catalog import Agent
+from engrain.worker.agents.entries import Hook
+from engrain.worker.agents.settings_files import SettingsText, read_settings
+
+_DEFAULT_TIMEOUT = 600
+
+
+def untrusted_events(codex: Agent, hooks: Sequence[Hook]) -> list[str]:
+    """The events whose hook was never trusted, has changed since, or was switched off."""
+    config, listed = read_settings(codex.servers_file), read_settings(codex.hooks_file)
+    files = (codex.hooks_file, os.path.realpath(codex.hooks_file), codex.folder.resolve() / "hooks.json")
+    untrusted = []
+    for hook in hooks:
+        event = re.sub(r"(?<!^)(?=[A-Z])", "_", hook.event).lower()
+        records = (("hooks", "state", f"{file}:{event}:{hook.group}:{hook.position}") for file in files)
+        if not any(
+            config.get(*record, "trusted_hash") == _fingerprint(listed, hook, event)
+            and config.get(*record, "enabled") is not False
+            for record in records
+        ):
+            untrusted.append(hook.event)
+    return untrusted
+
+
+def _fingerprint(listed: SettingsText, hook: Hook, event: str) -> str:
+    handler = {"timeout": _DEFAULT_TIMEOUT, "async": False} | listed.get(*hook.address)
+    identity = {"event_name": event, "hooks": [handler]}
+    if matcher := listed.get("hooks", hook.event, hook.group, "matcher"):
+        identity["matcher"] = matcher
+    spelled = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{hashlib.sha256(spelled.encode(errors='replace')).hexdigest()}"

@@ -1,0 +1,163 @@
+"""Connecting an agent and disconnecting it, with a backup of each file in between."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from engrain.core.edits import rewrite
+from engrain.core.errors import EngrainError
+from engrain.core.files import decode, read_bytes, write_atomically
+from engrain.worker.agents import entries
+from engrain.worker.agents.catalog import Agent
+from engrain.worker.agents.settings_files import LARGEST, SettingsText, read_settings
+
+
+@dataclass(frozen=True)
+class Change:
+    path: Path  # As the agent knows it, which may be a link.
+    holds: str  # Which of our entries, in words.
+    before: bytes | None
+    after: bytes | None
+    backed_up: bool = False  # Whether `before` is copied first.
+
+    @property
+    def backup(self) -> Path:
+        return _backup_of(self.path)
+
+
+@dataclass(frozen=True)
+class Connection:
+    """What an agent's settings hold of ours."""
+
+    hooks: list[entries.Hook]
+    missing_events: list[str]
+    server: str | None
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.server) and not self.missing_events
+
+    @property
+    def is_absent(self) -> bool:
+        return not self.server and not self.hooks
+
+
+def read_connection(agent: Agent) -> Connection:
+    hooks = entries.own_hooks(read_settings(agent.hooks_file, comments=agent.comments))
+    missing = [event for event in agent.events if all(hook.event != event for hook in hooks)]
+    server = entries.listed_server(read_settings(agent.servers_file, comments=agent.comments))
+    return Connection(hooks, missing, server)
+
+
+def plan_connect(agent: Agent) -> list[Change]:
+    changes = []
+    for path in agent.files:
+        before = read_bytes(path, LARGEST)
+        after = _with_entries(agent, path, before or b"")
+        if after != before:
+            # A backup is the file without our entries, so connecting again must not replace it.
+            untouched = before is not None and _without_entries(agent, path, before) == before
+            changes.append(Change(path, _holds(agent, path), before, after, backed_up=untouched))
+    return _writable(changes)
+
+
+def plan_disconnect(agent: Agent) -> list[Change]:
+    changes = []
+    for path in agent.files:
+        before = read_bytes(path, LARGEST)
+        if before is not None and (after := _restored(agent, path, before)) != before:
+            changes.append(Change(path, _holds(agent, path), before, after))
+    return _writable(changes)
+
+
+def connect(agent: Agent) -> list[Change]:
+    """Plans afresh, because a running agent may have written its settings while the person was asked."""
+    changes = plan_connect(agent)
+    for change in changes:
+        if change.backed_up or change.before is None:
+            change.backup.unlink(missing_ok=True)
+        if change.backed_up:
+            write_atomically(change.backup, change.before or b"", new_mode=0o600)
+        _write(change)
+    return changes
+
+
+def disconnect(agent: Agent) -> list[Change]:
+    changes = plan_disconnect(agent)
+    for change in changes:
+        _write(change)
+        change.backup.unlink(missing_ok=True)
+    return changes
+
+
+def _restored(agent: Agent, path: Path, current: bytes) -> bytes | None:
+    """The file without our entries: as it was if nothing else changed, and None if it held only ours."""
+    remainder = _without_entries(agent, path, current)
+    if remainder == current:
+        return current
+    original = read_bytes(_backup_of(path), LARGEST)
+    if original is None:
+        return None if SettingsText(path, decode(remainder), agent.comments).is_blank else remainder
+    with suppress(EngrainError):  # A backup that no longer parses is of no use.
+        if _without_entries(agent, path, _with_entries(agent, path, original)) == remainder:
+            return original
+    return remainder
+
+
+def _with_entries(agent: Agent, path: Path, data: bytes) -> bytes:
+    return _edited(agent, path, data, lambda settings: entries.add_hooks(agent, settings), entries.add_server)
+
+
+def _without_entries(agent: Agent, path: Path, data: bytes) -> bytes:
+    return _edited(agent, path, data, entries.remove_hooks, entries.remove_server)
+
+
+def _edited(
+    agent: Agent,
+    path: Path,
+    data: bytes,
+    change_hooks: Callable[[SettingsText], None],
+    change_server: Callable[[SettingsText], None],
+) -> bytes:
+    def change(text: str) -> str:
+        settings = SettingsText(path, text, agent.comments)
+        if path == agent.hooks_file:
+            change_hooks(settings)
+        if path == agent.servers_file:
+            change_server(settings)
+        return settings.text
+
+    return rewrite(data, change)
+
+
+def _writable(changes: list[Change]) -> list[Change]:
+    """Refuse before anything is written, so that no agent is left half connected."""
+    for change in changes:
+        real = Path(os.path.realpath(change.path))
+        folders = (next(p for p in file.parents if p.exists()) for file in (real, change.backup))
+        for needed in (real, *folders):
+            if needed.exists() and not os.access(needed, os.W_OK):
+                raise EngrainError(
+                    f"{needed} is read-only.", f"Make it writable, or edit the {change.holds} there by hand."
+                )
+    return changes
+
+
+def _write(change: Change) -> None:
+    real = Path(os.path.realpath(change.path))
+    if change.after is None:
+        real.unlink()
+    else:
+        write_atomically(real, change.after, new_mode=0o600)
+
+
+def _holds(agent: Agent, path: Path) -> str:
+    parts = {"hooks": agent.hooks_file, "MCP server": agent.servers_file}
+    return " and ".join(part for part, file in parts.items() if file == path)
+
+
+def _backup_of(path: Path) -> Path:
+    """Beside the file, where it outlasts engrain's own folders and stays out of a dotfiles repository."""
+    return path.with_name(f"{path.name}.engrain-backup")

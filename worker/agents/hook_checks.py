@@ -1,0 +1,68 @@
+"""Whether an agent will really run our hooks and start our MCP server."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from engrain.core.errors import EngrainError, explain
+from engrain.worker.agents import entries
+from engrain.worker.agents.catalog import Agent
+from engrain.worker.agents.codex_trust import untrusted_events
+from engrain.worker.agents.connection import Connection, read_connection
+from engrain.worker.agents.findings import Finding
+from engrain.worker.agents.settings_files import effective, read_settings
+
+_HOOK_SWITCHES = {
+    "claude": (("disableAllHooks",), True),
+    "codex": (("features", "hooks"), False),
+    "gemini": (("hooksConfig", "enabled"), False),
+}
+
+
+def check_hooks(agent: Agent, roots: Sequence[Path]) -> list[Finding]:
+    """`roots` are the projects whose own settings may switch hooks off."""
+    reconnect = f"Run `engrain agents connect {agent.name}`."
+    try:
+        connection = read_connection(agent)
+        if connection.is_absent:
+            return [Finding(agent.name, "note", f"{agent.title} is not connected.", reconnect)]
+        faults = [(fault, reconnect) for fault in _broken_entries(connection)]
+        faults += _switched_off(agent, connection, roots)
+    except (EngrainError, OSError) as error:
+        cause = error.cause if isinstance(error, EngrainError) else explain(error)
+        return [Finding(agent.name, "problem", cause, f"Correct that file. {reconnect}")]
+    if faults:
+        return [Finding(agent.name, "problem", message, fix) for message, fix in dict.fromkeys(faults)]
+    if not connection.server:
+        return [Finding(agent.name, "note", "The hooks are in place, but not the MCP server.", reconnect)]
+    return [Finding(agent.name, "ok", f"{agent.title} runs engrain's hooks and MCP server.")]
+
+
+def _broken_entries(connection: Connection) -> Iterator[str]:
+    if connection.missing_events:
+        yield f"No hook is set for {', '.join(connection.missing_events)}."
+    for hook in connection.hooks:
+        if not shutil.which(os.path.expandvars(os.path.expanduser(hook.program))):
+            yield f"The hooks run {hook.program}, which is missing or cannot be run."
+        for name in ("ENGRAIN_HOME", "XDG_DATA_HOME"):
+            if name in hook.variables and hook.variables[name] != entries.folder_variables().get(name):
+                yield f"The hooks read another database, with {name}={hook.variables[name]}."
+    if connection.server and not shutil.which(connection.server):
+        yield f"The MCP server is {connection.server}, which is missing or cannot be run."
+
+
+def _switched_off(agent: Agent, connection: Connection, roots: Sequence[Path]) -> Iterator[tuple[str, str]]:
+    address, off = _HOOK_SWITCHES[agent.name]
+    for root in roots or [None]:
+        value, path = effective(agent, root, *address)
+        if value is off:
+            setting = ".".join(address)
+            yield f"`{setting}` in {path} switches all hooks off.", f"Remove `{setting}` from that file."
+    if agent.name == "codex" and (events := untrusted_events(agent, connection.hooks)):
+        yield f"Codex has not trusted the hooks for {', '.join(events)}, so it skips them.", agent.next_step
+    if agent.name == "gemini":
+        settings = read_settings(agent.hooks_file, comments=True)
+        disabled = settings.require(list, "hooksConfig", "disabled")
+        if any(settings.get(*hook.address, "command") in disabled for hook in connection.hooks):
+            yield f"`hooksConfig.disabled` in {settings.path} lists engrain's hooks.", "Remove that entry."
