@@ -1,0 +1,37 @@
+"""Shorten a rule to a title that still states its lesson."""
+
+import re
+
+from engrain.core.text import clip, one_line
+
+LONGEST_TITLE = 72
+
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!](?= [^a-z]|$)|。")
+# Where a title may end, from the cut that loses least. None of them drops a negation or a condition's result.
+_ENDINGS = (
+    re.compile(r": | \(|,? (?:because|since|so that|so|to avoid|otherwise) | [-–—] "),
+    re.compile(r"; |, (?:not|and|but|then|which) | (?:instead of|rather than) "),
+    re.compile(r" (?:when|whenever|if|before|after|by) "),
+)
+_LEADING_CONDITION = re.compile(r"(?:When|If|Before|After|For|In|On|To)\b[^,]{3,200}, (?=\w)")
+
+
+def title_for(rule_text: str) -> str:
+    """At most 72 characters: the rule's first sentence, less its reason and conditions if it is too long."""
+    text = one_line(rule_text[:2000]).lstrip("#>*- ").replace("**", "")
+    title = text[: next(iter(_outside_code(_SENTENCE_END, text)), len(text))].rstrip(":")
+    if len(title) > LONGEST_TITLE and (condition := _LEADING_CONDITION.match(title)):
+        rest = title[condition.end() :]
+        if condition[0].count("`") % 2 == 0 and len(rest) > 15:
+            title = f"{rest[0].upper()}{rest[1:]} {condition[0][0].lower()}{condition[0][1:-2]}"
+    if len(title) <= LONGEST_TITLE:
+        return title
+    for ending in _ENDINGS:
+        if cuts := [cut for cut in _outside_code(ending, title) if 15 <= cut <= LONGEST_TITLE]:
+            return title[: cuts[-1]]
+    title = clip(title, LONGEST_TITLE - 1)
+    return title + "`" * (title.count("`") % 2)
+
+
+def _outside_code(pattern: re.Pattern[str], text: str) -> list[int]:
+    return [match.start() for match in pattern.finditer(text) if text.count("`", 0, match.start()) % 2 == 0]
