@@ -1,0 +1,13 @@
+"""One reader for each kind of material that `extract` takes: text to observations."""
+
+from engrain.worker.library.readers import code, commits, documents, errors, reviews
+from engrain.worker.library.readers.base import Reader
+
+READERS: dict[str, Reader] = {
+    "code": code.READER,
+    "commit": commits.READER,
+    "task": documents.TASKS,
+    "docs": documents.DOCS,
+    "error": errors.READER,
+    "review": reviews.READER,
+}

@@ -1,0 +1,169 @@
+"""Review threads: GitHub's and GitLab's JSON, or pasted text. Who said what is not kept."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from engrain.core.errors import EngrainError
+from engrain.worker.library.categories import Part
+from engrain.worker.library.readers import base
+from engrain.worker.library.readers.base import Document, Reader
+from engrain.worker.library.readers.code import language_of
+from engrain.worker.sources.base import Reading
+from engrain.worker.targets import markdown
+
+_ASKS = re.compile(
+    r"\b(?:should|must|needs?|please|instead|prefer|avoid|never|always|don't|do not|consider|better|rather|missing"
+    r"|will|would|breaks?|fails?|leaks?|race|unsafe|wrong|bug|because|otherwise|vulnerab\w++|injection|doesn't"
+    r"|isn't|can't|won't|let's|could|slow)\b",
+    re.IGNORECASE,
+)
+_COURTESY = re.compile(
+    r"\W{0,3}(?:lgtm|looks (?:good|great|fine)|thanks|thank you|nice|great|good (?:catch|point|call)|done|agreed|ok(?:ay)?"
+    r"|approved?|ship it|will do|sure|you're right|makes sense)\b",
+    re.IGNORECASE,
+)
+_PLACE = re.compile(r"[`*(]{0,3}([\w./-]{1,200}\.[A-Za-z]\w{0,9})`?(?::|,? line |#L)(\d{1,7})(?:[:-]\d++)?[`*)]{0,3}\s*+[:—–-]?\s*+")
+_SPEAKER = re.compile(
+    r"\**+(?:@[\w-]{1,39}\**+(?: (?:commented|wrote|said|replied)[^:\n]{0,40}:?| \([^)]{1,40}\):?|:)"
+    r"|(?P<name>[A-Za-z][\w.-]{0,30}(?: [A-Z][\w.-]{0,30}| \d)?)(?: \([^)]{1,40}\))?\**+:)\**+(?:\s++|$)"
+)
+_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]|#{1,6}) ++")
+_WEIGHT = re.compile(r"\W{0,3}(?:nit|minor|major|blocker|blocking|suggestion|p[0-3])\W{0,3}[:\]]\**+ ++", re.IGNORECASE)
+_HUNK_LINES = 6
+
+
+@dataclass
+class _Thread:
+    origin: str
+    comments: list[str] = field(default_factory=list)
+    file: str = ""
+    hunk: str = ""
+
+
+def json_values(document: Document) -> list[Any] | None:
+    """The JSON values in a document, one after another as paged output has them. None if it is prose."""
+    text = document.text.strip()
+    if not re.match(r'\{\s*+["}]|\[\s*+[{\]]', text):
+        return None
+    values, position, decoder = [], 0, json.JSONDecoder(strict=False)
+    try:
+        while position < len(text):
+            value, position = decoder.raw_decode(text, position)
+            values.append(value)
+            while text[position : position + 1].isspace():
+                position += 1
+    except (ValueError, RecursionError) as error:
+        line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise EngrainError(f"{document.name}{line}: not valid JSON.", "Export it again.") from None
+    return values
+
+
+def _read(document: Document, reading: Reading) -> None:
+    values = json_values(document)
+    for thread in _pasted(document) if values is None else _exported(values, document.name):
+        first, *replies = [_without_courtesy(comment) for comment in thread.comments]
+        if not base.has_substance(first) or not (_ASKS.search(first) or any(map(base.is_order, base.sentences(first)))):
+            reading.ignore("praise, a question or an acknowledgement")
+            continue
+        parts = base.sort_prose(first)
+        answers = [reply for reply in replies if base.has_substance(reply)]
+        parts[Part.SOLUTION] = base.joined(parts.get(Part.SOLUTION, ""), *answers)
+        reading.add(
+            base.observed(
+                thread.origin,
+                parts,
+                category="gotcha" if Part.PROBLEM in parts else "pattern",
+                excerpt="\n".join(thread.hunk.rstrip().split("\n")[-_HUNK_LINES:]),
+                language="diff",
+                files=[thread.file] if thread.file else [],
+                tags=[language_of(thread.file)] if language_of(thread.file) else [],
+            )
+        )
+
+
+def _without_courtesy(comment: str) -> str:
+    text = re.sub(r"^>.*\n?|(?<![\w`])@[\w-]{1,39}[,:]? (?=\w)", "", comment.replace("\r\n", "\n"), flags=re.M).strip()
+    text = text[weight.end() :] if (weight := _WEIGHT.match(text)) else text
+    if "```" in text:
+        return text.replace("```suggestion", "```")
+    said = base.sentences(text)
+    kept = [one for one in said if not _COURTESY.match(one) or _ASKS.search(one) or len(one.split()) > 8]
+    return text if kept == said else " ".join(kept)
+
+
+def _exported(values: list[Any], name: str) -> list[_Thread]:
+    threads: dict[str, _Thread] = {}
+    for number, (comment, group) in enumerate(_comments(values, None)):
+        position = comment["position"] if isinstance(comment.get("position"), dict) else {}
+        file = str(comment.get("path") or position.get("new_path") or "")
+        line = comment.get("line") or comment.get("original_line") or position.get("new_line")
+        place = f"review of {file}:{line}" if file and line else name
+        origin = str(comment.get("html_url") or comment.get("url") or place)
+        key = str(comment.get("in_reply_to_id") or group or comment.get("id") or f"#{number}")
+        hunk = str(comment.get("diff_hunk") or comment.get("diffHunk") or "")
+        threads.setdefault(key, _Thread(origin, [], file, hunk)).comments.append(comment["body"])
+    return list(threads.values())
+
+
+def _comments(value: Any, group: str | None, depth: int = 0) -> Iterator[tuple[dict[str, Any], str | None]]:
+    """Each object with a body, and the thread that holds it where the format nests them."""
+    if isinstance(value, dict):
+        if isinstance(value.get("body"), str) and not value.get("system") and "title" not in value:
+            yield value, group
+        group = f"thread {id(value)}" if "notes" in value or "isResolved" in value else group
+        value = list(value.values())
+    if isinstance(value, list) and depth < 12:
+        for item in value:
+            yield from _comments(item, group, depth + 1)
+
+
+def _pasted(document: Document) -> list[_Thread]:
+    """A comment starts at a speaker, a list item, a heading or a place in a file, or else at a paragraph."""
+    lines = document.text.split("\n")
+    prose = dict(markdown.prose(lines))
+    threads: list[_Thread] = []
+    file, after_gap, opener = "", True, ""
+    for number, raw in enumerate(lines):
+        line = prose.get(number)
+        if line is None or not line or base.labelled(line)[1]:
+            if threads:
+                threads[-1].comments[-1] += f"\n{raw}"
+            after_gap = line == ""
+            continue
+        item = _ITEM.match(line)
+        line = line[item.end() :] if item else line
+        place = _PLACE.match(line)
+        speaker = None if place or _WEIGHT.match(line) else _SPEAKER.match(line)
+        line = line[speaker.end() :] if speaker else line
+        place = place or _PLACE.match(line)
+        is_heading = bool(item) and raw.startswith("#")
+        file = place[1] if place else "" if item else file
+        line = "" if is_heading else line[place.end() :] if place else line
+        who = speaker[0].strip("*:@ ").lower() if speaker else ""
+        waiting = bool(threads) and not threads[-1].comments[-1].strip()
+        if speaker and threads and not place and not waiting and _is_reply(who, opener, line):
+            threads[-1].comments.append(line)
+        elif not threads or item or place or (not waiting and (speaker or after_gap)):
+            threads.append(_Thread(f"{document.name}:{number + 1}", [line], file))
+            opener = who
+        else:
+            threads[-1].comments[-1] += f"\n{line}"
+            opener = opener or who
+        after_gap = False
+    return [thread for thread in threads if any(comment.strip() for comment in thread.comments)]
+
+
+def _is_reply(who: str, opener: str, text: str) -> bool:
+    answers = _COURTESY.match(text) or re.match(r"(?:fixed|changed|switched|updated|added|moved|yes|no)\b", text, re.I)
+    return who != opener and (bool(answers) or "author" in who)
+
+
+READER = Reader(
+    _read,
+    takes=lambda name: name.lower().endswith((".json", ".jsonl", ".md", ".txt")),
+    wanted="review comments that ask for a change",
+    folders=("docs/reviews", "reviews"),
+)
