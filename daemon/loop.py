@@ -1,0 +1,149 @@
+"""The daemon's one working thread. Watches, timers and workers only wake it; all decisions are made here."""
+
+import math
+import os
+import time
+from contextlib import ExitStack, closing, suppress
+from enum import Enum, auto
+
+from engrain.core import clock, paths
+from engrain.core.errors import DamagedError, EngrainError, explain
+from engrain.core.settings import Settings, load_settings
+from engrain.daemon.announcer import Announcer
+from engrain.daemon.backoff import Backoff
+from engrain.daemon.collector import Collector
+from engrain.daemon.database import schema_revision
+from engrain.daemon.desktop import Desktop
+from engrain.daemon.logs import log
+from engrain.daemon.problems import NO_PROJECT, Problems
+from engrain.daemon.runner import Runner
+from engrain.daemon.schedule import Schedule
+from engrain.daemon.supervisor import tell_systemd
+from engrain.daemon.timers import Tick, Timers
+from engrain.daemon.upgrade import RunningCode
+from engrain.daemon.wakeup import Wakeup
+from engrain.daemon.watcher import Watcher
+from engrain.daemon.worker import Work
+from engrain.db import projects
+from engrain.db.engine import Database
+
+_REFRESH_SECONDS = 0.2  # After a change to the database or the settings; what follows meanwhile joins it.
+_COMMIT_SECONDS = 1.5  # A write is seen before its commit is, so there is one more look after the last.
+_LONGEST_WAIT_SECONDS = 60
+
+
+class Ending(Enum):
+    STOPPED = auto()
+    DATABASE_CHANGED = auto()
+    UPGRADED = auto()
+
+
+class Daemon:
+    """Runs for as long as one database file and one version of the code last."""
+
+    def __init__(
+        self, db: Database, settings: Settings, wakeup: Wakeup, desktop: Desktop, code: RunningCode
+    ) -> None:
+        self._db, self.settings, self._wakeup, self._code = db, settings, wakeup, code
+        self._revision = schema_revision(db)
+        self._parts = ExitStack()
+        self._problems = Problems()
+        self._watcher = self._parts.enter_context(closing(Watcher(wakeup.ring)))
+        self._timers = self._parts.enter_context(closing(Timers(wakeup.ring)))
+        self._runner = self._parts.enter_context(closing(Runner(self._problems, wakeup.ring)))
+        self._collector = Collector(db, self._watcher, self._runner, self._problems)
+        self._schedule = Schedule(db, self._runner)
+        self._announcer = Announcer(db, desktop.show, wakeup.ring)
+        # On the monotonic clock.
+        self._refresh_at, self._refresh_again_at, self._next_step = 0.0, math.inf, 0.0
+
+    def run(self) -> Ending:
+        pause = Backoff(first=0.5, longest=30)
+        with self._parts:
+            while not self._wakeup.stopping:
+                try:
+                    if not pause.waiting:
+                        if ending := self._step():
+                            return ending
+                        pause.reset()
+                        self._problems.set(NO_PROJECT, "run")
+                except DamagedError as error:
+                    log.error("database damaged", error=str(error))
+                    return Ending.DATABASE_CHANGED
+                except Exception as error:  # A full disk, or a database locked for long, may well pass.
+                    self._report(error)
+                    pause.fail()
+                wake_at = pause.until or self._next_step
+                self._wakeup.wait(min(wake_at - time.monotonic(), _LONGEST_WAIT_SECONDS))
+                tell_systemd("WATCHDOG=1")
+        return Ending.STOPPED
+
+    def _step(self) -> Ending | None:
+        if self._db.was_replaced():
+            return Ending.DATABASE_CHANGED
+        ticks = self._timers.fired()
+        if Tick.SWEEP in ticks:
+            if self._code.has_successor():
+                return Ending.UPGRADED
+            self._collector.sweep()
+        self._take_changes()
+        job = self._runner.finished()
+        if job and job.work is Work.COLLECT:
+            self._collector.read_again(job.project_id)
+        settled = self._announcer.settle(clock.now())
+        if ticks or job or settled or time.monotonic() >= min(self._refresh_at, self._refresh_again_at):
+            if schema_revision(self._db) != self._revision:
+                return Ending.UPGRADED if self._code.has_successor() else Ending.DATABASE_CHANGED
+            self._refresh()
+        next_read = self._collector.read_next(self.settings, on_news=self._refresh_soon)
+        self._next_step = min(next_read, self._runner.start_next(), self._refresh_at, self._refresh_again_at)
+        return None
+
+    def _take_changes(self) -> None:
+        for project_id, change in self._watcher.changes().items():
+            if project_id == NO_PROJECT:
+                self._refresh_soon()
+                self._refresh_again_at = time.monotonic() + _COMMIT_SECONDS
+            else:
+                self._collector.notice(project_id, change)
+
+    def _refresh_soon(self) -> None:
+        self._refresh_at = min(self._refresh_at, time.monotonic() + _REFRESH_SECONDS)
+
+    def _refresh(self) -> None:
+        """Catch up with the settings, the database and the clock."""
+        # The settings may be a link into a folder of dotfiles.
+        settings_files = (paths.config_file(), os.path.realpath(paths.config_file()))
+        own_folders = [paths.data_dir(), *map(os.path.dirname, settings_files)]
+        self._problems.set(NO_PROJECT, "watch", self._watcher.watch(NO_PROJECT, {"own": own_folders}))
+        self._reload_settings()
+        with self._db.read() as connection:
+            enabled = projects.enabled(connection)
+        self._collector.follow(enabled)
+        self._schedule.request_due_jobs(enabled, self.settings, clock.now())
+        self._announcer.announce(enabled, self.settings, clock.now())
+        self._problems.publish(self._db)
+        self._refresh_at = self._announcer.next_attempt
+        if self._refresh_again_at <= time.monotonic():
+            self._refresh_again_at = math.inf
+
+    def _reload_settings(self) -> None:
+        try:
+            settings = load_settings()
+        except (EngrainError, OSError) as error:
+            self._problems.set(NO_PROJECT, "settings", [explain(error)])
+        else:
+            if settings != self.settings or self._problems.has(NO_PROJECT, "settings"):
+                log.info("settings changed")
+                self._runner.retry_now()
+            self.settings = settings
+            self._problems.set(NO_PROJECT, "settings")
+        self._timers.follow(self.settings)
+
+    def _report(self, error: Exception) -> None:
+        if not isinstance(error, EngrainError | OSError) and not self._problems.has(NO_PROJECT, "run"):
+            log.exception("unexpected error")
+        self._problems.set(NO_PROJECT, "run", [f"The daemon is held up: {explain(error)}"])
+        self._refresh_at = 0
+        with suppress(EngrainError, OSError):
+            self._problems.publish(self._db)

@@ -1,0 +1,52 @@
+"""What a notification says."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from engrain.core.model import Candidate, Project
+from engrain.core.text import clip, one_line, plural, visible
+from engrain.daemon.desktop import Notice
+from engrain.worker.scrub import safe
+
+
+@dataclass(frozen=True)
+class News:
+    """One project's candidates that the person is about to be told of."""
+
+    project: Project
+    candidates: Sequence[Candidate]  # Best first.
+    ready: int  # Including those that they already know of.
+    reminder: bool
+
+
+def project_notice(news: News, terminal: str) -> Notice:
+    best, name = news.candidates[0], _plain(news.project.name, 40)
+    line = _plain(best.draft.title, 120)
+    if best.rule_id and news.ready == 1:
+        title = f"{name}: a rule {'is still' if news.reminder else 'keeps'} being broken"
+    else:
+        title = (
+            f"{name}: {plural(news.ready, 'candidate')} {'still waiting' if news.reminder else 'to review'}"
+        )
+        line = f"Keeps being broken: {line}" if best.rule_id else line
+    command = f"engrain review --project {visible(safe(_as_typed(news.project.path)))}"
+    return Notice(title, f"{line}\nRun: {command}", news.project.path, terminal)
+
+
+def summary_notice(every: Sequence[News], best: Candidate, terminal: str) -> Notice:
+    title = f"{plural(sum(news.ready for news in every), 'candidate')} to review in {len(every)} projects"
+    names = _plain(", ".join(f"{news.project.name} ({news.ready})" for news in every), 120)
+    line = f"{'Keeps being broken: ' if best.rule_id else ''}{_plain(best.draft.title, 120)}"
+    return Notice(title, f"{line}\n{names}\nRun in each: engrain review", None, terminal)
+
+
+def _plain(text: str, limit: int) -> str:
+    return clip(visible(one_line(safe(text))), limit)
+
+
+def _as_typed(path: Path) -> str:
+    if path.is_relative_to(Path.home()) and path != Path.home():
+        return f"~/{shlex.quote(str(path.relative_to(Path.home())))}"
+    return shlex.quote(str(path))

@@ -1,0 +1,235 @@
+"""Which projects' folders have changed. Folders may be shared, appear later or be replaced."""
+
+import os
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+# Opening and closing are left out: reading a file would otherwise report it again.
+_ENTRY_EVENTS: list[type[events.FileSystemEvent]] = [
+    events.DirCreatedEvent,
+    events.DirDeletedEvent,
+    events.DirMovedEvent,
+    events.FileCreatedEvent,
+    events.FileDeletedEvent,
+    events.FileMovedEvent,
+    events.EventsLostEvent,
+]
+_CONTENT_EVENTS = [*_ENTRY_EVENTS, events.FileModifiedEvent]
+_MOST_ROUNDS = 8
+
+
+@dataclass
+class Change:
+    """What happened to one owner's folders."""
+
+    labels: set[str] = field(default_factory=set)
+    sharers: int = 1  # How many owners the least shared of those folders has.
+
+
+@dataclass
+class _Plan:
+    contents: dict[str, set[str]]  # Existing folders whose files matter, and the labels they matter for.
+    waypoints: dict[str, set[str]]  # Paths that matter when they appear or go, and for which labels.
+    lookouts: set[str]  # The existing folders in which that would be seen.
+
+    @property
+    def folders(self) -> set[str]:
+        return self.lookouts | self.contents.keys()
+
+
+@dataclass
+class _Watch:
+    handle: ObservedWatch | None  # None if the system refused.
+    contents: bool
+    inode: int | None
+    signature: int  # Of what the folder held at the last sweep.
+    refusal: str = ""
+
+
+class Watcher(events.FileSystemEventHandler):
+    """Only `dispatch` runs on watchdog's thread, and it only takes notes: an exception would end it."""
+
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self._wake = wake
+        self._plans: dict[int, _Plan] = {}
+        self._watches: dict[str, _Watch] = {}
+        self._notes_lock = threading.Lock()
+        self._touched: set[str] = set()  # Folders in which something happened.
+        self._replaced: set[str] = set()  # Paths that appeared or went.
+        self._lost = False
+        self._observer = Observer()
+        self._observer.start()
+
+    def dispatch(self, event: events.FileSystemEvent) -> None:
+        paths = [os.fsdecode(path) for path in (event.src_path, event.dest_path) if path]
+        with self._notes_lock:
+            first = not self._touched
+            self._touched.update(map(os.path.dirname, paths))
+            if isinstance(event, events.EventsLostEvent):
+                self._lost = True
+            elif not isinstance(event, events.FileModifiedEvent):
+                self._replaced.update(paths)
+        if first:
+            self._wake()
+
+    def watch(self, owner: int, wanted: Mapping[str, Sequence[str]], roots: Sequence[Path] = ()) -> list[str]:
+        """Replace the owner's folders, given by label. Returns why any of them cannot be watched."""
+        # Until nothing changes: a folder may be made just before the watch that would have seen it starts.
+        for _ in range(_MOST_ROUNDS):
+            before, plan = self._plans.get(owner), _plan(wanted, roots)
+            if plan == before and plan.folders <= self._watches.keys():
+                break
+            self._plans[owner] = plan
+            for folder in _either(before, plan):
+                self._adjust(folder)
+        watches = (self._watches.get(folder) for folder in sorted(plan.contents))
+        return [watch.refusal for watch in watches if watch and watch.refusal]
+
+    def forget(self, owner: int) -> None:
+        for folder in _either(self._plans.pop(owner, None)):
+            self._adjust(folder)
+
+    def changes(self) -> dict[int, Change]:
+        """What has happened since the last call. Call `watch` again before reading an owner's files."""
+        with self._notes_lock:
+            touched, replaced, lost = self._touched, self._replaced, self._lost
+            self._touched, self._replaced, self._lost = set(), set(), False
+        if lost:
+            replaced.update(self._watches)
+        # A watch follows its folder, not its name, and a new folder may even get the old one's inode.
+        for path in replaced & self._watches.keys():
+            for folder in [folder for folder in self._watches if f"{folder}/".startswith(f"{path}/")]:
+                self._drop(folder)
+                replaced.add(folder)
+        changes: defaultdict[int, Change] = defaultdict(lambda: Change(sharers=len(self._plans)))
+        for path in touched | replaced:
+            concerned = {
+                owner: labels
+                for owner, plan in self._plans.items()
+                if (labels := (path in replaced and plan.waypoints.get(path)) or plan.contents.get(path))
+            }
+            for owner, labels in concerned.items():
+                changes[owner].labels |= labels
+                changes[owner].sharers = min(changes[owner].sharers, len(concerned))
+        return changes
+
+    def sweep(self) -> None:
+        """Look at every folder for what events have missed, and note it for `changes`."""
+        for folder, watch in self._watches.items():
+            signature = _signature(folder, watch.contents)
+            if watch.handle is None or watch.inode != _inode(folder):
+                replaced = [folder]
+            elif signature == watch.signature:
+                continue
+            else:
+                replaced = self._out_of_date(folder)
+            watch.signature = signature
+            with self._notes_lock:
+                self._touched.add(folder)
+                self._replaced.update(replaced)
+
+    def close(self) -> None:
+        self._observer.stop()
+        self._observer.join()
+
+    def _out_of_date(self, folder: str) -> list[str]:
+        """The awaited folders that have appeared in `folder` unnoticed."""
+        plans = (plan for plan in self._plans.values() if folder in plan.lookouts)
+        awaited = {path for plan in plans for path in plan.waypoints if os.path.dirname(path) == folder}
+        return [path for path in awaited if path not in self._watches and os.path.isdir(path)]
+
+    def _adjust(self, folder: str) -> None:
+        """Watch the folder once, as closely as anyone needs."""
+        contents = any(folder in plan.contents for plan in self._plans.values())
+        needed = contents or any(folder in plan.lookouts for plan in self._plans.values())
+        if (watch := self._watches.get(folder)) and needed and watch.contents == contents:
+            return
+        self._drop(folder)
+        if not needed:
+            return
+        watch = _Watch(None, contents, _inode(folder), _signature(folder, contents))
+        try:
+            wanted_events = _CONTENT_EVENTS if contents else _ENTRY_EVENTS
+            watch.handle = self._observer.schedule(self, folder, event_filter=wanted_events)
+            os.scandir(folder).close()  # macOS lets a service watch folders that it may not read.
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except (OSError, RuntimeError) as error:  # RuntimeError: no more threads.
+            watch.refusal = _refusal(folder, error)
+        self._watches[folder] = watch
+
+    def _drop(self, folder: str) -> None:
+        if (watch := self._watches.pop(folder, None)) and watch.handle:
+            with suppress(KeyError, OSError):
+                self._observer.unschedule(watch.handle)
+
+
+def _either(*plans: _Plan | None) -> set[str]:
+    return {folder for plan in plans if plan for folder in plan.folders}
+
+
+def _plan(wanted: Mapping[str, Iterable[str]], roots: Sequence[Path]) -> _Plan:
+    plan = _Plan({}, {}, set())
+    inner = tuple(f"{root}/" for root in roots)
+    for label, folders in wanted.items():
+        for folder in (sys.intern(os.path.realpath(folder)) for folder in folders):
+            if os.path.isdir(folder):
+                plan.contents.setdefault(folder, set()).add(label)
+            for path, parent in _way_up(folder):
+                plan.waypoints.setdefault(path, set()).add(label)
+                in_project = f"{parent}/".startswith(inner)
+                if not os.path.isdir(parent):
+                    continue
+                # On macOS every watch hears of the whole tree below it, which is too much for a home folder.
+                if in_project or sys.platform != "darwin":
+                    plan.lookouts.add(parent)
+                    plan.waypoints.setdefault(parent, set()).add(label)
+                if not in_project:
+                    break
+    return plan
+
+
+def _way_up(path: str) -> Iterator[tuple[str, str]]:
+    while (parent := sys.intern(os.path.dirname(path))) != path:
+        yield path, parent
+        path = parent
+
+
+def _inode(folder: str) -> int | None:
+    try:
+        return os.stat(folder).st_ino
+    except OSError:
+        return None
+
+
+def _signature(folder: str, contents: bool) -> int:
+    """Changes when an entry of the folder comes or goes or, with `contents`, is written to."""
+    signature = 0
+    with suppress(OSError):
+        signature = os.stat(folder).st_ctime_ns
+        for entry in list(os.scandir(folder)) if contents else ():
+            with suppress(OSError):
+                status = entry.stat()
+                signature += hash((status.st_size, status.st_ctime_ns))
+    return signature
+
+
+def _refusal(folder: str, error: Exception) -> str:
+    if not isinstance(error, PermissionError):
+        fix = (
+            "Changes there are found later, by the sweep. On Linux, raise the fs.inotify limits with sysctl."
+        )
+    elif sys.platform == "darwin":
+        fix = f"Give {os.path.realpath(sys.executable)} Full Disk Access in System Settings."
+    else:
+        fix = "Check its permissions."
+    return f"The daemon cannot watch {folder}: {getattr(error, 'strerror', None) or error}. {fix}"

@@ -1,0 +1,74 @@
+"""The short-lived process that does one heavy job for the daemon: `python -m engrain.daemon.worker JOB ID`.
+
+It prints a JSON report as its last line, and ends as soon as its standard input closes.
+"""
+
+import json
+import os
+import signal
+import sys
+import threading
+import traceback
+from contextlib import closing
+from enum import StrEnum
+from typing import Any
+
+from engrain.core import clock
+from engrain.core.errors import EngrainError, explain
+from engrain.core.settings import load_settings
+from engrain.db import projects
+from engrain.db.engine import open_database
+from engrain.worker import jobs
+
+_NICENESS = 5
+
+
+class Work(StrEnum):
+    MIGRATE = "migrate"
+    COLLECT = "collect"
+    CONSOLIDATE = "consolidate"
+    DAILY = "daily"
+
+
+def main() -> int:
+    threading.Thread(target=_end_with_daemon, daemon=True).start()
+    os.nice(_NICENESS)
+    try:
+        report = _do(Work(sys.argv[1]), int(sys.argv[2]))
+    except (EngrainError, OSError) as error:
+        report = {"error": explain(error)}
+    except Exception as error:
+        report = {"error": explain(error), "exception": traceback.format_exc()}
+    print(f"\n{json.dumps(report)}")
+    return 1 if "error" in report else 0
+
+
+def _do(work: Work, project_id: int) -> dict[str, Any]:
+    with closing(open_database()) as db:
+        if work is Work.MIGRATE:
+            return {}
+        settings = load_settings()
+        if work is Work.DAILY:
+            jobs.run_daily(db, settings, clock.now())
+            return {}
+        with db.read() as connection:
+            project = projects.get(connection, project_id)
+        if not project.enabled:
+            return {}
+        if work is Work.CONSOLIDATE:
+            jobs.run_project(db, project, settings)
+            return {}
+        read = jobs.collect(db, project, settings)
+        # A large file that cannot be read stays unread; as a failure, it is tried less and less often.
+        return {"error": read.problems[0]} if read.problems and not read.stored else {"stored": read.stored}
+
+
+def _end_with_daemon() -> None:
+    """The pipe closes however the daemon dies. Programs that the job started end with it."""
+    while os.read(0, 1024):
+        pass
+    os.kill(0 if os.getpgrp() == os.getpid() else os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
