@@ -56,6 +56,14 @@ class Context:
         with self.db.read() as connection:
             return projects.every(connection)
 
+    def enabled_projects(self) -> list[Project]:
+        """As `projects`, for commands that read sources."""
+        if self.in_project:
+            require_enabled(self.project)
+        if enabled := [project for project in self.projects if project.enabled]:
+            return enabled
+        raise EngrainError("No project is enabled yet.", "Run `engrain setup` or `engrain enable` in one.")
+
     def at(self, project: Project) -> "Context":
         return replace(self, folder=project.path, _found=project)
 

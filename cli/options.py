@@ -39,6 +39,9 @@ TargetOption = Annotated[
         show_default=False,
     ),
 ]
+RecallOnlyOption = Annotated[
+    bool, typer.Option("--recall-only", help="Keep it out of the rule files; give it only when it fits.")
+]
 BranchOption = Annotated[bool, typer.Option("--branch", help="Commit the change on a new branch.")]
 ModeOption = Annotated[
     Mode, typer.Option("--mode", help="Ask about each, only about the doubtful, or once about all.")

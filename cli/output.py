@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engrain.core.clock import iso
-from engrain.core.errors import EngrainError
+from engrain.core.errors import DeclinedError, EngrainError
 from engrain.core.text import visible
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def confirm(question: str, yes: bool) -> None:
             "There is no terminal to ask in, so nothing was changed.", "Pass --yes to confirm."
         )
     if not ask(question):
-        raise EngrainError("Nothing was changed.")
+        raise DeclinedError("Nothing was changed.")
 
 
 def console(*, stderr: bool = False) -> "Console":

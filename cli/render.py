@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rich.console import Group, RenderableType
+from rich.console import Group, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -12,6 +12,8 @@ from engrain.core.edits import Edit
 from engrain.core.model import Match, Relation, confidence_level
 from engrain.core.redact import redact
 from engrain.core.text import clip, one_line, visible
+
+Row = tuple[Text | str, RenderableType]
 
 _DIFF_STYLES = {"+": "green", "-": "red"}
 _CONFIDENCE_STYLES = {"high": "green", "medium": "yellow", "low": "red"}
@@ -36,7 +38,7 @@ def confidence(value: float) -> Text:
     return Text(level, style=_CONFIDENCE_STYLES[level])
 
 
-def labelled(rows: Iterable[tuple[Text | str, RenderableType]], width: int = 10) -> Table:
+def labelled(rows: Iterable[Row], width: int = 10) -> Table:
     """Labels on the left, and beside each its content, wrapped under itself."""
     table = Table.grid(padding=(0, 1))
     table.add_column(min_width=width, no_wrap=True)
@@ -50,19 +52,23 @@ def table(*headings: str, right: Sequence[str] = ()) -> Table:
     """A listing whose last column takes the room that is left."""
     listing = Table(box=None, pad_edge=False, header_style="dim")
     for heading in headings:
-        justify = "right" if heading in right else "left"
-        listing.add_column(heading, justify=justify, no_wrap=heading != headings[-1], overflow="fold")  # type: ignore[arg-type]
+        justify: JustifyMethod = "right" if heading in right else "left"
+        listing.add_column(heading, justify=justify, no_wrap=heading != headings[-1], overflow="fold")
     return listing
 
 
-def match_rows(matches: Iterable[Match], root: Path) -> list[tuple[Text | str, RenderableType]]:
-    rows: list[tuple[Text | str, RenderableType]] = []
+def match_rows(matches: Iterable[Match], root: Path) -> list[Row]:
+    rows: list[Row] = []
     for match in matches:
         where = short_path(match.rule.path, root) if match.rule.path else "personal rule"
         judge = f", judged by {match.model}" if match.model else ""
         content = Text.assemble(line(match.rule.text), text(f"  ({where}{judge})", "dim"))
         rows.append((Text(*_RELATIONS[match.relation]), content))
     return rows
+
+
+def concern_rows(reasons: Sequence[str]) -> list[Row]:
+    return [(Text("Sensitive", style="bold red"), text("; ".join(reasons)))] if reasons else []
 
 
 def diff(edits: Sequence[Edit], root: Path) -> Group:

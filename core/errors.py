@@ -18,6 +18,10 @@ class ChangedError(EngrainError):
     """A file or a candidate is no longer what the person was shown."""
 
 
+class DeclinedError(EngrainError):
+    """The person was asked, and said no."""
+
+
 class DamagedError(EngrainError):
     """The database file is corrupt."""
 

@@ -89,6 +89,11 @@ class Observation:
     origin: str = ""  # The file, or the revision, that it came from.
     id: int = 0  # Given by the database.
 
+    @property
+    def time(self) -> datetime:
+        assert self.timestamp, "only a stored observation is sure to have a time"
+        return self.timestamp
+
 
 class State(StrEnum):
     WATCHING = "watching"

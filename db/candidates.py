@@ -56,7 +56,7 @@ def creation_times(connection: Connection, ids: Iterable[str]) -> dict[str, date
 
 def counts(connection: Connection, project_id: int) -> dict[State, int]:
     query = select(candidates.c.state, func.count()).where(candidates.c.project_id == project_id)
-    found = {state: count for state, count in connection.execute(query.group_by(candidates.c.state))}
+    found = {row[0]: row[1] for row in connection.execute(query.group_by(candidates.c.state))}
     return {state: found.get(state, 0) for state in State}
 
 

@@ -38,10 +38,6 @@ def of_source(connection: Connection, project_id: int, source: str) -> dict[str,
     return {row.path: Cursor(**row._asdict()) for row in connection.execute(query)}
 
 
-def read_paths(connection: Connection, project_id: int) -> set[str]:
-    return set(connection.scalars(select(cursors.c.path).where(cursors.c.project_id == project_id)))
-
-
 def troubled(connection: Connection, project_id: int) -> list[Cursor]:
     query = select(cursors).where(
         cursors.c.project_id == project_id,
@@ -56,7 +52,7 @@ def ignored(connection: Connection, project_id: int) -> dict[str, int]:
         "SELECT reason.key, sum(reason.value) FROM cursors, json_each(cursors.ignored) AS reason"
         " WHERE project_id = ? GROUP BY 1 ORDER BY 2 DESC"
     )
-    return {reason: count for reason, count in connection.exec_driver_sql(query, (project_id,))}
+    return {row[0]: row[1] for row in connection.exec_driver_sql(query, (project_id,))}
 
 
 def save(connection: Connection, cursor: Cursor) -> None:

@@ -62,6 +62,11 @@ class Database:
         if self.path and not backups.is_intact(self.path):
             raise self._damaged(self.path)
 
+    def release_space(self) -> None:
+        """Give the pages of deleted rows back to the file system."""
+        with self._driver() as driver:
+            driver.executescript("PRAGMA incremental_vacuum")
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -60,7 +60,7 @@ def store(
 
 def counts(connection: Connection, project_id: int) -> dict[Stage, int]:
     query = select(observations.c.stage, func.count()).where(observations.c.project_id == project_id)
-    found = {stage: count for stage, count in connection.execute(query.group_by(observations.c.stage))}
+    found = {row[0]: row[1] for row in connection.execute(query.group_by(observations.c.stage))}
     return {stage: found.get(stage, 0) for stage in Stage}
 
 

@@ -111,7 +111,7 @@ def run_daily(db: Database, settings: Settings, now: datetime) -> None:
         backups.back_up_daily(db.path, now)
     for project in enabled:
         with suppress(OSError, EngrainError):  # `status` reports the project; the others go on.
-            prune(db, project, settings, now)
+            prune(db, project, settings, now, unattended=True)
     with db.write() as connection:
         facts.put(connection, _LAST_DAILY, now.timestamp())
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 from functools import cached_property
 
 from engrain.core.model import UNDECIDED, Candidate, Observation, Project, Relation, State, Type, Voice
@@ -11,7 +10,7 @@ from engrain.core.text import digest
 from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.consolidate.draft import draft
 from engrain.worker.consolidate.orders import is_standing_order
-from engrain.worker.consolidate.score import WEIGHTS, keeps_recurring, occurrences
+from engrain.worker.consolidate.score import WEIGHTS, broken_since, keeps_recurring, occurrences
 from engrain.worker.rulebook import Rulebook
 
 _DRAFTED_FROM = 50
@@ -31,7 +30,7 @@ class Builder:
         repeated = occurrences(members) > 1 or members[0].voice is Voice.OVERHEARD
         if not (ripe or repeated or (previous and previous.state not in UNDECIDED)):
             return None
-        ordered = sorted(members, key=lambda o: (_time(o), o.source, o.key))
+        ordered = sorted(members, key=lambda o: (o.time, o.source, o.key))
         types: Counter[Type] = Counter()
         for observation in members:
             types[observation.type] += observation.count
@@ -45,8 +44,8 @@ class Builder:
             else draft(ordered[-_DRAFTED_FROM:]),
             count=types.total(),
             sessions=len({observation.session for observation in members} - {None}),
-            first_seen=_time(ordered[0]),
-            last_seen=_time(ordered[-1]),
+            first_seen=ordered[0].time,
+            last_seen=ordered[-1].time,
             ripe=ripe,
             rule_id=previous.rule_id if previous else None,
         )
@@ -70,12 +69,9 @@ class Builder:
         rule = self.rulebook.rules.get(candidate.rule_id or "")
         if rule is None or candidate.state not in (State.APPROVED, State.DOCUMENTED):
             return candidate
-        since = [
-            replace(o, count=1)
-            for o in members
-            if _time(o) > rule.approved_at and o.voice is not Voice.REQUEST
-        ]
-        return self.compared(replace(candidate, state=State.READY)) if keeps_recurring(since) else candidate
+        if keeps_recurring(broken_since(rule, members)):
+            return self.compared(replace(candidate, state=State.READY))
+        return candidate
 
     def _new_id(self, members: Sequence[Observation]) -> str:
         new_id = digest(f"{self.project.path}\0{min(o.key for o in members)}", 8)
@@ -91,8 +87,3 @@ def _stands_alone(observation: Observation) -> bool:
         return True
     in_queue = observation.voice is not Voice.OVERHEARD
     return in_queue and observation.type is Type.CORRECTION and is_standing_order(observation.text)
-
-
-def _time(observation: Observation) -> datetime:
-    assert observation.timestamp, "stored observations have a time"
-    return observation.timestamp

@@ -1,9 +1,10 @@
 """How much a candidate matters, and whether its evidence is enough."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
-from engrain.core.model import Candidate, Observation, Type
+from engrain.core.model import Candidate, Observation, Rule, Type, Voice
 
 WEIGHTS = {Type.ERROR: 1.0, Type.CORRECTION: 1.5, Type.DISCOVERY: 2.0}
 READY_OCCURRENCES = 3
@@ -29,3 +30,10 @@ def keeps_recurring(observations: Sequence[Observation]) -> bool:
     sessions = {observation.session for observation in observations}
     spread = None in sessions or len(sessions) >= READY_SESSIONS
     return spread and occurrences(observations) >= READY_OCCURRENCES
+
+
+def broken_since(rule: Rule, evidence: Iterable[Observation]) -> list[Observation]:
+    """The occurrences after approval. An entry that stands for several is known to have only one then."""
+    return [
+        replace(o, count=1) for o in evidence if o.time > rule.approved_at and o.voice is not Voice.REQUEST
+    ]

@@ -9,13 +9,25 @@ from typing import Any
 from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError
 from engrain.core.guard import concerns
-from engrain.core.model import Candidate, KnownRule, Match, Observation, Project, Relation, Rule, Scope, State
+from engrain.core.model import (
+    Candidate,
+    KnownRule,
+    Match,
+    Observation,
+    Project,
+    Relation,
+    Rule,
+    Scope,
+    State,
+    Type,
+)
 from engrain.core.text import clip, digest
 from engrain.db import candidates, observations
 from engrain.db.engine import Database
 from engrain.worker.consolidate import domains
 from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.consolidate.draft import title_for
+from engrain.worker.consolidate.orders import is_standing_order
 from engrain.worker.consolidate.score import score
 from engrain.worker.decisions.choice import GLOBAL, default_targets, parse_target
 from engrain.worker.decisions.journal import Plan, combine
@@ -85,6 +97,11 @@ class Desk:
             globs=domains.infer_globs(text),
         )
         rule = replace(inferred, **known)
+        if "always" not in known:
+            # No prompt hints at a command that is about to fail, so its fix must be known from the start.
+            rule = replace(
+                rule, always=not rule.globs and (rule.type is Type.ERROR or is_standing_order(text))
+            )
         while (taken := self.rulebook.rules.get(rule.id)) and taken.text != rule.text and "id" not in known:
             rule = replace(rule, id=digest(rule.id, 8))  # These words once made a rule that was edited since.
         return rule
@@ -128,7 +145,7 @@ class Desk:
 
     def default_targets(self, candidate: Candidate, text: str, evidence: Sequence[Observation]) -> list[str]:
         if earlier := self.broken_rule(candidate):
-            return list(earlier.places) or [GLOBAL if earlier.scope is Scope.GLOBAL else PERSONAL]
+            return _present_targets(earlier)
         if self.seen_elsewhere(candidate):
             return [GLOBAL]
         if domains.holds_home_path(text):
@@ -143,13 +160,13 @@ class Desk:
         *,
         supersede: bool = True,
     ) -> Approval:
-        """`targets` are names as a person gives them. With `supersede`, our rules that conflict are retired."""
+        """`targets` are named as a person would. With `supersede`, our conflicting rules are retired."""
         evidence = self.evidence(candidate) if candidate else []
         proposal = Proposal(rule, self.now, evidence)
         if candidate:
             proposal = replace(proposal, count=candidate.count, score=score(candidate, self.now))
         rule, written, warnings, keywords = self._write(proposal, targets)
-        matches = self.matches(rule.text, rule.title, own_id=rule.id if candidate or rule.places else None)
+        matches = self.matches(rule.text, rule.title, own_id=rule.id)
         if candidate and rule.text == candidate.draft.rule:
             judged = [m for m in candidate.matches if m.model and m.rule in self.rulebook.known]
             matches = judged + [match for match in matches if match.rule not in [m.rule for m in judged]]
@@ -168,6 +185,17 @@ class Desk:
         )
         held = [f'holds the word "{word}"' for word in keywords if word in rule.text.lower()]
         return Approval(plan, rule, matches, [*concerns(rule.text), *held], warnings)
+
+    def plan_rewording(self, rule: Rule, text: str) -> Approval:
+        approval = self.plan(reworded(rule, text, self.now), _present_targets(rule))
+        with self.db.read() as connection:
+            ready = candidates.in_states(connection, self.project.id, [State.READY])
+        # If it had come back to review for being broken, this is the answer.
+        answered = [(candidate, State.APPROVED) for candidate in ready if candidate.rule_id == rule.id]
+        summary = f"Reworded: {approval.rule.title}"
+        return replace(
+            approval, plan=replace(approval.plan, action="edit", summary=summary, candidates=answered)
+        )
 
     def _write(
         self, proposal: Proposal, names: Sequence[str]
@@ -210,6 +238,10 @@ class Desk:
         ours = (self.rulebook.rules[rule_id] for rule_id in ids if rule_id in self.rulebook.rules)
         # One project's exception does not retire what holds for all the others.
         return [old for old in ours if old.scope is not Scope.GLOBAL or rule.scope is Scope.GLOBAL]
+
+
+def _present_targets(rule: Rule) -> list[str]:
+    return list(rule.places) or [GLOBAL if rule.scope is Scope.GLOBAL else PERSONAL]
 
 
 def require_consent(approval: Approval, *, override: bool, confirm_sensitive: bool) -> None:

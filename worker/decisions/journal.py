@@ -1,4 +1,4 @@
-"""Plan, journal, write, commit. Files and rows end up all changed or all as they were, whenever we are killed."""
+"""Plan, journal, write, commit: files and rows end up all changed or all as they were, even after a kill."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress

@@ -2,12 +2,11 @@
 
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 
 from engrain.core.model import Project
 from engrain.worker.sources.base import Source
 
-_MODULES = (
+_QUEUES = (
     "own_queue",
     "specwright",
     "specwright_findings",
@@ -16,18 +15,28 @@ _MODULES = (
     "claude_dash",
     "claude_reflect",
     "dot_learnings",
+)
+_TRANSCRIPTS = (
     "transcripts.claude",
     "transcripts.codex",
     "transcripts.gemini",
 )
 
 
+def queue_sources() -> list[Source]:
+    return [_load(name) for name in _QUEUES]
+
+
 @cache
 def all_sources() -> dict[str, Source]:
-    modules = (import_module(f"{__name__}.{name}") for name in _MODULES if find_spec(f"{__name__}.{name}"))
-    return {module.SOURCE.name: module.SOURCE for module in modules}
+    return {source.name: source for source in map(_load, _QUEUES + _TRANSCRIPTS)}
 
 
 def sources_for(project: Project) -> list[Source]:
-    """The sources that the person has agreed to for this project."""
-    return [source for source in all_sources().values() if project.transcripts or not source.transcript]
+    """The sources that the person has agreed to for this project. Only those are imported."""
+    return list(all_sources().values()) if project.transcripts else queue_sources()
+
+
+def _load(name: str) -> Source:
+    source: Source = import_module(f"{__name__}.{name}").SOURCE
+    return source

@@ -1,0 +1,115 @@
+"""Starting and stopping collection, and seeing how it goes."""
+
+from typing import Annotated
+
+import typer
+
+from engrain.cli.options import DryRunOption, JsonOption, ProjectOption, YesOption
+
+
+def register(app: typer.Typer) -> None:
+    for command in (enable, disable, reset, status, consolidate):
+        app.command()(command)
+
+
+def enable(
+    transcripts: Annotated[
+        bool | None, typer.Option("--transcripts/--no-transcripts", help="Also read the agents' transcripts.")
+    ] = None,
+    afc: Annotated[bool, typer.Option("--afc", help="Switch on afc's own collecting too.")] = False,
+    drain: Annotated[
+        bool | None,
+        typer.Option("--drain/--no-drain", help="Archive stored entries, so that capped queues never fill."),
+    ] = None,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Start collecting in this project."""
+    from engrain.cli.context import open_context
+    from engrain.cli.output import print_json, say
+    from engrain.daemon.state import daemon_state
+    from engrain.worker import projects
+
+    context = open_context(project)
+    switches = ("afc",) if afc else ()
+    enabled = projects.enable(
+        context.db,
+        context.project_or_folder,
+        context.now,
+        transcripts=transcripts,
+        drain=drain,
+        switches=switches,
+    )
+    if as_json:
+        print_json(
+            {
+                "path": enabled.path,
+                "enabled": True,
+                "transcripts": enabled.transcripts,
+                "drain": enabled.drain,
+            }
+        )
+        return
+    say(f"Enabled {enabled.path}: reading its queues{' and transcripts' if enabled.transcripts else ''}.")
+    if not enabled.transcripts:
+        say("To learn from your agents' sessions too: engrain enable --transcripts")
+    if not daemon_state().running:
+        say("To be notified when something keeps recurring: engrain service install")
+
+
+def disable(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Stop collecting in this project. Its rules stay."""
+    from engrain.cli.context import open_context
+    from engrain.cli.output import print_json, say
+    from engrain.worker import projects
+
+    context = open_context(project, gone_is_fine=True)
+    projects.disable(context.db, context.project)
+    if as_json:
+        print_json({"path": context.project.path, "enabled": False})
+    else:
+        say(f"Disabled {context.project.path}. Its rules and what was collected stay.")
+
+
+def reset(yes: YesOption = False, project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Clear what is pending, queue files too."""
+    from engrain.cli.context import open_context
+    from engrain.cli.deciding import carry_out
+    from engrain.cli.output import print_json, say
+    from engrain.core.text import plural
+    from engrain.worker.decisions.queues import plan_reset
+
+    context = open_context(project)
+    if context.project.enabled:
+        context.collect(context.project)
+    plan = plan_reset(context.db, context.project, context.now)
+    cleared = (
+        f"{plural(len(plan.archived), 'pending observation')} and {plural(len(plan.edits), 'queue file')}"
+    )
+    carry_out(context, plan, f"Clear {cleared}?", yes=yes, quiet=as_json)
+    if as_json:
+        print_json({"observations": len(plan.archived), "files": [edit.path for edit in plan.edits]})
+    else:
+        say(f"Cleared {cleared}. To bring them back: engrain undo")
+
+
+def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Show the service, notifications and each project's counts."""
+    from engrain.cli.status import show_status
+
+    if not show_status(project, as_json):
+        raise typer.Exit(3)
+
+
+def consolidate(
+    force: Annotated[bool, typer.Option("--force", help="Group even below the threshold.")] = False,
+    dry_run: DryRunOption = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Read what is new, group it, and report the counts."""
+    from engrain.cli.consolidating import consolidate_and_report
+    from engrain.cli.context import open_context
+
+    context = open_context(project, read_only=dry_run)
+    consolidate_and_report(context.rehearsal() if dry_run else context, force=force, as_json=as_json)

@@ -1,0 +1,168 @@
+"""Rules: listing, rewording, retiring, checking, and adding one in your own words."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from engrain.cli.options import (
+    BranchOption,
+    JsonOption,
+    OverrideOption,
+    ProjectOption,
+    RecallOnlyOption,
+    SensitiveOption,
+    TargetOption,
+    YesOption,
+)
+
+RuleId = Annotated[str, typer.Argument(metavar="ID", help="A rule's id, or the start of it.")]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(remember)
+    app.command()(check)
+    group = typer.Typer(name="rules", invoke_without_command=True, rich_markup_mode=None)
+    group.callback()(rules)
+    group.command()(edit)
+    group.command()(retire)
+    app.add_typer(group)
+
+
+def rules(parsed: typer.Context, project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """List the approved rules with their evidence and effect; edit or retire one."""
+    parsed.obj = project
+    if parsed.invoked_subcommand:
+        return
+    from engrain.cli import listing
+    from engrain.cli.context import open_context
+    from engrain.cli.output import print_json
+    from engrain.cli.reporting import effect_json, effects_by_project
+
+    found = effects_by_project(open_context(project))
+    if as_json:
+        print_json([effect_json(effect) for effects in found.values() for effect in effects])
+    else:
+        for each, effects in found.items():
+            listing.print_rules(each, effects)
+
+
+def edit(
+    parsed: typer.Context,
+    rule_id: RuleId,
+    text: Annotated[str | None, typer.Option(help="The new wording; without it you are asked.")] = None,
+    override: OverrideOption = False,
+    confirm_sensitive: SensitiveOption = False,
+    yes: YesOption = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Reword a rule in every file that holds it."""
+    from engrain.cli.context import open_context
+    from engrain.cli.deciding import Flags, approval_json, save_approvals
+    from engrain.cli.keys import edit_text
+    from engrain.cli.output import is_interactive, print_json, say
+    from engrain.core.errors import EngrainError
+    from engrain.worker.decisions.approval import Desk
+    from engrain.worker.rulebook import find_rule
+
+    context = open_context(project or parsed.obj)
+    rule = find_rule(context.db, context.project_or_folder, rule_id)
+    if text is None and is_interactive():
+        text = edit_text(rule.text)
+    if text is None:
+        raise EngrainError("No new wording was given, so nothing was changed.", 'Pass --text "...".')
+    approval = Desk(context.db, context.project_or_folder, context.now).plan_rewording(rule, text)
+    save_approvals(context, [approval], approval.plan, Flags(yes, override, confirm_sensitive, quiet=as_json))
+    if as_json:
+        print_json(approval_json(approval))
+    else:
+        say(f"Reworded {rule.id}. To reverse it: engrain undo {rule.id}")
+
+
+def retire(
+    parsed: typer.Context,
+    rule_id: RuleId,
+    yes: YesOption = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Take a rule out of every file, and stop recalling it."""
+    from engrain.cli.context import open_context
+    from engrain.cli.deciding import carry_out
+    from engrain.cli.output import print_json, say
+    from engrain.worker.decisions.rules import plan_retire
+    from engrain.worker.rulebook import find_rule
+
+    context = open_context(project or parsed.obj)
+    rule = find_rule(context.db, context.project_or_folder, rule_id)
+    plan = plan_retire(context.db, context.project_or_folder, rule)
+    carry_out(context, plan, f"Retire “{rule.title}”?", yes=yes, quiet=as_json)
+    if as_json:
+        print_json({"id": rule.id, "state": "retired"})
+    else:
+        say(f"{plan.summary}. To reverse it: engrain undo {rule.id}")
+
+
+def remember(
+    words: Annotated[list[str], typer.Argument(metavar="TEXT", help="The rule, in your words.")],
+    category: Annotated[str | None, typer.Option(metavar="C", help="Inferred if not given.")] = None,
+    everywhere: Annotated[bool, typer.Option("--global", help="For all your projects.")] = False,
+    always: Annotated[bool, typer.Option("--always", help="Give it at every session start.")] = False,
+    target: TargetOption = None,
+    recall_only: RecallOnlyOption = False,
+    override: OverrideOption = False,
+    confirm_sensitive: SensitiveOption = False,
+    branch: BranchOption = False,
+    yes: YesOption = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Save a rule in your own words. Unconfirmed, it waits as a candidate."""
+    from engrain.cli.context import open_context
+    from engrain.cli.deciding import Flags
+    from engrain.cli.remembering import remember_rule
+    from engrain.worker.decisions.approval import Desk
+    from engrain.worker.decisions.choice import GLOBAL
+    from engrain.worker.scrub import label
+    from engrain.worker.targets import PERSONAL
+
+    context = open_context(project)
+    desk = Desk(context.db, context.project_or_folder if everywhere else context.project, context.now)
+    rule = desk.new_rule(" ".join(words))
+    rule = replace(
+        rule, category=label(category or rule.category), always=always or (rule.always and not recall_only)
+    )
+    targets = [*(target or []), GLOBAL] if everywhere else target or [PERSONAL]
+    remember_rule(context, desk, rule, targets, Flags(yes, override, confirm_sensitive, branch, as_json))
+
+
+def check(
+    texts: Annotated[list[str], typer.Argument(metavar="TEXT...", help="One or more rules.")],
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Is this rule sensitive, a duplicate, in conflict?"""
+    from engrain.cli import render
+    from engrain.cli.context import open_context
+    from engrain.cli.output import console, print_json
+    from engrain.cli.views import matches_json
+    from engrain.core.guard import concerns
+    from engrain.worker.decisions.approval import Desk
+    from engrain.worker.scrub import safe
+
+    context = open_context(project)
+    desks = [Desk(context.db, each, context.now) for each in context.projects or [context.project_or_folder]]
+    results = []
+    for text in texts:
+        shown, reasons = safe(text), concerns(text)
+        matches = list(dict.fromkeys(match for desk in desks for match in desk.matches(shown)))
+        results.append(
+            {"text": shown, "sensitive": bool(reasons), "concerns": reasons, **matches_json(matches)}
+        )
+        if not as_json:
+            rows = render.match_rows(matches, context.project_or_folder.path) + render.concern_rows(reasons)
+            verdict = rows or [("OK", render.text("Not sensitive, no duplicate, no conflict.", "green"))]
+            console().print(render.text(shown, "bold"), render.labelled(verdict))
+    if as_json:
+        print_json(results)

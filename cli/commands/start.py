@@ -1,0 +1,54 @@
+"""Seeing what engrain does before setting anything up."""
+
+import typer
+
+from engrain.cli.options import JsonOption, ProjectOption
+
+_SCAN_SHOWN = 15
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(demo)
+    app.command()(scan)
+
+
+def demo() -> None:
+    """Run the whole loop on an example, in a temporary folder."""
+    from engrain.cli.demo import run_demo
+
+    run_demo()
+
+
+def scan(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Show what this project's agents keep repeating. Stores nothing."""
+    from engrain.cli.context import open_context
+    from engrain.cli.listing import print_candidates
+    from engrain.cli.output import note, print_json, progress_bar, say
+    from engrain.cli.views import candidate_json
+    from engrain.core.text import plural
+    from engrain.worker import scan as scanning
+
+    context = open_context(project, read_only=True)
+    here = context.project_or_folder
+    with progress_bar(f"Reading {here.name}") as on_progress:
+        found = scanning.scan(context.db, here, context.settings, context.now, on_progress)
+    for problem in found.problems:
+        note(f"warning: {problem}")
+    if as_json:
+        figures = {name: getattr(found, name) for name in ("sessions", "repeats", "failures", "covered")}
+        listed = [candidate_json(c, found.evidence[c.id], here, context.now) for c in found.candidates]
+        print_json(figures | {"candidates": listed})
+        return
+    say(f"{here.name}: {plural(found.sessions, 'session')}, {plural(found.repeats, 'repeat')}.")
+    if found.failures:
+        say(
+            f"{found.covered} of {plural(found.failures, 'failure')} were repeats that a rule would have covered."
+        )
+    if not found.candidates:
+        say("Nothing keeps recurring so far. `engrain setup` starts watching.")
+        return
+    say()
+    print_candidates(context.at(here), [(here, c) for c in found.candidates[:_SCAN_SHOWN]], ids=False)
+    if len(found.candidates) > _SCAN_SHOWN:
+        say(f"…and {len(found.candidates) - _SCAN_SHOWN} more, which --json lists.")
+    say("\nNothing was stored. To turn these into rules: engrain setup")

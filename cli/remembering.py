@@ -1,0 +1,63 @@
+"""`engrain remember`: a rule at once if confirmed, and otherwise a candidate."""
+
+from collections.abc import Sequence
+
+from engrain.cli import render
+from engrain.cli.context import Context
+from engrain.cli.deciding import Flags, approval_json, save_approvals, where_saved
+from engrain.cli.output import console, is_interactive, print_json, say
+from engrain.cli.views import matches_json, rule_json
+from engrain.core.errors import DeclinedError
+from engrain.core.model import Rule, Scope, State
+from engrain.worker.consolidate.requests import request_rule
+from engrain.worker.decisions.approval import Approval, Desk
+
+
+def remember_rule(context: Context, desk: Desk, rule: Rule, targets: Sequence[str], flags: Flags) -> None:
+    approval = desk.plan(rule, targets)
+    same = desk.rulebook.rules.get(rule.id)
+    if (
+        same
+        and (same.scope, same.always) == (approval.rule.scope, approval.rule.always)
+        and same.scope is not Scope.PROJECT
+    ):
+        if flags.quiet:
+            print_json(rule_json(same) | {"state": State.APPROVED})
+        else:
+            say(f"That is rule {same.id} already.")
+        return
+    if not (flags.yes or is_interactive()):
+        if not flags.quiet:
+            console().print(render.labelled(render.match_rows(approval.matches, desk.project.path)), end="")
+        _keep_as_candidate(context, desk, approval, flags.quiet)
+        return
+    try:
+        save_approvals(context, [approval], approval.plan, flags)
+    except DeclinedError:
+        _keep_as_candidate(context, desk, approval, flags.quiet)
+        return
+    if flags.quiet:
+        print_json(approval_json(approval) | {"state": State.APPROVED})
+    else:
+        say(f"Stored {rule.id} {where_saved(approval.rule, desk.project)}.")
+        say(f"Category: {rule.category or 'none'}. Domain: {rule.domain or 'general'}.")
+
+
+def _keep_as_candidate(context: Context, desk: Desk, approval: Approval, as_json: bool) -> None:
+    rule = approval.rule
+    candidate = request_rule(
+        context.db, desk.project, context.settings, rule.text, source="remember", category=rule.category
+    )
+    if as_json:
+        print_json(
+            {
+                "id": candidate.id,
+                "state": candidate.state,
+                "text": rule.text,
+                **matches_json(approval.matches),
+            }
+        )
+    elif candidate.state is State.READY:
+        say(f"Not confirmed, so it waits as candidate {candidate.id}. `engrain review` decides on it.")
+    else:
+        say(f"That is candidate {candidate.id}, which is {candidate.state} already.")

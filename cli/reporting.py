@@ -1,0 +1,100 @@
+"""`engrain report`, in the terminal or as JSON."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.table import Table
+from rich.text import Text
+
+from engrain.cli import listing, render
+from engrain.cli.context import Context
+from engrain.cli.output import console, print_json, say
+from engrain.cli.report_page import report_page
+from engrain.cli.views import Json, observation_json, rule_json
+from engrain.core.errors import EngrainError
+from engrain.core.files import write_atomically
+from engrain.core.model import Project
+from engrain.core.text import plural
+from engrain.worker.upkeep.effect import Effect, effects
+from engrain.worker.upkeep.report import Report, Week, build_report
+
+_BAR_WIDTH = 40
+_WEEKS_SHOWN = 12
+
+
+def effects_by_project(context: Context) -> dict[Project, list[Effect]]:
+    """A global rule is listed once, with the first project."""
+    found, seen = {}, set[tuple[int | None, str]]()
+    for project in context.projects or [context.project_or_folder]:
+        own = effects(context.db, project, context.now)
+        found[project] = [effect for effect in own if (effect.rule.project_id, effect.rule.id) not in seen]
+        seen.update((effect.rule.project_id, effect.rule.id) for effect in own)
+    return found
+
+
+def effect_json(effect: Effect) -> Json:
+    periods = {"before": effect.before, "after": effect.after}
+    return rule_json(effect.rule) | {
+        "confidence": round(effect.confidence, 2),
+        "effect": {
+            "verdict": effect.standing,
+            **{name: vars(period) | {"per_session": period.per_session} for name, period in periods.items()},
+            "recalled": effect.recalled,
+        },
+        "evidence": [observation_json(observation) for observation in effect.evidence],
+    }
+
+
+def show_report(context: Context, html: Path | None, as_json: bool) -> None:
+    reports = [build_report(context.db, project, context.now) for project in context.projects]
+    if html:
+        if html.is_dir() or not html.absolute().parent.is_dir():
+            raise EngrainError(
+                f"{html} is not a file name in a folder that exists.", "Name one like report.html."
+            )
+        write_atomically(html.resolve(), report_page(reports, context.now).encode(), new_mode=0o600)
+    if as_json:
+        print_json({"projects": [_report_json(report) for report in reports]})
+    elif html:
+        say(f"Wrote {html}.")
+    elif not reports:
+        say("No project is enabled yet. Run `engrain setup` in one.")
+    else:
+        for report in reports:
+            _print_report(report)
+
+
+def _report_json(report: Report) -> Json:
+    return {
+        "path": report.project.path,
+        **{name: getattr(report, name) for name in ("sessions", "observations", "repeats", "ready")},
+        "weeks": [vars(week) | {"start": week.start.isoformat()} for week in report.weeks],
+        "rules": [effect_json(effect) for effect in report.effects],
+        "context": [vars(cost) for cost in report.costs],
+    }
+
+
+def _print_report(report: Report) -> None:
+    out = console()
+    out.print(render.text(report.project.name, "bold"))
+    say(
+        f"{plural(report.observations, 'observation')} in {plural(report.sessions, 'session')}, "
+        f"of which {report.repeats:,} repeated an earlier one."
+    )
+    if report.weeks:
+        out.print("", _week_bars(report.weeks[-_WEEKS_SHOWN:]))
+    say()
+    listing.print_rules(report.project, report.effects)
+    if costs := [f"about {plural(cost.tokens, 'token')} {cost.when}" for cost in report.costs if cost.rules]:
+        say(f"\nContext that the rules cost: {', '.join(costs)}.")
+
+
+def _week_bars(weeks: Sequence[Week]) -> Table:
+    table, most = (
+        render.table("week of", "new", "repeats", "", right=("new", "repeats")),
+        max(w.repeats for w in weeks),
+    )
+    for week in weeks:
+        bar = "█" * -(-week.repeats * min(most, _BAR_WIDTH) // (most or 1))
+        table.add_row(str(week.start), str(week.firsts), str(week.repeats), Text(bar, style="yellow"))
+    return table

@@ -1,0 +1,126 @@
+"""`engrain status`: a few aligned rows, and problems only when there are some. It changes nothing."""
+
+from pathlib import Path
+
+from engrain.cli.context import Context, open_context
+from engrain.cli.output import print_json, relative_time, say, short_path
+from engrain.core import paths
+from engrain.core.errors import DamagedError
+from engrain.core.model import Project
+from engrain.core.text import plural
+from engrain.daemon.service import service_state
+from engrain.daemon.state import DaemonState, daemon_problems, daemon_state, notification_state
+from engrain.db import backups
+from engrain.worker.health import Health, project_health
+from engrain.worker.rulebook import current_rules
+
+
+def show_status(folder: Path | None, as_json: bool) -> bool:
+    """Returns whether all is well."""
+    daemon, installed = daemon_state(), service_state().installed
+    database = Path(paths.database_file())
+    problems = []
+    if installed and not daemon.running:
+        problems.append("The service is installed but not running. Run `engrain service start`.")
+    if backups.damaged_files(database):
+        problems.append(f"A damaged database was set aside. {backups.restore_advice(database)}")
+    try:
+        context = open_context(folder, read_only=True, gone_is_fine=True)
+        rows = [(p, project_health(context.db, p, context.settings, context.now)) for p in context.projects]
+    except DamagedError as error:
+        if as_json:
+            print_json(
+                {"daemon": vars(daemon), "notifications": None, "projects": [], "problems": [str(error)]}
+            )
+        else:
+            say(f"Problem: {error}")
+        return False
+    notifications = notification_state(context.db, context.settings, context.now)
+    problems += [problem for _, health in rows for problem in health.problems]
+    problems += [problem for problem in daemon_problems(context.db) if problem not in problems]
+    warnings = [warning for _, health in rows for warning in health.warnings]
+    size = database.stat().st_size if database.exists() else 0
+    if as_json:
+        print_json(
+            {
+                "daemon": vars(daemon) | {"installed": installed},
+                "notifications": vars(notifications),
+                "database": {"path": database, "bytes": size},
+                "projects": [_project_json(context, project, health) for project, health in rows],
+                "problems": problems,
+                "warnings": warnings,
+            }
+        )
+        return not problems
+    _row("Service", _service_line(context, daemon, installed))
+    _row(
+        "Notifications", notifications.state + (f" ({notifications.detail})" if notifications.detail else "")
+    )
+    _row("Database", f"{short_path(database)} ({f'{size / 1e6:.1f} MB' if size else 'not created yet'})")
+    for project, health in rows:
+        _print_project(context, project, health, daemon.running)
+    if not rows:
+        say("\nNo project is enabled yet. Run `engrain setup` in one.")
+    notes = [f"Problem: {text}" for text in problems] + [f"Warning: {text}" for text in warnings]
+    if notes:
+        say("\n" + "\n".join(notes))
+    return not problems
+
+
+def _project_json(context: Context, project: Project, health: Health) -> dict[str, object]:
+    return {
+        "path": project.path,
+        "enabled": project.enabled,
+        "transcripts": project.transcripts,
+        "drain": project.drain,
+        **vars(health.counts),
+        "rules": len(current_rules(context.db, project)),
+        "last_run": project.last_run,
+        "next_run": health.next_run,
+        "ignored": health.ignored,
+        "problems": health.problems,
+        "warnings": health.warnings,
+    }
+
+
+def _service_line(context: Context, daemon: DaemonState, installed: bool) -> str:
+    if not daemon.running:
+        return "stopped" if installed else "not installed; run `engrain service install`"
+    if daemon.outdated:
+        return f"running an older version (pid {daemon.pid}); run `engrain service restart`"
+    since = f", started {relative_time(daemon.started_at, context.now)}" if daemon.started_at else ""
+    return f"running (pid {daemon.pid}{since})"
+
+
+def _print_project(context: Context, project: Project, health: Health, running: bool) -> None:
+    counts, now = health.counts, context.now
+    reads = "queues and transcripts" if project.transcripts else "queues"
+    say(f"\n{short_path(project.path)}")
+    _row("  Reading", reads if project.enabled else "nothing; run `engrain enable`")
+    malformed = f", {counts.malformed:,} malformed" if counts.malformed else ""
+    _row(
+        "  Observations",
+        f"{counts.observations:,} stored, {counts.pending:,} pending, {counts.new:,} new{malformed}",
+    )
+    _row(
+        "  Candidates",
+        f"{counts.ready} ready, {counts.watching} watching" + "; run `engrain review`" * bool(counts.ready),
+    )
+    _row("  Rules", str(len(current_rules(context.db, project))))
+    _row("  Last run", relative_time(project.last_run, now) if project.last_run else "never")
+    if health.next_run and running:
+        missing = max(context.settings.consolidate.threshold - counts.new, 0)
+        timer = f", or {relative_time(health.next_run, now)}" if counts.new and health.next_run > now else ""
+        due = missing == 0 or health.next_run <= now
+        _row(
+            "  Next run",
+            ("now" if counts.new else "at the next observation")
+            if due
+            else f"after {plural(missing, 'more observation')}{timer}",
+        )
+    elif health.next_run:
+        _row("  Next run", "when the service starts, or at `engrain consolidate`")
+
+
+def _row(label: str, value: str) -> None:
+    say(f"{label:<15} {value}")

@@ -1,0 +1,78 @@
+"""Rules as JSON Lines, out and in. What comes in goes through the same checks as any approval."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from engrain.core.errors import EngrainError
+from engrain.core.model import Rule, Type
+from engrain.core.text import plural
+from engrain.worker.decisions.approval import Approval, Desk
+from engrain.worker.decisions.journal import Plan, combine
+from engrain.worker.scrub import label
+from engrain.worker.sources.parsing import list_field, parse_entry, text_field
+from engrain.worker.targets import PERSONAL
+
+
+@dataclass(frozen=True)
+class Import:
+    approvals: list[Approval]
+    known: int  # Left out, because a rule says exactly that already.
+    plan: Plan
+
+
+def exported(rule: Rule) -> dict[str, Any]:
+    names = ("text", "title", "scope", "type", "category", "domain", "globs", "confidence", "id")
+    return {name: getattr(rule, name) for name in names}
+
+
+def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> Import:
+    """All or nothing: one bad line refuses the file."""
+    wordings = {_wording(rule.text) for rule in desk.rulebook.known}
+    approvals, known = [], 0
+    for number, line in enumerate(content.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            rule = _rule(desk, parse_entry(line))
+        except (ValueError, EngrainError) as error:
+            cause = str(error).rstrip(".")
+            raise EngrainError(
+                f"{name}, line {number}: {cause}.", "Correct it; nothing was imported."
+            ) from None
+        if _wording(rule.text) in wordings:
+            known += 1
+            continue
+        wordings.add(_wording(rule.text))
+        approvals.append(desk.plan(rule, targets or [PERSONAL]))
+    # New rules come last, so that one of them is never overwritten by a retirement.
+    rules = {rule.id: rule for approval in approvals for rule in approval.plan.rules[1:]}
+    rules |= {approval.rule.id: approval.rule for approval in approvals}
+    edits = combine(edit for approval in approvals for edit in approval.plan.edits)
+    subject = approvals[0].rule.id if approvals else ""
+    summary = f"Imported {plural(len(approvals), 'rule')}"
+    return Import(
+        approvals, known, Plan(desk.project, "import", subject, summary, edits, list(rules.values()))
+    )
+
+
+def _rule(desk: Desk, entry: dict[str, Any]) -> Rule:
+    if not (text := text_field(entry, "text")):
+        raise ValueError('it needs "text"')
+    known: dict[str, Any] = {
+        name: label(text_field(entry, name)) for name in ("category", "domain") if entry.get(name)
+    }
+    if entry.get("type") in list(Type):
+        known["type"] = Type(entry["type"])
+    if isinstance(confidence := entry.get("confidence"), int | float) and 0 <= confidence <= 1:
+        known["confidence"] = float(confidence)
+    if globs := list_field(entry, "globs"):
+        if not all(re.fullmatch(r"[\w*?./{},\[\]@+-]{1,200}", glob) for glob in globs):
+            raise ValueError('"globs" must be file patterns such as "**/*.py"')
+        known["globs"] = globs
+    return desk.new_rule(text, always=False, **known)
+
+
+def _wording(text: str) -> str:
+    return text.casefold().rstrip(".")
