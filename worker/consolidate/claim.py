@@ -1,0 +1,76 @@
+"""A rule, or one sentence of it, made ready for comparison."""
+
+import re
+from dataclasses import dataclass
+
+from engrain.worker.consolidate.stance import Stance
+from engrain.worker.consolidate.statement import read
+from engrain.worker.consolidate.terms import Token, tokens
+from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
+from engrain.worker.consolidate.words import fold
+
+MOST_SENTENCES = 60
+SHORT = 160  # Characters. Sentences this short together are read as one rule too.
+
+_MARKUP = re.compile(r"^[ \t]*+(?:[-*+>]|#{1,6}|\d{1,3}[.)])[ \t]++(?:\[[ x]\] )?|\*\*", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?]\s++(?=\S)|\n(?![ \t]*+[a-z])|。")
+_PROPER = re.compile(
+    r"`([^`\s]{1,80})[^`\n]{0,80}`|(?<=[\w:,] )([A-Z][\w.+#-]{1,40}|\w{1,20}[A-Z\d][\w-]{0,20})"
+)
+_NEGATION = re.compile(r"\b(?:never|do not|don'?t|must not|should not|mustn'?t|shouldn'?t)\b")
+_PADDING = re.compile(
+    r"\b(?:from now on|going forward|remember(?: that| to)?|make sure(?: that| to)?|always|please|the|an?(?= ))\b"
+)
+_WORDING = re.compile(r"(?:(?<!\w)--?)?\w++[+#]*+|[<>=]")
+
+
+@dataclass(slots=True)
+class Claim:
+    wording: str  # Equal only if the same words come in the same order.
+    terms: dict[str, float]  # With the broader terms that they suggest.
+    own: dict[str, float]  # Only those that are written.
+    stance: Stance
+    clauses: list[list[Token]]
+    numbers: frozenset[str]
+    proper: frozenset[str]  # Terms written as names: capitalised, or in backticks.
+
+    def subject(self, term: str) -> set[str]:
+        """What is spoken of in the same breath as `term`."""
+        near = [clause for clause in self.clauses if any(token.term == term for token in clause)]
+        return {token.term for clause in near for token in clause if token.weight > LIGHT} - {term}
+
+    def says(self, word: str) -> bool:
+        return any(token.word == word for clause in self.clauses for token in clause)
+
+
+def claims(text: str) -> list[Claim]:
+    """Each sentence, after the whole text if that is short."""
+    text = _MARKUP.sub("", text).strip()
+    sentences = [s for s in _SENTENCE_END.split(text, MOST_SENTENCES) if s.strip()]
+    if len(sentences) > 1 and len(text) <= SHORT:
+        sentences.insert(0, text)
+    return [claim(sentence) for sentence in sentences]
+
+
+def claim(text: str) -> Claim:
+    said = read(text)
+    own: dict[str, float] = {token.term: said.terms[token.term] for token in said.tokens if token.term}
+    for phrase in said.stance.avoided:  # To be against mocks is to be for the real thing.
+        if len(rivals := thesaurus().rivals.get(phrase[0], ())) == 1:
+            said.terms.update({rival: said.terms[phrase[0]] for rival in rivals if rival not in own})
+    clauses: list[list[Token]] = [[]]
+    for token in said.tokens:
+        if token.word in (".", ";", "(", ")", "—", "\n", ","):  # A label stays with what follows its colon.
+            clauses.append([])
+        else:
+            clauses[-1].append(token)
+    numbers = frozenset(token.number for token in said.tokens) - {""}
+    named = " , ".join(quoted or capital for quoted, capital in _PROPER.findall(text[:600]))
+    proper = frozenset(token.term for token in tokens(named) if token.term) | (own.keys() & thesaurus().tools)
+    return Claim(wording(text), said.terms, own, said.stance, clauses, numbers, proper)
+
+
+def wording(text: str) -> str:
+    """The words in order, less case, punctuation, markup and the few that never change a rule."""
+    plain = _NEGATION.sub("not", fold(_MARKUP.sub("", text)).casefold())
+    return " ".join(_WORDING.findall(_PADDING.sub(" ", plain)))

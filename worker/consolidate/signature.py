@@ -1,0 +1,115 @@
+"""What identifies a failure once its paths, numbers and ids are masked."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from engrain.worker.consolidate.words import words
+
+LONGEST = 1000
+
+_NAME = r"[`'\"‘“]?([\w@./+\\-]{1,120})[`'\"’”]?"
+_MISSING_COMMAND = re.compile(
+    rf"command not found: {_NAME}|(?<![\w./+-]){_NAME}: command not found(?!: \S)|"
+    rf"sh:(?: line)?(?: ?\d+:)? {_NAME}: not found|"
+    rf"command {_NAME} not found|(?<![\w./+-]){_NAME}:? (?:is not recognized as|executable file not found)|"
+    rf"\benv: {_NAME}: no such file",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MISSING_THING = re.compile(
+    r"(?:no module named|cannot find (?:module|package|crate)(?: for)?|no such (?:module|table|column|service)|"
+    r"(?:can't|cannot|could not|unable to) (?:resolve|locate package|open file)|cannot load such file --|"
+    r"no package called|missing script:|no rule to make target|cannot access|no such file or directory[:,](?: open)?|"
+    r"(?:unknown|unrecognized|unexpected|invalid|no such) (?:(?:sub)?command|option|flag|argument|choice|switch)s?:?)"
+    rf" {_NAME}|(?<![\w./+-]){_NAME}(?:: no such file|: permission denied| is not (?:defined|set|installed))",
+    re.IGNORECASE,
+)
+_HINTS = (
+    "no ",
+    "not ",
+    "n't ",
+    "unable",
+    "missing",
+    "unknown",
+    "unrecognized",
+    "unexpected",
+    "invalid",
+    "denied",
+)
+_NOISE = re.compile(
+    r"^[ \t]*+(?:at \S.*|File \".*|Traceback .*|(?:error: )?exit (?:code|status):? \d+\.?)$|"  # Frames and status.
+    r"^(?:/[\w/]{1,20}/)?(?:ba|z|da)?sh:(?: line)?(?: ?\d+:)?|^\(eval\):\d+:",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CHUNK = re.compile(r"[^\s'\"`()\[\]<>,=]+")
+_VARIES = re.compile(
+    r"[/\\]|\.\w{1,5}:\d|^\W*+(?:v?\d|0x)|^(?=[a-f-]*+\d)[0-9a-f-]{6,}\W*$|\d{5}|\w@\w",
+    re.IGNORECASE,
+)
+_VAGUE = frozenset(
+    [
+        "a",
+        "an",
+        "code",
+        "command",
+        "e",
+        "err",
+        "error",
+        "errors",
+        "exit",
+        "exited",
+        "fail",
+        "failed",
+        "failure",
+        "fatal",
+        "found",
+        "non",
+        "occurred",
+        "process",
+        "returned",
+        "status",
+        "test",
+        "tests",
+        "unknown",
+        "with",
+        "zero",
+    ]
+)
+
+
+class Failure(NamedTuple):
+    signature: str = ""  # Equal for the same failure. Empty if the message only says that something failed.
+    message: str = ""  # With what varies from run to run left out.
+    culprit: str = ""  # The command, module, option or file that is said to be missing or refused.
+    lacks_command: bool = False
+
+
+def read_failure(error: str, command: str = "") -> Failure:
+    return _read(error[:LONGEST], command.lstrip().partition(" ")[0]) if error else Failure()
+
+
+@lru_cache(maxsize=1 << 12)
+def _read(error: str, program: str) -> Failure:
+    lowered = error.lower()
+    if ("not " in lowered or "env:" in lowered) and (missing := _MISSING_COMMAND.search(error)):
+        message = f"{_culprit(missing)}: command not found"
+        return Failure(message, message, _culprit(missing), lacks_command=True)
+    message = masked(_NOISE.sub("", error))
+    said = words(message)
+    if any(hint in lowered for hint in _HINTS) and (missing := _MISSING_THING.search(error)):
+        culprit = _culprit(missing)
+    elif _VAGUE.issuperset(said):
+        return Failure()
+    else:  # The same complaint from two programs is two failures.
+        culprit = program.lower() if message.lstrip().partition(" ")[0].removesuffix(":") == program else ""
+    return Failure(f"{culprit}: {' '.join(said)}", message, culprit)
+
+
+def masked(text: str) -> str:
+    """Without paths, positions, numbers, addresses and ids."""
+    return _CHUNK.sub(lambda chunk: "" if _VARIES.search(chunk[0]) else chunk[0], text)
+
+
+def _culprit(found: re.Match[str]) -> str:
+    name = found[found.lastindex or 0].rstrip("./").lower()
+    return name.rpartition("/")[2] if name.startswith(("/", ".")) else name

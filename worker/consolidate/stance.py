@@ -1,0 +1,103 @@
+"""What a text asks for and warns against, and whether two texts pull opposite ways."""
+
+from dataclasses import dataclass
+
+from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
+
+Phrase = tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Stance:
+    wanted: Phrase = ()
+    avoided: tuple[Phrase, ...] = ()  # The most telling term of each comes first.
+    scope: Phrase = ()  # Where or when it applies.
+    denied: Phrase = ()  # What is said not to be so, as in "the cache is not shared".
+    sequence: tuple[Phrase, ...] = ()  # What comes first and what follows, if it says.
+    is_order: bool = False  # It has a word such as "use" or "never".
+    describes: bool = False  # It has a verb such as "is", so naming a thing need not be asking for it.
+
+    def avoids(self, term: str) -> bool:
+        return any(term in phrase for phrase in self.avoided)
+
+
+NO_STANCE = Stance()
+
+
+def contradicted(a: Stance, b: Stance) -> list[Phrase]:
+    """The phrases that `a` avoids and `b` asks for."""
+    known = thesaurus()
+    return [
+        phrase
+        for phrase in a.avoided
+        if phrase[0] in b.wanted
+        and (phrase[0] in known.rivals or not any(b.avoids(t) for t in phrase if known.weight(t) > LIGHT))
+    ]
+
+
+def rival_choices(a: Stance, b: Stance) -> list[tuple[str, str]]:
+    """Pairs such as tabs and spaces, where each side asks for one and not for the other."""
+    rivals = thesaurus().rivals
+    ours, theirs = _chosen(a), _chosen(b)
+    return [
+        (one, other)
+        for one in ours
+        if one in rivals and one not in theirs
+        for other in theirs
+        if other in rivals[one] and other not in ours
+    ]
+
+
+def _chosen(stance: Stance) -> Phrase:
+    # "Store dates in UTC" chooses UTC, but "never use find in Postgres" does not choose Postgres.
+    return stance.wanted + stance.scope if stance.wanted else ()
+
+
+def reverses(a: Stance, b: Stance) -> bool:
+    """Whether one puts first what the other puts second."""
+    if not (a.sequence and b.sequence):
+        return False
+    (first, second), (their_first, their_second) = map(set, a.sequence), map(set, b.sequence)
+    early, late = (first - second) & their_second, (second - first) & their_first
+    everything = first | second | their_first | their_second
+    return bool(early - their_first and late - their_second) and len(early | late) * 2 > len(everything)
+
+
+def denies(a: Stance, b: Stance) -> bool:
+    """Whether `b` says what `a` does, but for the "not"."""
+    if not a.denied or b.denied or b.avoided:
+        return False
+    ours, theirs = {*a.wanted, *a.scope, *a.denied}, {*b.wanted, *b.scope}
+    return a.denied[0] in theirs and len(ours ^ theirs) <= 1
+
+
+def opposed(a: Stance, b: Stance) -> bool:
+    """Whether the two are on opposite sides of something, whatever else they say."""
+    if a is NO_STANCE or b is NO_STANCE:
+        return False
+    return (
+        _against(a, b)
+        or _against(b, a)
+        or reverses(a, b)
+        or ((a.is_order or b.is_order) and bool(rival_choices(a, b)))
+    )
+
+
+def _against(a: Stance, b: Stance) -> bool:
+    if a.avoided and (b.is_order or not b.describes):
+        known = thesaurus()
+        heads = [phrase[0] for phrase in contradicted(a, b)]
+        if any(head in known.rivals or known.weight(head) > LIGHT for head in heads):
+            return True
+    if a.avoided and _swapped(a, b):
+        return True
+    return denies(a, b)
+
+
+def _swapped(a: Stance, b: Stance) -> bool:
+    """A-not-B against B-not-A, however slight the words, or "never X" against plain "X"."""
+    avoided = {term for phrase in a.avoided for term in phrase}
+    if not b.avoided:
+        return not a.wanted and len((avoided | set(a.scope)) ^ {*b.wanted, *b.scope}) <= (len(avoided) > 1)
+    theirs = {term for phrase in b.avoided for term in phrase}
+    return not (avoided - theirs).isdisjoint(b.wanted) and not (theirs - avoided).isdisjoint(a.wanted)
