@@ -6,6 +6,7 @@ rewrites the document, which keeps the comments but not all of the layout.
 
 import io
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -25,9 +26,10 @@ class Layout:
     def __init__(self, text: str) -> None:
         from ruamel.yaml import YAML
 
-        self.lines = split_lines(text)
-        # The parser counts these as line ends too, and editors do not.
-        self._root = YAML(typ="safe", pure=True).compose(re.sub("[\x85\u2028\u2029]", "?", as_read(text)))
+        self.lines, self._text = split_lines(text), as_read(text)
+        self._root = YAML(typ="safe", pure=True).compose(self._text)
+        # Lines are worked out from offsets, since the parser also takes U+2028 for a line end.
+        self._line_ends = [found.start() for found in re.finditer("\n", self._text)]
 
     def node(self, address: Address) -> Any:
         node = self._root
@@ -40,7 +42,7 @@ class Layout:
 
     def first_line(self, address: Address) -> int:
         try:
-            return int(self.node(address).start_mark.line)
+            return self._line_at(self.node(address).start_mark.index)
         except LookupError:  # It was merged in from elsewhere.
             return self.first_line(address[:-1])
 
@@ -54,13 +56,12 @@ class Layout:
         return [line for line in lines if line in held or not self.lines[line].lstrip().startswith("#")]
 
     def _lines_of(self, leaf: Any) -> range:
-        first, end = leaf.start_mark.line, leaf.end_mark
-        last = min(end.line, len(self.lines) - 1)
-        if last == end.line and last > first and not self.lines[last][: end.column].strip():
-            last -= 1
-        while last > first and not self.lines[last].strip():
-            last -= 1
-        return range(min(first, last), last + 1)
+        start, end = leaf.start_mark.index, leaf.end_mark.index
+        last = start + len(self._text[start:end].rstrip(" \n")) - 1
+        return range(self._line_at(min(start, last)), self._line_at(last) + 1)
+
+    def _line_at(self, offset: int) -> int:
+        return bisect_left(self._line_ends, offset)
 
 
 def _leaves(node: Any) -> Iterator[Any]:

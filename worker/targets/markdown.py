@@ -12,8 +12,8 @@ _HEADING = re.compile(r"(#{1,6})[ \t]++(.*)")
 _BULLET = re.compile(r"[ \t]*+(?:[-*+]|\d{1,3}[.)])[ \t]++")
 # What would begin a heading, quote, fence, list, rule or HTML block at the start of a line.
 _BLOCK_START = r"(?:[#><]|```|~~~|[-+*](?: |$)|[-=_*]{3})"
-_NEEDS_ESCAPE = re.compile(rf"^(?={_BLOCK_START})")
-_IS_ESCAPE = re.compile(rf"^\\(?={_BLOCK_START})")
+_NEEDS_ESCAPE = re.compile(rf"^(?=\\*+{_BLOCK_START})")
+_IS_ESCAPE = re.compile(rf"^\\(?=\\*+{_BLOCK_START})")
 
 
 def plain(text: str) -> str:
