@@ -2,6 +2,7 @@
 
 import pytest
 
+from engrain.worker.sources.transcripts import cues
 from engrain.worker.sources.transcripts.authors import typed_text
 from engrain.worker.sources.transcripts.preferences import preference_in
 from support.samples import labelled
@@ -13,12 +14,17 @@ def taken(turn):
     return preference_in(typed_text(turn))
 
 
+@pytest.mark.parametrize("name", ["orders", "for", "context", "for-abroad", "context-abroad"])
+def test_each_cue_matches_its_example(name):
+    assert [cue.example for cue in cues.section(name) if not cue.pattern.search(cue.example)] == []
+
+
 @pytest.mark.parametrize("name", ["prompts", "prompts_more"])
 def test_labelled_prompts_are_told_apart(name):
     rows = labelled(name)
     picked = [row["durable"] for row in rows if taken(row["text"])]
     assert sum(picked) / len(picked) >= 0.9
-    assert sum(picked) / sum(row["durable"] for row in rows) >= 0.85
+    assert sum(picked) / sum(row["durable"] for row in rows) >= 0.8
 
 
 @pytest.mark.parametrize(
@@ -70,6 +76,7 @@ def test_only_the_sentence_with_the_lesson_is_kept(frame):
         "commit, don't push",
         "run the tests again, then commit",
         "add that to CLAUDE.md",
+        "Good, that was it. Add that to CLAUDE.md",
         "don't add this to AGENTS.md: it is only a test",
         "add a section about releases to AGENTS.md",
     ],

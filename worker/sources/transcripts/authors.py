@@ -17,15 +17,24 @@ _TYPED_INSIDE = r"<(user[-_](?:query|request|message|prompt))>"
 _TYPED_AFTER = r"(?m)^#{1,2} My request(?: for \w{1,20})?:"
 _PASTED_AFTER = "--- Content from referenced files ---"
 _MACHINE_TAGS = r"<(?:command-(?:name|message)|local-command-\w{1,10}|bash-\w{1,10}|task-notification)>"
-_MACHINE_OPENING = r"""(?ix)
-    \[(?:request\ interrupted|system|automated|scheduled|cron|heartbeat|sub-?agent) | caveat:\ the\ messages
-    | this\ session\ is\ being\ continued | another\ language\ model | (?:conversation\ |context\ )?summary\b[^\n]{0,80}:
-    | here\ is\ a\ summary\ of | base\ directory\ for\ this\ skill | [\w:\ ]{0,40}\bhook\b[\w\ ]{0,30}:
-    | (?:please\ )?(?:implement|execute)\ (?:the\ following|this)\ plan | a\ previous\ agent
-    | i\ ran\ the\ following\ shell | (?:system|assistant|reminder|note\ to\ (?:the\ )?(?:ai|agent))\b[\w\ ]{0,20}:
-    | you\ are\ (?:an?|the|now|running|acting|working)\  | your\ (?:task|job|role)\ is | continue\ from\ where\ you\ left
-    | \#{1,3}\ [^\n]{1,200}\n | ---\n | [/$][a-z][\w:-]{0,60}+(?:\s|$) | !\S | [{\[]\s{0,9}["{]
-"""
+_MACHINE_OPENING = "(?i)" + "|".join(
+    (
+        # Notices.
+        r"\[(?:request interrupted|system|automated|scheduled|cron|heartbeat|sub-?agent)",
+        r"caveat: the messages|i ran the following shell|continue from where you left",
+        r"[\w: ]{0,40}\bhook\b[\w ]{0,30}:",
+        r"(?:system|assistant|reminder|note to (?:the )?(?:ai|agent))\b[\w ]{0,20}:",
+        # Summaries and plans, which a model wrote.
+        r"this session is being continued|another language model|a previous agent|here is a summary of",
+        r"(?:conversation |context )?summary\b[^\n]{0,80}:",
+        r"(?:please )?(?:implement|execute) (?:the following|this) plan",
+        # Skills, templates and scripted prompts.
+        r"base directory for this skill|#{1,3} [^\n]{1,200}\n|---\n",
+        r"you are (?:an?|the|now|running|acting|working) |your (?:task|job|role) is",
+        # Commands to the client, and data.
+        r'[/$][a-z][\w:-]{0,60}+(?:\s|$)|!\S|[{\[]\s{0,9}["{]',
+    )
+)
 
 
 def typed_text(turn: str) -> str:

@@ -61,14 +61,16 @@ _SIGNATURES = (
         True,
         ("no such file", "failed to spawn", "recognized", "no version is set"),
         r"^(?:/usr/bin/)?env: ['‘]?([a-z][\w.+-]{0,60}+)['’]?: no such file|: bad interpreter"
-        rf"|failed to spawn: {_NAME}|'([\w.+-]{{1,60}}+)' is not recognized as|no version is set for \w+:? {_NAME}",
+        rf"|failed to spawn: {_NAME}"
+        rf"|'([\w.+-]{{1,60}}+)' is not recognized as|no version is set for \w+:? {_NAME}",
     ),
     _Signature(
         Kind.USAGE,
         True,
         ("unknown", "recognized", "recognised", "invalid", "illegal", "unexpected", "no such", "bad option"),
         r"\b(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such|bad) (?:global |shorthand )?"
-        rf"(?:(?:sub)?command|option|flag|switch|arguments?|primary or operator)\b(?: code)?:? ?(?:-- )?(?:{_NAME})?"
+        rf"(?:(?:sub)?command|option|flag|switch|arguments?|primary or operator)\b"
+        rf"(?: code)?:? ?(?:-- )?(?:{_NAME})?"
         rf"|\binvalid choice: {_NAME}|^unknown json field: {_NAME}",
     ),
     _Signature(
@@ -107,14 +109,16 @@ _SIGNATURES = (
         ("externally-managed", "docker daemon", "not a tty", "unsupported", "requires ", "configured to use"),
         r"externally-managed-environment|cannot connect to the docker daemon|input device is not a tty"
         r"|^(?:\W{0,4}|npm \S+ )(?:err\w*+\W.{0,40})?unsupported[ _](?:engine|url type|class file)"
-        r"|\brequires (?:a different python|(?:go|node(?:\.js)?|python|rustc|ruby|java) (?:version )?[>=v ]{0,4}\d)"
+        r"|\brequires (?:a different python"
+        r"|(?:go|node(?:\.js)?|python|rustc|ruby|java) (?:version )?[>=v ]{0,4}\d)"
         r"|project is configured to use \w+",
     ),
     _Signature(
         Kind.SETUP,
         True,
         ("not set", "must be set", "environment variable"),
-        rf"{_VARIABLE}['\"`]?(?: environment variable| env var)?:? (?:is not set|not set|must be set|is required)"
+        rf"{_VARIABLE}['\"`]?(?: environment variable| env var)?:? "
+        r"(?:is not set|not set|must be set|is required)"
         rf"|(?:missing|not found|required|set the).{{0,30}}environment variable.{{0,15}}?{_VARIABLE}"
         rf"|environment variable not found: {_VARIABLE}",
     ),
@@ -122,7 +126,8 @@ _SIGNATURES = (
         Kind.SETUP,
         False,
         ("no module named", "cannot find", "cannot load such", "not find", "go.sum", "shared librar"),
-        rf"no module named {_NAME}|cannot find (?:module|package) ['\"](\w[\w./@-]{{0,100}}+|@[\w./-]{{1,100}}+)"
+        rf"no module named {_NAME}"
+        rf"|cannot find (?:module|package) ['\"](\w[\w./@-]{{0,100}}+|@[\w./-]{{1,100}}+)"
         rf"|cannot load such file -- {_NAME}|could not find (?:gem|\S+ in (?:locally|any of the))"
         r"|missing go\.sum entry|error while loading shared libraries",
     ),
@@ -151,10 +156,14 @@ _SIGNATURES = (
 _BY_CUE = {cue: [s for s in _SIGNATURES if cue in s.cues] for each in _SIGNATURES for cue in each.cues}
 
 _ESCAPES = r"\x1b\[[0-9;?]{0,30}[A-Za-z]"
-_TEST_REPORT = r"(?m)^\W{0,4}(?:FAIL|FAILED|not ok|fail\))\b|\b[1-9]\d{0,5} (?:failed|failing|fail|failures?)\b|AssertionError"
+_TEST_REPORT = (
+    r"(?m)^\W{0,4}(?:FAIL\b|FAILED\b|not ok\b|fail\))|AssertionError"
+    r"|\b[1-9]\d{0,5} (?:failed|failing|fail|failures?)\b"
+)
 # Source code, search hits, diffs and warnings can hold the words of an error.
 _QUOTATION = (
-    r"(?i)^(?:\S{1,200}\.(?!sh\b)\w{1,5}[:-]\d+[:-](?!\d+: missing go)|\d+[:\t→-]|[+>#*]|- |//|[0-9a-f]{7,40} |[\"'])"
+    r"(?i)^(?:\S{1,200}\.(?!sh\b)\w{1,5}[:-]\d+[:-](?!\d+: missing go)"
+    r"|\d+[:\t→-]|[+>#*]|- |//|[0-9a-f]{7,40} |[\"'])"
     r"|^.{0,30}\b(?:warn(?:ing)?|assert\w*|expect(?:ed)?|return|raise|throw|echo|print\w*)\b"
 )
 _FROM_SHELL = r"(?:\S{0,40}sh|\(eval\)):"

@@ -54,7 +54,7 @@ def subfolders(folder: str) -> list[str]:
 
 
 def started_in(folder: str, accept: Callable[[str], bool]) -> list[str]:
-    """The transcripts in `folder` whose first working directory is accepted. It is "" if there is none yet."""
+    """The transcripts in `folder` whose first working directory, or "" for none, is accepted."""
     _, _, transcripts, cwds = listing(folder)
     if len(cwds) < len(transcripts):
         for name in transcripts:

@@ -27,7 +27,10 @@ _FAMILIES = (
     {"timeout", "gtimeout"},
 )
 # They change how much is run or shown, never whether it can run.
-_NARROWING = frozenset("-v -vv -q -s -x -k -t -run -count --verbose --quiet --silent --tb --lf".split())
+_NARROWING = {
+    "-v", "-vv", "-q", "-s", "-x", "-k", "-t", "-run", "-count", "--verbose", "--quiet", "--silent", "--tb",
+    "--lf",
+}  # fmt: skip
 _HOUSEKEEPING = frozenset({"git", "rm", "cp", "mv", "touch", "chmod", "open", "code"})
 
 

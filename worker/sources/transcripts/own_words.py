@@ -11,26 +11,36 @@ _LONGEST_PARAGRAPH = 800
 _LONGEST_SENTENCE = 400
 
 # A line that opens something pasted. The rest of the prompt is then someone else's.
-_PASTE_BEGINS = r"""(?ix)
-    \b(?:says?|said|wrote|writes|reads|reported|suggests?|suggested|commented|replied|contains|feedback|findings?
-        |comments?|review(?:\ this)?|output|logs?|errors?|issue|ticket|docs?|readme|spec|guide|email|message|transcript|prompt
-        |look(?:\ at)?(?:\ this|\ these)?|incorporate|address(?:\ this|\ these)?|translate(?:\ this)?|proofread(?:\ this)?
-        |summari[sz]e(?:\ this)?|from\ (?:the\ )?\w{1,20}(?:\ \w{1,20})?)(?:\ (?:in|i\ got|below|back))?\ ?:(?:\s|$)
-    | ^\W{0,4}(?:\d{1,2}\.\ \W{0,3})?(?:nit|nitpick|low|medium|high|critical|major|blocker|suggestion|potential\ issue|p[0-3])\b
-        (?:\ from\ [\w\ ]{1,30}|\ severity|\ priority)?\W{0,2}[:\])]
-    | ^\W{0,2}\w{0,20}(?:bot|rabbit|copilot|reviewer|sonar\w{0,5})\b[^:\n]{0,20}:
-    | ^(?:diff\ --git|@@\ |traceback\ \(|\#{2,4}\ )
-"""
-_OWN_INTRODUCTION = (
-    r"(?i)\b(?:i(?:'ve| have)?(?: \w+)? said|my feedback|for (?:the )?future|rule|lesson)\b|\.md\b"
+_PASTE_BEGINS = "(?i)" + "|".join(
+    (
+        r"\b(?:says?|said|wrote|writes|reads|reported|suggests?|suggested|commented|replied|contains"
+        r"|feedback|findings?|comments?|output|logs?|errors?|issue|ticket|docs?|readme|spec|guide|email"
+        r"|message|transcript|prompt|from (?:the )?\w{1,20}(?: \w{1,20})?"
+        r"|(?:look|look at|review|incorporate|address|translate|proofread|summari[sz]e)(?: this| these)?)"
+        r"(?: (?:in|i got|below|back))? ?:(?:\s|$)",
+        # Review findings.
+        r"^\W{0,4}(?:\d{1,2}\. \W{0,3})?(?:nit|nitpick|low|medium|high|critical|major|blocker|suggestion"
+        r"|potential issue|p[0-3])\b(?: from [\w ]{1,30}| severity| priority)?\W{0,2}[:\])]",
+        r"^\W{0,2}\w{0,20}(?:bot|rabbit|copilot|reviewer|sonar\w{0,5})\b[^:\n]{0,20}:",
+        r"^(?:diff --git|@@ |traceback \(|#{2,4} )",
+    )
 )
-_NOT_PROSE = r"""(?x)
-    (?:\ {4}|\t)(?!\s{0,8}[-*]\ ) | \s{0,3}(?:[>|$❯\#+{}<@]|//|/\*|--|\[[^\]]{1,60}\]|\d{2,4}[-:]\d\d)
-    | \s{0,3}(?i:(?:npm\ )?(?:warn(?:ing)?|err(?:or)?|hint|fatal|info|debug|failed|help|tip|usage|remote|deprecated)
-        (?:\ ?\[?[A-Z]{0,3}\d{1,5}\]?)?[:!]|npm\ (?:warn|err)) | \s{0,3}(?:FAIL|WARN|ERROR|INFO|DEBUG)
-    | \s{0,3}[\w.]{0,60}(?:Error|Warning|Exception)\b: | \s{0,3}\S{1,200}\.\w{1,5}:\d | \s{1,8}[\w-]{1,40}:\ \S{1,60}$
-    | .{0,300}[{};]$
-"""
+_OWN_INTRODUCTION = (
+    r"(?i)\b(?:i(?:'ve| have)?(?: \w+)? said|my feedback|for (?:the )?future|from now|rule|lesson)\b|\.md\b"
+)
+_NOT_PROSE = "|".join(
+    (
+        # Code, settings, quotations and terminal prompts.
+        r"(?: {4}|\t)(?!\s{0,8}[-*] )|\s{1,8}[\w-]{1,40}: \S{1,60}$|.{0,300}[{};]$",
+        r"\s{0,3}(?:[>|$❯#+{}<]|//|/\*|--)",
+        # Logs and errors.
+        r"\s{0,3}(?:\[[^\]]{1,60}\]|\d{2,4}[-:]\d\d|FAIL|WARN|ERROR|INFO|DEBUG|npm (?i:warn|err))",
+        r"\s{0,3}(?i:warn(?:ing)?|err(?:or)?|hint|fatal|info|debug|failed|help|tip|usage|remote|deprecated)"
+        r"(?: ?\[?[A-Z]{0,3}\d{1,5}\]?)?[:!]",
+        r"\s{0,3}(?:= )?(?:note|help): .{0,200}`|[\w-]{1,30}: [\w./-]{1,80}: ",
+        r"\s{0,3}(?:[\w.]{0,60}(?:Error|Warning|Exception):|\S{1,200}\.\w{1,5}:\d)",
+    )
+)
 _QUOTED_SENTENCE = r'"(?:[^"\s]++\s){3}[^"]{0,600}+"|“(?:[^”\s]++\s){3}[^”]{0,600}+”|«[^»]{20,600}+»'
 _SENTENCE_END = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\betc\.)(?<!\bvs\.)\s++|(?<=[。！？])"
 
@@ -53,9 +63,9 @@ def sentences(text: str) -> list[str]:
     return [sentence for sentence in split if 0 < len(sentence) <= _LONGEST_SENTENCE]
 
 
-def without_quotations(sentence: str) -> str:
+def without_quotations(text: str) -> str:
     """Quoted sentences are someone else's, or text for the product."""
-    return _regex(_QUOTED_SENTENCE).sub("…", sentence)
+    return re.sub(_QUOTED_SENTENCE, "…", text)
 
 
 def _until_pasted(lines: list[str]) -> Iterator[str]:

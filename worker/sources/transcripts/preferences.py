@@ -1,18 +1,16 @@
 """The lasting preference or correction in what a person typed, if there is one."""
 
-import re
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from engrain.core.text import clip, one_line
 from engrain.worker.scrub import safe
-from engrain.worker.sources.transcripts import cues, cues_abroad
+from engrain.worker.sources.transcripts.cues import named, section
 from engrain.worker.sources.transcripts.own_words import own_lines, sentences, without_quotations
 
+_ENOUGH = 3  # What the weights of a sentence's cues must add up to.
 _LONGEST_LESSON = 240
-_SHORT_SENTENCE = 60  # Such a sentence often needs its neighbour to make sense.
-_ENGLISH = r"\b(?:the|and|this|that|you|with|for|it|is|to|of|please|can|what)\b"
+_SHORT = 60  # A sentence of no more characters often needs its neighbour to make sense.
 
 
 class Preference(NamedTuple):
@@ -23,63 +21,45 @@ class Preference(NamedTuple):
 def preference_in(typed: str, *, correcting: bool = False) -> Preference | None:
     """`correcting`: it was typed while rejecting a tool call, which is a cue in itself."""
     said = sentences(without_quotations(safe("\n".join(own_lines(typed)))))
-    if rule := _requested_rule(said):
-        return Preference(_excerpt(rule), requested=True)
-    weights = [_weight(sentence) for sentence in said]
-    enough = cues.ENOUGH - correcting
-    chosen = {index for index, weight in enumerate(weights) if weight >= enough}
-    if (
-        not chosen
-        and sum(weights) > enough
-        and min(weights) >= 0
-        and sum(map(len, said)) < 2 * _SHORT_SENTENCE
-    ):
-        chosen = set(range(len(said)))  # One thought, spread over short sentences.
-    if not chosen:
-        return None
-    best = max(sorted(chosen), key=weights.__getitem__)
-    lesson = [
-        sentence
-        for index, sentence in enumerate(said)
-        if abs(index - best) <= 2
-        and index in chosen
-        or abs(index - best) == 1
-        and _completes(said, weights, index, best)
-    ]
-    text = " ".join(lesson) if sum(map(len, lesson)) < _LONGEST_LESSON else said[best]
-    return Preference(_excerpt(text), requested=False) if _has_substance(text) else None
-
-
-def _completes(said: list[str], weights: list[int], index: int, best: int) -> bool:
-    """Whether a neighbouring sentence holds the other half: what to do instead, or what a complaint is about."""
-    complaint = _pattern(cues.COMPLAINT).search(said[best].lower())
-    return weights[index] > 0 or bool(complaint and index > best and len(said[best]) < _SHORT_SENTENCE)
+    requested = _requested_rule(said)
+    text = requested or _overheard(said, _ENOUGH - correcting)
+    return (
+        Preference(clip(one_line(text), _LONGEST_LESSON), bool(requested)) if _has_substance(text) else None
+    )
 
 
 def _requested_rule(said: list[str]) -> str:
     for index, sentence in enumerate(said):
         folded = _folded(sentence)
-        request = _pattern(cues.SAVE).search(folded) or (
-            (":" in folded or "：" in folded) and _pattern(cues_abroad.SAVE).search(folded)
-        )
-        if not request or _is_question(folded) or _pattern(cues.DECLINED).search(folded[: request.start()]):
+        request = named("save").search(folded) or named("save-abroad").match(folded)
+        if not request or _is_question(folded) or named("not-saving").search(folded[: request.start()]):
             continue
-        before, after = sentence[: request.start()], sentence[request.end() :]
-        introduced = _pattern(cues.INTRODUCES_RULE).match(after)
-        if introduced:
-            rule = " ".join([after[introduced.end() :], *said[index + 1 : index + 2]]).strip()
-            rule = after[introduced.end() :] if _has_substance(after[introduced.end() :]) else rule
-        elif not _has_substance(after):
-            rule = (
-                before.rstrip(" ,;-")
-                if len(before.split()) > 5
-                else " ".join(said[max(index - 1, 0) : index])
-            )
+        before, after = sentence[: request.start()].rstrip(" ,;-"), sentence[request.end() :]
+        if introduction := named("introduces-rule").match(after):
+            rules = [after[introduction.end() :].removesuffix("?"), *said[index + 1 : index + 2]]
+        elif not _has_substance(after):  # "…, put that in the rules"
+            rules = [earlier for earlier in (before, *said[:index][-1:]) if _weight(earlier) > 0]
         else:
             continue
-        if _has_substance(rule):
-            return rule.removesuffix("?")
+        if rule := next(filter(_has_substance, rules), ""):
+            return rule
     return ""
+
+
+def _overheard(said: list[str], enough: int) -> str:
+    weights = [_weight(sentence) for sentence in said]
+    if max(weights, default=0) < enough:
+        one_thought = sum(weights) > enough and min(weights) >= 0 and sum(map(len, said)) < 2 * _SHORT
+        return " ".join(said) if one_thought else ""
+    best = weights.index(max(weights))
+    # A neighbour may hold the other half: what to do instead, or what a complaint is about.
+    bare_complaint = len(said[best]) < _SHORT and named("complaint").search(_folded(said[best]))
+    lesson = " ".join(
+        said[index]
+        for index in range(max(best - 1, 0), min(best + 2, len(said)))
+        if weights[index] > 0 or (bare_complaint and index > best)
+    )
+    return lesson if len(lesson) <= _LONGEST_LESSON else said[best]
 
 
 def _weight(sentence: str) -> int:
@@ -87,54 +67,42 @@ def _weight(sentence: str) -> int:
     if _is_question(folded):
         return -1
     starts = list(_clause_starts(folded))
-    weight = _sum(cues.FOR, folded) + sum(
-        {
-            cue: weight for weight, cue in cues.ORDERS for at in starts if _pattern(cue).match(folded, at)
-        }.values()
-    )
+    orders = {
+        cue.example: cue.weight for cue in section("orders") for at in starts if cue.pattern.match(folded, at)
+    }
+    weight = sum(orders.values()) + _sum("for", folded)
     if weight:
-        if _pattern(cues.SAVE).search(folded):  # It gave no rule, so it only points at an earlier turn.
+        if named("save").search(folded):  # It gave no rule, so it only points at an earlier turn.
             return 0
-        weight += bool(_pattern(cues.PRACTICE).search(folded)) - _sum(cues.AGAINST, folded)
-    if weight >= cues.ENOUGH or (folded.isascii() and _pattern(_ENGLISH).search(folded)):
+        weight += _sum("context", folded)
+    if weight >= _ENOUGH or (folded.isascii() and named("english").search(folded)):
         return weight
-    abroad = _sum(cues_abroad.FOR, folded)
-    abroad += abroad > 1 and bool(_pattern(cues.TOOLS).search(folded))
-    return max(weight, abroad - _sum(cues_abroad.AGAINST, folded)) if abroad > 1 else weight
+    abroad = _sum("for-abroad", folded)
+    return max(weight, abroad + _sum("context-abroad", folded)) if abroad > 1 else weight
+
+
+def _sum(cues: str, folded: str) -> int:
+    return sum(cue.weight for cue in section(cues) if cue.pattern.search(folded))
 
 
 def _clause_starts(folded: str) -> Iterator[int]:
-    for boundary in _pattern(cues.CLAUSE).finditer(folded):
+    for boundary in named("clause").finditer(folded):
         at = boundary.end()
         yield at
         for _ in range(3):
-            if filler := _pattern(cues.FILLER).match(folded, at):
+            if filler := named("filler").match(folded, at):
                 yield (at := filler.end())
 
 
 def _is_question(folded: str) -> bool:
-    asks = folded.rstrip("!").endswith(("?", "？")) or _pattern(cues.QUESTION).match(folded)
-    return bool(asks) and not _pattern(cues.RHETORICAL).search(folded)
+    return bool(named("question").search(folded)) and not named("rhetorical").search(folded)
 
 
 def _has_substance(text: str) -> bool:
-    """Three words or their like, in scripts that leave no spaces."""
+    """Three words, or their like in scripts that leave no spaces."""
     return len(text.split()) >= 3 or sum(char >= "\u2e80" for char in text) >= 6
 
 
 def _folded(sentence: str) -> str:
     """Lower case, with every character where it was."""
     return sentence.replace("İ", "i").lower()
-
-
-def _excerpt(text: str) -> str:
-    return clip(one_line(text), _LONGEST_LESSON)
-
-
-def _sum(weighted: Sequence[tuple[int, str]], folded: str) -> int:
-    return sum(weight for weight, cue in weighted if _pattern(cue).search(folded))
-
-
-@cache
-def _pattern(cue: str) -> re.Pattern[str]:
-    return re.compile(cue.replace("~", r"\ "), re.VERBOSE)

@@ -12,13 +12,15 @@ _TOKEN = (
 )
 _KEYWORDS = frozenset({"if", "then", "else", "elif", "fi", "while", "do", "done", "{", "}", "!", "time"})
 # They show files or facts, so their output may quote any error without being one.
-_VIEWERS = frozenset(
-    "[ [[ ag awk bat cat cd column command cut diff du echo egrep exit false fd file find for grep head jq "
-    "less ls man nl printenv printf pwd rg sed set sleep sort stat tail tee test tr tree true type uniq wc "
-    "whereis which".split()
-)
+_VIEWERS = {
+    "[", "[[", "ag", "awk", "bat", "cat", "cd", "column", "command", "cut", "diff", "du", "echo", "egrep",
+    "exit", "false", "fd", "file", "find", "for", "grep", "head", "jq", "less", "ls", "man", "nl",
+    "printenv", "printf", "pwd", "rg", "sed", "set", "sleep", "sort", "stat", "tail", "tee", "test", "tr",
+    "tree", "true", "type", "uniq", "wc", "whereis", "which",
+}  # fmt: skip
 _CHANGING = (
-    r"(?:apply_)?patch\b|(?:sed|perl) (?:\S+ )?-\w{0,3}i|cat$|python\S* -$|git (?:apply|checkout|restore|stash|pull|merge|rebase|reset)"
+    r"(?:apply_)?patch\b|(?:sed|perl) (?:\S+ )?-\w{0,3}i|cat$|python\S* -$"
+    r"|git (?:apply|checkout|restore|stash|pull|merge|rebase|reset)"
     r"|.*(?: --fix| --write| -w\b|fmt\b|format\b)"
 )
 _VIEWING_VERBS = frozenset({"blame", "diff", "grep", "log", "logs", "show", "status", "view"})
