@@ -1,0 +1,97 @@
+"""Retrieve the entries that share terms with a task, then judge each by domain, similarity and confidence."""
+
+from engrain.db import recall_index as index
+from engrain.worker.recall.intent import is_curiosity
+from engrain.worker.recall.terms import Terms, is_word, stacks
+from engrain.worker.recall.vocabulary import STACK, TOPIC
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection as Driver
+
+ENOUGH = 0.55
+NEAR_BEST = 0.5  # A rule far behind the best one is noise, even if it would do alone.
+CURIOSITY = 0.3
+OTHER_STACK = 0.4
+TOPIC_SHARE = 0.9
+STACK_SHARE = 0.3
+FURTHER_TERM = 0.75  # Each further shared term adds less.
+USUAL_TASK, USUAL_RULE = 8, 12  # Words. Longer texts share more by chance.
+
+_HEAD, _TAIL = 1200, 400  # Characters read of a long task. Pasted material is mostly in the middle.
+_MOST_TERMS = 64
+_MOST_HOLDERS = 300
+_SHORTLIST = 24
+_IMAGINED_RULES = 30  # Counted along with the real ones, since a handful says nothing about rarity.
+
+
+class Verdict:
+    def __init__(self, entry: index.Entry, score: float, reasons: list[str]) -> None:
+        self.entry, self.score, self.reasons = entry, score, reasons
+
+
+def judge(driver: "Driver", project_id: int, text: str) -> list[Verdict]:
+    """The entries that apply to a task, best first."""
+    text = ends(text, _HEAD, _TAIL)
+    task = Terms(text)
+    worth, shortlist = retrieve(driver, project_id, task.weights)
+    scale = CURIOSITY if is_curiosity(text, task.words) else 1.0
+    return best([weigh(entry, task, worth, scale) for entry in shortlist])
+
+
+def retrieve(
+    driver: "Driver", project_id: int, weights: dict[str, float]
+) -> tuple[dict[str, float], list[index.Entry]]:
+    """What each term is worth among this project's entries, and the entries that have the most of them."""
+    from math import log
+
+    total = index.size(driver, project_id) + _IMAGINED_RULES
+    worth: dict[str, float] = {}
+    sums: dict[str, float] = {}
+    for term in sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_TERMS]:
+        if holders := index.holders(driver, project_id, term, _MOST_HOLDERS):
+            rarity = max(log(total / len(holders)) / log(total), 0.05)
+            share = TOPIC_SHARE if term[0] == TOPIC else STACK_SHARE if term[0] == STACK else 1.0
+            worth[term] = value = weights[term] * share * rarity
+            for holder in holders:
+                sums[holder] = sums.get(holder, 0) + value
+    return worth, index.entries(driver, sorted(sums, key=sums.__getitem__, reverse=True)[:_SHORTLIST])
+
+
+def weigh(entry: index.Entry, task: Terms, worth: dict[str, float], scale: float = 1.0) -> Verdict:
+    # A word counts once, whether for itself or for its topic.
+    shared: dict[str, tuple[float, str]] = {}
+    for term in worth.keys() & entry.terms.keys():
+        word, value = task.written[term], worth[term] * entry.terms[term]
+        shared[word] = max(shared.get(word, (0.0, "")), (value, term))
+    ranked = sorted(shared.values(), reverse=True)
+    similarity = sum(value * FURTHER_TERM**rank for rank, (value, _) in enumerate(ranked))
+    similarity *= _brevity(task.weights, USUAL_TASK) * _brevity(entry.terms, USUAL_RULE)
+    asked, meant = stacks(task.weights), stacks(entry.terms)
+    domain = OTHER_STACK if asked and meant and not asked & meant else 1.0
+    trust = 0.6 + 0.5 * entry.confidence
+    reasons = [_reason(term, task.written[term]) for _, term in ranked[:4]]
+    return Verdict(entry, similarity * domain * trust * scale, reasons)
+
+
+def best(verdicts: list[Verdict], enough: float = ENOUGH) -> list[Verdict]:
+    """Those that pass, best first, each text once."""
+    bar = max([enough, *(verdict.score * NEAR_BEST for verdict in verdicts)])
+    chosen: dict[str, Verdict] = {}
+    for verdict in sorted(verdicts, key=lambda verdict: (-verdict.score, verdict.entry.id)):
+        if verdict.score >= bar:
+            chosen.setdefault(verdict.entry.key, verdict)
+    return list(chosen.values())
+
+
+def ends(text: str, head: int, tail: int) -> str:
+    return text if len(text) <= head + tail else f"{text[:head]}\n{text[-tail:]}"
+
+
+def _brevity(terms: dict[str, float], usual: int) -> float:
+    length = sum(weight > 0.5 for term, weight in terms.items() if is_word(term))
+    return float((usual / max(length, usual)) ** 0.35)
+
+
+def _reason(term: str, written: str) -> str:
+    return f'shares "{written}"' if is_word(term) else f'"{written}" is about {term[1:].replace("-", " ")}'
