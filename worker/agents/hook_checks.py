@@ -54,7 +54,7 @@ def _broken_entries(connection: Connection) -> Iterator[str]:
 
 def _switched_off(agent: Agent, connection: Connection, roots: Sequence[Path]) -> Iterator[tuple[str, str]]:
     address, off = _HOOK_SWITCHES[agent.name]
-    for root in roots or [None]:
+    for root in (None, *roots):
         value, path = effective(agent, root, *address)
         if value is off:
             setting = ".".join(address)

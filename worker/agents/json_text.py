@@ -56,7 +56,7 @@ def remove(text: str, address: Address) -> str:
         inner = member.value_start
     assert member
     start = len(text[: member.start].rstrip())
-    if plain[start - 1] == " " and not plain[member.end : closing].startswith("\n"):
+    if plain[start - 1] == " " and "\n" in text[start : member.start] and text[member.end] != "\n":
         start = member.start  # The line end that closes a comment has to stay.
     if member is not members[-1]:
         comma = plain.index(",", member.end)

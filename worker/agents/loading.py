@@ -38,7 +38,7 @@ class Load:
 
 def check_loading(project: Project) -> list[Finding]:
     """A file left out is a problem if approved rules are lost with it, and otherwise a note."""
-    findings = []
+    findings: list[Finding] = []
     for title, loads_of in _READERS.items():
         try:
             findings += _findings(project, title, list(loads_of(project.path)))

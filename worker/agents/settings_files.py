@@ -1,10 +1,14 @@
 """An agent's settings as text that is read as data and changed one value at a time, in JSON or TOML."""
 
 import tomllib
+from collections.abc import Callable
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from engrain.core.edits import append_paragraph
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 from engrain.worker.agents import json_text
@@ -71,21 +75,21 @@ class SettingsText:
         self._data = self._parse()
 
     def _change_toml(self, address: Address, value: object) -> None:
+        """tomlkit can move a key into another table, so a new text counts only if it reads back right."""
         import tomlkit
         from tomlkit.exceptions import TOMLKitError
 
-        try:
-            document = tomlkit.parse(self.text)
-            table: Any = document
-            for key in address[:-1]:
-                table = table.setdefault(key, tomlkit.table(is_super_table=True))
-            if value is None:
-                del table[address[-1]]
-            else:
-                table[address[-1]] = value
-        except (TOMLKitError, ValueError) as error:
-            raise self._refusal(f"is laid out in a way that cannot be changed safely: {error}") from None
-        self.text = document.as_string()
+        wanted = _changed(deepcopy(self._data), address, value)
+        attempts: list[Callable[[], str]] = [
+            lambda: append_paragraph(self.text, tomlkit.dumps(_changed({}, address, value))),
+            lambda: _changed(tomlkit.parse(self.text), address, value).as_string(),
+        ]
+        for attempt in attempts:
+            with suppress(TOMLKitError, ValueError, KeyError):
+                if tomllib.loads(text := attempt()) == wanted:
+                    self.text = text
+                    return
+        raise self._refusal(f"is laid out so that `{'.'.join(map(str, address))}` cannot be changed safely")
 
     def _parse(self) -> dict[str, Any]:
         try:
@@ -100,6 +104,18 @@ class SettingsText:
 
     def _refusal(self, fault: str) -> EngrainError:
         return EngrainError(f"{self.path} {fault}.", "It was left as it is: correct it and try again.")
+
+
+def _changed(document: Any, address: Address, value: object) -> Any:
+    """Set a value in nested tables, or with None delete it."""
+    table = document
+    for key in address[:-1]:
+        table = table.setdefault(key, {})
+    if value is None:
+        del table[address[-1]]
+    else:
+        table[address[-1]] = value
+    return document
 
 
 def read_settings(path: Path, *, comments: bool = False) -> SettingsText:

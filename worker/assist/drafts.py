@@ -10,10 +10,10 @@ from engrain.core.text import one_line
 from engrain.db import candidates, observations
 from engrain.worker.assist.asking import Model
 from engrain.worker.assist.questions import JUDGE, WORD, Item, Wording, describe, excerpt
-from engrain.worker.assist.vetting import is_fit, is_sensitive
+from engrain.worker.assist.vetting import is_fit, is_sensitive, subject_of
 from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.consolidate.score import best_first
-from engrain.worker.consolidate.words import keywords, overlap
+from engrain.worker.consolidate.words import overlap
 
 _BEST = 40
 _EXAMPLES = 4
@@ -39,7 +39,7 @@ def word_candidates(model: Model, project: Project, settings: Settings, rules: S
 
 def judge_candidates(model: Model, project: Project, rules: Sequence[KnownRule]) -> None:
     ready = [c for c in _ready(model, project) if c.draft.rule and not c.draft.sensitive]
-    words = [(rule, keywords(rule.text)) for rule in rules]
+    words = [(rule, subject_of(rule.text)) for rule in rules]
     pairs = [(candidate, match) for candidate in ready for match in _worth_judging(candidate, words)]
     items = [
         {"new": excerpt(c.draft.rule or "", _RULE_CHARS), "existing": excerpt(match.rule.text, _RULE_CHARS)}
@@ -86,7 +86,7 @@ def _compared(candidate: Candidate, index: RuleIndex) -> Candidate:
 
 def _worth_judging(candidate: Candidate, words: list[tuple[KnownRule, frozenset[str]]]) -> list[Match]:
     """Its matches short of a conflict, and the nearest other rules."""
-    own, matched = keywords(candidate.draft.rule or ""), {match.rule for match in candidate.matches}
+    own, matched = subject_of(candidate.draft.rule or ""), {match.rule for match in candidate.matches}
     scored = ((overlap(own, theirs), rule) for rule, theirs in words)
     nearest = heapq.nlargest(_NEAREST_RULES, scored, key=lambda pair: pair[0])
     return [match for match in candidate.matches if match.relation is not Relation.CONFLICT] + [

@@ -100,9 +100,10 @@ WORD = Question(
     Wording,
     8,
     "Each item holds examples of one lesson. Word its rule as one or two imperative sentences that stand "
-    "alone: what to do, what to avoid, and when. Use your own words, but keep commands and names exact and in "
-    "backticks. Add nothing that the examples do not show, and leave out temper and session detail. "
-    "The title states the lesson in under ten words. If the examples disagree or teach nothing, rule is null.",
+    "alone: what to do, what to avoid, and when. Use your own words, but keep commands and names exact and "
+    "in backticks. Add nothing that the examples do not show, and leave out temper and session detail. "
+    "The title states the lesson in under ten words. "
+    "If the examples disagree or teach nothing, rule is null.",
 )
 JUDGE = Question(
     Verdict,

@@ -8,7 +8,7 @@ from engrain.core.model import KnownRule, Observation, Relation
 from engrain.core.redact import is_redacted
 from engrain.core.text import one_line
 from engrain.worker.consolidate.compare import RuleIndex
-from engrain.worker.consolidate.words import keywords
+from engrain.worker.consolidate.words import stem, words
 
 _LONGEST_RULE = 400
 _LONGEST_TITLE = 100
@@ -17,6 +17,7 @@ _ADDRESS = re.compile(r"(?:\b[a-z]{2,10}://|\bwww\.)[^\s`]++", re.I)
 _NAME = re.compile(r"[\w./-]++")
 _PLACEHOLDER = re.compile(r"<[\w -]{1,30}>")
 _MARKUP = re.compile(r"^[#>|-]|<[A-Za-z/!]|\]\(|(?:^|\s)@\S")
+_FILLERS = frozenset(("the", "and", "for", "not", "use", "with", "when", "alway", "never", "instead"))
 # Counted in UTF-8, this is about seven English words or ten Chinese characters.
 _LONGEST_QUOTE = 30
 _SHORTEST_QUOTE = 16
@@ -27,6 +28,11 @@ def is_sensitive(observation: Observation) -> bool:
     return guard.bypasses(observation.resolution) or any(guard.concerns(text) for text in said if text)
 
 
+def subject_of(text: str) -> frozenset[str]:
+    """The stems of its words, leaving out the shortest, which any two texts share."""
+    return frozenset(stem(word) for word in words(text) if len(word.encode()) > 2) - _FILLERS
+
+
 def is_fit(title: str, rule: str, evidence: Sequence[Observation], offline: str | None) -> bool:
     if not (0 < len(title) <= _LONGEST_TITLE and 0 < len(rule) <= _LONGEST_RULE):
         return False
@@ -35,7 +41,7 @@ def is_fit(title: str, rule: str, evidence: Sequence[Observation], offline: str 
     return (
         all(_is_harmless(text) and not _invents(text, observed) for text in (title, rule))
         and not any(_quotes(text, prompt) for text in (title, rule) for prompt in prompts)
-        and bool(keywords(rule) & keywords(observed))
+        and bool(subject_of(rule) & subject_of(observed))
         and not (offline and _reverses(rule, offline))
     )
 

@@ -1,0 +1,93 @@
+"""`engrain setup`: from nothing to a first review of the person's own history."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from engrain.cli import connections
+from engrain.cli.connections import CONNECT
+from engrain.cli.context import Context
+from engrain.cli.options import Mode
+from engrain.cli.output import confirm, is_interactive, note, say, short_path
+from engrain.core import paths
+from engrain.core.errors import EngrainError, explain
+from engrain.core.model import Project
+from engrain.core.text import plural
+from engrain.daemon import service
+from engrain.daemon.state import daemon_state
+from engrain.db import observations
+from engrain.worker.agents.catalog import Agent, choose
+from engrain.worker.health import project_counts
+from engrain.worker.jobs import run_consolidation
+from engrain.worker.projects import enable
+
+
+def ask_to_set_up(context: Context, yes: bool) -> list[Agent]:
+    """Say what will be touched, and return the agents that the person agreed to connect."""
+    context.db.close()
+    project, agents = context.project_or_folder, choose()
+    if not context.in_project and Path.home().resolve().is_relative_to(project.path):
+        raise EngrainError(f"{project.path} is not a project.", "Run this in one, or pass --project PATH.")
+    steps = [
+        f"{short_path(project.path)}: read its queues and your agents' transcripts of it, from now on",
+        f"{short_path(project.path / paths.PROJECT_FOLDER)}: a folder that git ignores",
+        f"{short_path(Path(paths.data_dir()))}: engrain's database, with redacted excerpts only",
+    ]
+    if _needs_service():
+        steps += [f"{short_path(path)}: a service that starts at login" for path in service.planned_files()]
+    steps += connections.announcement(CONNECT, connections.attempt(CONNECT.plan, agents))
+    note("\n".join(["Setup will touch:", *(f"  {step}" for step in steps)]))
+    note("No rule is written unless you approve it.")
+    confirm("Go ahead?", yes)
+    return agents
+
+
+def set_up(context: Context, agents: Sequence[Agent]) -> bool:
+    """False if an agent could not be connected. The other steps are taken all the same."""
+    project = enable(context.db, context.project_or_folder, context.now, transcripts=True)
+    say(f"Enabled {short_path(project.path)}.")
+    outcomes = connections.attempt(CONNECT.apply, agents)
+    connections.report(CONNECT, outcomes)
+    # Before the service starts, or it would read the history in the background with nothing to show.
+    ready = _read_history(context, project)
+    _start_service()
+    if not ready:
+        say("Nothing is ready to review yet. `engrain review` shows what keeps recurring, once it does.")
+    elif is_interactive():
+        from engrain.cli.review.session import run_review
+
+        run_review(context.at(project), everything=False, limit=None, mode=Mode.DETAILED, as_json=False)
+    else:
+        say("Next: engrain review")
+    return not any(outcome.error for outcome in outcomes)
+
+
+def _read_history(context: Context, project: Project) -> int:
+    """Returns how many candidates are ready."""
+    context.collect(project)
+    run_consolidation(context.db, project, context.settings)
+    counts = project_counts(context.db, project)
+    with context.db.read() as connection:
+        sessions = len(observations.session_starts(connection, project.id))
+    say(
+        f"Read {plural(sessions, 'session')}: {plural(counts.observations, 'observation')}, "
+        f"{plural(counts.ready, 'candidate')} ready, {counts.watching} watching."
+    )
+    return counts.ready
+
+
+def _needs_service() -> bool:
+    daemon = daemon_state()
+    return not daemon.running or (daemon.outdated and service.service_state().installed)
+
+
+def _start_service() -> None:
+    if not _needs_service():
+        say("The daemon is already running.")
+        return
+    try:
+        service.install()
+    except (EngrainError, OSError) as error:
+        note(f"The service was not installed: {explain(error)}")
+        note("Every command works without it; only notifications need it.")
+    else:
+        say("The service is started, and starts at every login.")
