@@ -79,7 +79,7 @@ class Session:
 
     def prompted(self, id_: str, text: str, time: str, *, by_person: bool = True) -> str | None:
         """A turn in the user's role. `by_person` is False if the record itself says otherwise."""
-        if by_person and is_own_model_call(text) and "understood" not in self.state:
+        if by_person and is_own_model_call(text):
             self.state["own_call"] = True
             return _OWN_CALL
         self._note_activity(time)
