@@ -68,6 +68,13 @@ def count_new(connection: Connection, project_id: int) -> int:
     return connection.execute(select(func.count()).where(*_in_stages(project_id, [Stage.NEW]))).scalar_one()
 
 
+def any_pending(connection: Connection, project_id: int, sources: Sequence[str]) -> bool:
+    query = select(observations.c.id).where(
+        *_in_stages(project_id, PENDING), observations.c.source.in_(sources)
+    )
+    return connection.execute(query.limit(1)).first() is not None
+
+
 def in_stages(connection: Connection, project_id: int, stages: Sequence[Stage]) -> list[Observation]:
     return [observation for observation, _ in load(connection, *_in_stages(project_id, stages))]
 
@@ -78,8 +85,13 @@ def with_candidates(
     return load(connection, *_in_stages(project_id, stages))
 
 
-def by_id(connection: Connection, ids: Iterable[int]) -> list[tuple[Observation, str | None]]:
-    return [found for batch in batches(ids) for found in load(connection, observations.c.id.in_(batch))]
+def by_id(
+    connection: Connection, ids: Iterable[int], stages: Sequence[Stage] = LIVE
+) -> list[tuple[Observation, str | None]]:
+    staged = observations.c.stage.in_(stages)
+    return [
+        found for batch in batches(ids) for found in load(connection, observations.c.id.in_(batch), staged)
+    ]
 
 
 def by_key(

@@ -17,8 +17,8 @@ from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.consolidate.group import index_terms
 from engrain.worker.rulebook import read_rulebook
 
-# Groups are never split again, so a few members on each side keep two of them apart.
-_SEPARATED_EACH_SIDE = 20
+# A run never splits a group, so a few of its members stand for it.
+_REPRESENTATIVES = 20
 
 
 @dataclass
@@ -70,23 +70,32 @@ def _placements(change: Change) -> Iterable[tuple[str | None, Stage, int]]:
 
 
 def split(
-    db: Database, project: Project, candidate: Candidate, leaving: Collection[int], now: datetime
-) -> None:
-    """Take some observations out of a candidate, for good. Together they may make one of their own."""
+    db: Database,
+    project: Project,
+    candidate: Candidate,
+    leaving: Collection[int],
+    now: datetime,
+    *,
+    together: bool,
+) -> Candidate | None:
+    """Take observations out of a candidate for good, `together` or each alone. Returns what they became."""
     with db.lock(f"project-{project.id}"):
         current, members = _reload(db, candidate)
         gone, staying = [o for o in members if o.id in leaving], [o for o in members if o.id not in leaving]
         if not gone or not staying:
-            raise EngrainError("Choose some of the examples, but not all.")
+            raise EngrainError("Nothing was changed.", "Give the numbers of some examples, but not of all.")
         builder = new_builder(db, project)
-        changes = [
-            Change(staying, builder.candidate(staying, current), was=current),
-            Change(gone, builder.candidate(gone, None)),
+        parted = [
+            Change(part, builder.candidate(part, None))
+            for part in ([gone] if together else [[o] for o in gone])
         ]
-        sides = ([o.id for o in side[-_SEPARATED_EACH_SIDE:]] for side in (gone, staying))
         with db.write() as connection:
-            store(connection, changes, now)
-            observations.separate(connection, project.id, product(*sides))
+            store(
+                connection, [Change(staying, builder.candidate(staying, current), was=current), *parted], now
+            )
+            pairs = product((o.id for o in gone), (o.id for o in staying[-_REPRESENTATIVES:]))
+            observations.separate(connection, project.id, pairs)
+    return parted[0].candidate
 
 
 def join(
@@ -125,7 +134,7 @@ def keep_together(
             earlier = candidates.by_id(connection, {owner for _, owner in found if owner})
             created = candidates.creation_times(connection, earlier)
             known = [o for group in observations.evidence(connection, earlier).values() for o in group]
-        fresh = [observation for observation, owner in found if owner is None]
+        fresh = [observation for observation, owner in found if owner is None and observation.text]
         if not fresh or sum(map(is_closed, earlier.values())) > 1:
             return next(iter(earlier.values()), None)
         change = merge_into_one(new_builder(db, project), known + fresh, earlier.values(), created)
@@ -136,7 +145,7 @@ def keep_together(
 
 
 def _holds_opposites(groups: Sequence[Sequence[Observation]]) -> bool:
-    texts = [{o.text for o in group[-_SEPARATED_EACH_SIDE:] if o.text} for group in groups]
+    texts = [{o.text for o in group[-_REPRESENTATIVES:] if o.text} for group in groups]
     index = RuleIndex(
         [KnownRule(text, id=str(number)) for number, group in enumerate(texts) for text in group]
     )

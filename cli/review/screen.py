@@ -1,0 +1,158 @@
+"""One candidate at a time, one key each. Every decision is saved at once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rich.rule import Rule as Divider
+from rich.text import Text
+
+from engrain.cli import render
+from engrain.cli.context import Context
+from engrain.cli.deciding import where_saved
+from engrain.cli.keys import edit_text
+from engrain.cli.output import console
+from engrain.cli.review import prompts
+from engrain.cli.review.card import Card, Choices, deal, draw
+from engrain.cli.review.groups import fix_group
+from engrain.core.errors import DamagedError, EngrainError
+from engrain.core.model import UNDECIDED, Candidate, State
+from engrain.db import candidates
+from engrain.worker.decisions.journal import commit
+from engrain.worker.decisions.queues import plan_dismissal
+from engrain.worker.decisions.undo import plan_undo, undo
+from engrain.worker.targets import PERSONAL
+
+_HELP = {
+    "a": ("approve", "write exactly the diff shown"),
+    "o": ("override", "write it despite the conflict, and retire our rule that it contradicts"),
+    "k": ("keep both", "write it and keep the other rule too"),
+    "e": ("edit", "modify the wording"),
+    "r": ("recall only", "keep it out of the file; the hook gives it when it fits"),
+    "t": ("target", "choose where the rule goes"),
+    "g": ("group", "drop an example, split the group, or merge it with a neighbour"),
+    "s": ("skip", "decide later; it stays pending"),
+    "d": ("dismiss", "turn it down for good, also in other words"),
+    "b": ("back", "return to the one before, where you can undo your answer"),
+    "q": ("quit", "stop here; what you decided is saved"),
+    "?": ("help", "show this"),
+}
+
+
+class Screen:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.decided: dict[str, State] = {}
+        self.quit = False
+        self._choices: dict[str, Choices] = {}
+        self._ids: list[str] = []
+        self._position = 0
+
+    def run(self, listed: Sequence[Candidate]) -> None:
+        self._ids, self._position = [candidate.id for candidate in listed], 0
+        while self._position < len(self._ids) and not self.quit:
+            try:
+                self._step()
+            except DamagedError:
+                raise
+            except EngrainError as error:
+                _tell(str(error), "bold red")
+
+    def approve(self, card: Card) -> None:
+        assert card.approval
+        commit(self.context.db, card.approval.plan, self.context.now)
+        self.decided[card.candidate.id] = State.APPROVED
+        saved = where_saved(card.approval.rule, self.context.project)
+        _tell(f"✓ Saved {saved}. Undo: engrain undo {card.candidate.id}", "green")
+
+    def _step(self) -> None:
+        candidate_id = self._ids[self._position]
+        with self.context.db.read() as connection:
+            candidate = candidates.by_id(connection, [candidate_id]).get(candidate_id)
+        if candidate is None or (candidate.state not in UNDECIDED and candidate_id not in self.decided):
+            _tell(f"{candidate_id} was {candidate.state if candidate else 'regrouped'} meanwhile.", "dim")
+            del self._ids[self._position]
+            return
+        heading = f"{self.context.project.name} · {self._position + 1} of {len(self._ids)} · {candidate_id}"
+        console().print("", Divider(render.text(heading), align="left", style="dim"))
+        if candidate_id in self.decided:
+            self._revisit(candidate)
+            return
+        card = deal(self.context, candidate, self._choices.get(candidate_id, Choices()))
+        console().print(draw(self.context, card), "")
+        keys = self._keys(card)
+        while (key := prompts.choose({key: _HELP[key][0] for key in keys}, on_end="q")) == "?":
+            console().print(render.labelled((f"{key} {_HELP[key][0]}", _HELP[key][1]) for key in keys))
+        self._act(key, card)
+
+    def _keys(self, card: Card) -> str:
+        approval = card.approval
+        approving = "" if approval is None else "a" if not approval.conflicts else "o"
+        keep_both = "k" if approval and len(approval.plan.rules) > 1 else ""
+        recall_only = "r" if approval and approval.warnings else ""
+        return f"{approving}{keep_both}e{recall_only}tgsd{'b' if self._position else ''}q?"
+
+    def _act(self, key: str, card: Card) -> None:
+        candidate_id = card.candidate.id
+        choices = self._choices.get(candidate_id, Choices())
+        match key:
+            case "a" | "o" | "k":
+                self._approve_if_confirmed(card, keep_both=key == "k")
+            case "e":
+                self._choices[candidate_id] = replace(
+                    choices, text=edit_text(card.text or "") or choices.text
+                )
+            case "r":
+                self._choices[candidate_id] = replace(choices, targets=[PERSONAL], recall_only=True)
+            case "t":
+                targets = prompts.pick_targets(self.context, card.targets) or choices.targets
+                self._choices[candidate_id] = replace(choices, targets=targets, recall_only=False)
+            case "g":
+                kept, split_off = fix_group(self.context, card)
+                later = [other for other in self._ids[self._position + 1 :] if other != kept]
+                self._ids[self._position :] = [kept, *filter(None, [split_off]), *later]
+            case "d":
+                self._dismiss(card.candidate)
+            case _:
+                self._move(key)
+
+    def _approve_if_confirmed(self, card: Card, *, keep_both: bool) -> None:
+        assert card.approval
+        if keep_both:  # The diff changes, so it is shown again before anything is written.
+            card = deal(self.context, card.candidate, Choices(card.text, card.targets, supersede=False))
+            console().print(draw(self.context, card))
+            if not card.approval or not prompts.agree("Keep both?"):
+                return
+        if card.approval.sensitive and not prompts.agree("This text is sensitive. Really make it a rule?"):
+            return
+        self.approve(card)
+        self._position += 1
+
+    def _dismiss(self, candidate: Candidate) -> None:
+        context = self.context
+        commit(context.db, plan_dismissal(context.db, context.project, candidate, context.now), context.now)
+        self.decided[candidate.id] = State.DISMISSED
+        _tell(f"✗ Dismissed. Undo: engrain undo {candidate.id}", "yellow")
+        self._position += 1
+
+    def _revisit(self, candidate: Candidate) -> None:
+        answer = f"You {self.decided[candidate.id]} this."
+        console().print(render.line(candidate.draft.title, "bold"), Text(answer), "", sep="\n")
+        keys = {
+            "u": "undo and decide again",
+            "s": "keep",
+            **({"b": "back"} if self._position else {}),
+            "q": "quit",
+        }
+        if (key := prompts.choose(keys, on_end="q")) == "u":
+            undo(self.context.db, plan_undo(self.context.db, self.context.project, candidate.id))
+            del self.decided[candidate.id]
+        else:
+            self._move(key)
+
+    def _move(self, key: str) -> None:
+        self.quit = key == "q"
+        self._position += {"s": 1, "b": -1}.get(key, 0)
+
+
+def _tell(message: str, style: str) -> None:
+    console().print(render.text(message, style))
