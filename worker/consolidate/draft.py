@@ -1,18 +1,110 @@
-"""Word the rule for a group of observations."""
+"""Word the rule for a group of observations. docs/wording.md describes the method."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
-from engrain.core.guard import concerns
-from engrain.core.model import Draft, Observation, Voice
+from engrain.core import guard
+from engrain.core.model import Draft, Observation, Type, Voice
+from engrain.core.redact import is_redacted
+from engrain.core.text import one_line
+from engrain.worker.consolidate.domains import infer_globs, infer_rule_type
+from engrain.worker.consolidate.drafting.corrections import copies, from_corrections
+from engrain.worker.consolidate.drafting.english import is_english, regex, sentence, terms, with_code_marked
+from engrain.worker.consolidate.drafting.failures import from_failures
+from engrain.worker.consolidate.drafting.lesson import without_filler
+from engrain.worker.consolidate.drafting.notes import advice_in, from_notes
+from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
 from engrain.worker.consolidate.titles import title_for
 
 __all__ = ["draft", "title_for"]
 
+_LONGEST_PROMPT = 600
+_LONGEST_NOTE = 2000
+
+_concerns = lru_cache(maxsize=4096)(guard.concerns)
+
 
 def draft(observations: Sequence[Observation]) -> Draft:
-    first = min(
-        observations, key=lambda member: (member.voice is not Voice.REQUEST, member.text, member.command)
+    """The rule that a group teaches. The order of its members makes no difference."""
+    members = sorted(observations, key=lambda o: (o.text, o.resolution, o.command, o.error, o.voice, o.type))
+    theme = Theme(f"{member.text} {member.resolution}"[:_LONGEST_NOTE] for member in members)
+    best = max(_proposals(members, theme), key=lambda p: (p.rule is not None, p.confidence))
+    rule, doubts = best.rule, best.doubts
+    title = best.title or title_for(rule or _plainest(members, theme))
+    if sensitive := _sensitive(members, f"{rule or ''}\n{title}"):
+        doubt = "Rules about permissions, approvals or security are never drafted."
+        return Draft(f"Needs your wording: {sensitive[0]}", None, 0.2, doubts=(doubt,), sensitive=sensitive)
+    if rule and is_redacted(rule):
+        rule, doubts = None, ("A secret was removed from it.",)
+    return Draft(
+        title=title or "Needs your wording",
+        rule=rule,
+        confidence=round(best.confidence if rule else min(best.confidence, 0.45), 2),
+        rule_type=infer_rule_type(rule or title),
+        globs=infer_globs(rule or title),
+        doubts=doubts,
     )
-    sensitive = tuple(concerns(first.text))
-    rule = first.text if first.voice is Voice.REQUEST and not sensitive else None
-    return Draft(title_for(first.text or first.command), rule, 0.5, sensitive=sensitive)
+
+
+def _proposals(members: Sequence[Observation], theme: Theme) -> list[Proposal]:
+    if requests := [
+        member.text for member in members if member.voice is Voice.REQUEST and member.text.strip()
+    ]:
+        return [Proposal(_tidied(max(requests, key=theme.fit)), 0.9)]
+    occurrences = sum(member.count for member in members)
+    said = [member for member in members if member.text and _is_said(member)]
+    prompts = [member.text[:_LONGEST_PROMPT] for member in said]
+    failures = [m for m in members if m.type is Type.ERROR and (m.command or m.error)]
+    notes = [
+        m for m in members if m.voice is Voice.NOTE and not _is_said(m) and (m.text or m not in failures)
+    ]
+    proposals = [from_failures(failures)] if failures else []
+    if said:
+        proposals.append(_with_remedy(from_corrections(prompts, theme, occurrences), said, theme))
+    if notes:
+        proposals.append(from_notes(notes, theme, occurrences))
+    kept = [proposal for proposal in proposals if not (proposal.rule and copies(proposal.rule, prompts))]
+    return kept or [Proposal(None, 0.2, doubts=("No instruction could be taken from it.",))]
+
+
+def _is_said(member: Observation) -> bool:
+    """People paste prompts into queues, so every correction counts as one."""
+    return member.voice.is_prompt or member.type is Type.CORRECTION
+
+
+def _with_remedy(proposal: Proposal, said: Sequence[Observation], theme: Theme) -> Proposal:
+    """Add the resolution that was noted beside a correction, where it makes the rule exact."""
+    noted = {advice_in(member.resolution) for member in said if member.voice is Voice.NOTE} - {""}
+    if not noted or proposal.confidence <= 0.2:
+        return proposal
+    advice = sentence(with_code_marked(max(sorted(noted), key=theme.fit)))
+    if proposal.rule is None:
+        return Proposal(advice, 0.6)
+    if "`" in advice and ". " not in proposal.rule and not terms(advice) <= terms(proposal.rule):
+        return proposal._replace(rule=f"{proposal.rule} {advice}")
+    return proposal
+
+
+def _tidied(request: str) -> str:
+    text = regex(r"(?i)^(?:please )?remember(?: that| this:|:) ").sub("", one_line(request))
+    return sentence(with_code_marked(text)) if is_english(text) else text
+
+
+def _plainest(members: Sequence[Observation], theme: Theme) -> str:
+    """What to call a group that has no rule: the member most like the others."""
+    texts = [
+        without_filler(one_line((m.text or m.resolution)[:_LONGEST_PROMPT])).rstrip("\ufffd ")
+        for m in members
+    ]
+    best = max(texts, key=lambda text: (bool(text), is_english(text), theme.fit(text)))
+    return best and sentence(with_code_marked(best))
+
+
+def _sensitive(members: Sequence[Observation], wording: str) -> tuple[str, ...]:
+    found = list(_concerns(wording))
+    for member in members:
+        is_fix = member.type is Type.ERROR and member.command
+        if is_fix and guard.bypasses(member.resolution) and not guard.bypasses(member.command):
+            found.append("the fix skips a check")
+        found += _concerns(member.text[:_LONGEST_NOTE]) if member.text else ()
+    return tuple(dict.fromkeys(found))

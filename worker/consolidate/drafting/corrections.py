@@ -1,0 +1,124 @@
+"""Rebuild a rule from the parts of what people said, never from their sentences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from engrain.worker.consolidate.drafting.english import (
+    base_verb,
+    code,
+    is_code,
+    is_english,
+    regex,
+    sentence,
+    terms,
+    with_code_marked,
+)
+from engrain.worker.consolidate.drafting.lesson import Lesson, read_lesson
+from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
+from engrain.worker.consolidate.orders import is_standing_order
+
+_TRIED = 4
+
+
+def from_corrections(texts: Sequence[str], theme: Theme, occurrences: int) -> Proposal:
+    lessons = {lesson for lesson in map(read_lesson, texts) if lesson}
+    if not lessons:
+        english = any(map(is_english, texts))
+        doubt = "no clear instruction could be taken from it" if english else "it is not in English"
+        return Proposal(None, 0.25, doubts=(f"A prompt is never copied into a rule, and {doubt}.",))
+    ranked = sorted(lessons, key=lambda lesson: (-_merit(lesson, theme), repr(lesson)))
+    if any(_opposed(ranked[0], other) for other in ranked[1:]):
+        return Proposal(None, 0.2, doubts=("The examples disagree about which side to use.",))
+    for lesson in ranked[:_TRIED]:
+        for rule in _wordings(_completed(lesson, ranked, theme)):
+            if not copies(rule, texts):
+                if occurrences > 1:
+                    return Proposal(rule, min(0.7 + 0.05 * occurrences, 0.95))
+                return Proposal(rule, 0.7 if is_standing_order(texts[0]) else 0.55, doubts=("Seen once.",))
+    doubt = "A prompt is never copied into a rule, and this one is too short to rebuild."
+    return Proposal(None, 0.45, doubts=(doubt,))
+
+
+def copies(rule: str, prompts: Sequence[str]) -> bool:
+    """Whether `rule` holds one of the prompts word for word."""
+    own = _bare(rule)
+    return any(bare.count(" ") > 3 and bare in own for bare in map(_bare, prompts))
+
+
+def _bare(text: str) -> str:
+    return " ".join(["", *regex(r"\w++").findall(text.lower()), ""])
+
+
+def _merit(lesson: Lesson, theme: Theme) -> float:
+    parts = f"{lesson.do} {lesson.instead_of} {lesson.avoid} {lesson.when}"
+    has_both_sides = bool(lesson.do and (lesson.instead_of or lesson.avoid))
+    leans_on_context = bool(regex(r"\b(?:it|them|one|another)\b|\d{3}").search(parts))
+    return theme.fit(parts) + 0.5 * has_both_sides + 0.1 * bool(lesson.why) - 0.3 * leans_on_context
+
+
+def _sides(lesson: Lesson) -> tuple[frozenset[str], frozenset[str]]:
+    wanted, unwanted = terms(lesson.do), terms(f"{lesson.instead_of} {lesson.avoid}")
+    return wanted - unwanted, unwanted - wanted
+
+
+def _opposed(a: Lesson, b: Lesson) -> bool:
+    (a_wants, a_avoids), (b_wants, b_avoids) = _sides(a), _sides(b)
+    swapped = a_wants & b_avoids and b_wants & a_avoids
+    return bool(swapped or (a_wants and a_wants == b_avoids) or (b_wants and b_wants == a_avoids))
+
+
+def _completed(lesson: Lesson, others: Sequence[Lesson], theme: Theme) -> Lesson:
+    """With the side that it lacks, where another member gives one in the group's own terms."""
+    wanted, unwanted = _sides(lesson)
+    for other in others:
+        if (
+            not lesson.do
+            and theme.shares(other.do)
+            and not terms(other.do) & unwanted
+            and " it" not in other.do
+        ):
+            return replace(lesson, do=other.do)
+        if not unwanted and theme.shares(other.avoid) and not terms(other.avoid) & wanted:
+            return replace(lesson, avoid=other.avoid)
+    return lesson
+
+
+def _wordings(lesson: Lesson) -> Iterator[str]:
+    """The same rule in several forms, the plainest first."""
+    do, instead_of = _marked_choice(lesson.do, lesson.instead_of)
+    avoid = _impersonal(with_code_marked(regex(r"^use any$").sub("use `any`", lesson.avoid)))
+    when, why = with_code_marked(lesson.when), with_code_marked(lesson.why)
+    parallel = base_verb(instead_of.partition(" ")[0]) and not do.startswith("use ")
+    is_phrase = parallel or regex(r"(?:in|on|to|at|from|with|by|as|under) ").match(instead_of)
+    for contrast, never in ((" instead of ", "do not"), (", not ", "never"), (" rather than ", "do not")):
+        order = f"{do}{', not ' if is_phrase else contrast}{instead_of}" if instead_of else do
+        for wanted in _placings(order, when):
+            parts = [wanted, f"{never} {avoid}" if avoid and not instead_of else ""]
+            if regex(r"\b(?:it|them|one|another)\b").search(do) or not do:
+                parts.reverse()  # What "it" stands for comes first.
+            parts = [part for part in parts if part]
+            if why:
+                parts[-1] += f", {why}"
+            yield " ".join(map(sentence, parts))
+
+
+def _placings(order: str, when: str) -> Iterator[str]:
+    yield f"{order} {when}".strip()
+    if when:
+        yield f"{when}, {order}"
+    elif tail := regex(
+        r"(\S++ [^`]+?|.+?`) ((?:when|whenever|before|after|if|for|in(?= \w+s$| \w+ files$)) .+)"
+    ).fullmatch(order):
+        yield f"{tail[2]}, {tail[1]}"
+
+
+def _marked_choice(do: str, instead_of: str) -> tuple[str, str]:
+    """If one of two single names is code, so is the other."""
+    names = (do.removeprefix("use "), instead_of)
+    if all(regex(r"[a-z][\w./-]*+").fullmatch(name) for name in names) and any(map(is_code, names)):
+        return f"use {code(names[0])}", code(names[1])
+    return _impersonal(with_code_marked(do)), with_code_marked(instead_of)
+
+
+def _impersonal(part: str) -> str:
+    return regex(r"\bme\b").sub("the user", regex(r"\bunless [Ii] ask\b").sub("unless asked", part))

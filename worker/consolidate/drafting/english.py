@@ -1,0 +1,176 @@
+"""The little English that wording a rule takes: verbs, and which words are code."""
+
+import re
+from functools import cache, lru_cache
+
+from engrain.worker.consolidate.words import stem
+
+regex = cache(re.compile)
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+VERBS = word_set(
+    """abort access acknowledge activate add alias align allocate annotate answer append apply archive ask assert
+    assign assume attach avoid await backfill base batch bind bootstrap branch break bring build bump bundle cache
+    call cancel cap capture cast catch chain change check choose clean clear clone close collect combine comment
+    commit compare compile compute configure confirm connect convert copy count cover create cut debounce declare
+    decode deduplicate default defer define delete depend deploy deprecate derive describe destructure disable
+    dispose document download drop edit emit enable encode end enforce ensure escape exclude execute explain export
+    expose extend extract fail fall fetch fill filter finish fix flush focus fold follow force format free freeze
+    gate generate get give go group guard guess handle hardcode hide hit hold ignore implement import include
+    increase indent index inherit initialise initialize inject inline insert inspect install introduce invalidate
+    invoke isolate join keep kill label launch leave let limit link lint list load lock log look lower maintain make
+    manage map mark match measure mention merge migrate mirror mock modify mount move mutate name narrow nest
+    normalise normalize note omit open order override overwrite paginate panic parameterize parametrize parse pass
+    paste patch pick pin pipe place point poll prefer prefix prepend preserve print propagate propose provide prune
+    publish pull push put query queue quote raise reach read rebase rebuild record redirect reduce refactor refer
+    reformat refresh regenerate register reinstall reject release reload rely remove rename render reorder replace
+    reply report request require rerun reset resolve respect respond restart restore retry return reuse revert
+    review rewrite roll round route run sanitize save scope search seed select send separate serialize serve set
+    share ship show sign skip sleep sort source specify spell split squash stage start stash stay stick stop store
+    stream strip stub submit subscribe summarise summarize supply suppress swallow switch sync tag take target tell
+    test throw touch track translate treat trim truncate try turn type unwrap update upgrade upload use validate
+    vendor verify version wait warn watch work wrap write hand-edit hard-code force-push re-run squash-merge
+    apologise apologize""",
+)
+FUNCTION_WORDS = word_set(
+    """a after all also always an and another any are as at be because been before but by can do does each every
+    first for from has have here i if in instead into is it its just me must my never no not of on once only onto
+    or our out over please rather should so than that the their them then there these they this those through to
+    too under unless until up use via was we were when where which while will with without you your""",
+)
+AUXILIARIES = word_set(
+    """is are was were has have had does did can cannot can't will won't must should isn't aren't doesn't don't
+    needs need goes gets means lives belongs uses runs takes requires returns fails breaks expires expects""",
+)
+# Names that are a program wherever they stand, unlike `make`, `go` or `just`.
+PROGRAMS = word_set(
+    """alembic apt apt-get aws brew bun bunx cargo cmake colima composer conda curl deno docker docker-compose
+    dotnet eslint gcloud gh git gofmt gradle grep helm jq kubectl mise mvn mypy npm npx nvm php pip pip3 pipenv
+    pipx pnpm podman poetry prisma pytest python3 rake rg rspec rubocop ruff rustup sbt sed terraform tox tsc uv
+    uvx vitest wget xcodebuild yarn""",
+)
+_ALSO_WORDS = word_set("make go just python node bundle rails mix flutter dart swift pod buf")
+_SUBCOMMANDS = word_set(
+    """add apply build check ci clippy commit compose deploy dev dlx down exec fetch fmt generate get head init
+    install lint merge migrate mod plan pub pull push rebase require restart run start stash sync test tidy up
+    update upgrade use vet""",
+)
+_IRREGULAR = {
+    "ran": "run", "re-ran": "rerun", "reran": "rerun", "built": "build", "rebuilt": "rebuild", "made": "make",
+    "kept": "keep", "wrote": "write", "written": "write", "rewrote": "rewrite", "took": "take", "gave": "give",
+    "chose": "choose", "sent": "send", "left": "leave", "froze": "freeze", "held": "hold", "brought": "bring",
+}  # fmt: skip
+_CODE = (
+    r"--?[A-Za-z]|[@$~#]\w|\.{1,2}/?[a-z]|\S*?(?:\w_|_\w|\w\(|\w\.[A-Za-z]\w|\w=|::|[a-z]{2}[A-Z][a-z]|\w!$)"
+    r"|(?!and/or|[A-Z]++/[A-Z]++$)[\w.*-]*+/"
+)
+_FOREIGN = word_set(
+    """el los las que por para con una usa en es se siempre nunca le les pas une des du est dans toujours jamais der
+    die das und nicht kein keine bitte ist immer nie mit não uma sempre com il di che de la""",
+)
+
+
+def base_verb(word: str) -> str:
+    """The plain form of a known verb ("stopped", "using"), or ""."""
+    word = word.lower()
+    if word in VERBS or word in _IRREGULAR:
+        return _IRREGULAR.get(word, word)
+    root = word.removesuffix("ing") if word.endswith("ing") else word.removesuffix("ed")
+    forms = (f"{root}e", root, root[:-1], f"{root[:-1]}y") if root != word else ()
+    return next((form for form in forms if form in VERBS), "")
+
+
+def is_imperative(clause: str) -> bool:
+    """Whether it opens with a verb that is not a noun here, as "test" is in "test names are long"."""
+    first, *rest = clause.lower().split()[:5] or [""]
+    if first not in VERBS:
+        return False
+    for word in rest:
+        if word in AUXILIARIES or word in ("go", "live", "belong"):
+            return first in ("use", "run", "prefer")
+        if word in FUNCTION_WORDS or word in ("what", "how", "why", "whether"):
+            break
+    return bool(rest) and rest[0] != "of"
+
+
+def is_english(text: str) -> bool:
+    prose = regex(r"`[^`]*+`|\"[^\"]*+\"").sub("", text.lower())
+    if not prose.isascii() and sum(char.isalpha() and char > "\u024f" for char in prose) > 1:
+        return False
+    words = regex(r"[\w'./-]++").findall(prose)
+    return sum(word in _FOREIGN for word in words) <= sum(word in FUNCTION_WORDS for word in words) // 2
+
+
+@lru_cache(maxsize=4096)
+def terms(text: str) -> frozenset[str]:
+    """The stems that carry meaning."""
+    return frozenset(stem(w) for w in regex(r"[^\W_]{2,}+").findall(text.lower()) if w not in FUNCTION_WORDS)
+
+
+def code(text: str) -> str:
+    return f"`{text.replace('`', '')}`"
+
+
+def is_code(word: str) -> bool:
+    return word in PROGRAMS or (not word.startswith(("e.g", "i.e")) and bool(regex(_CODE).match(word[:80])))
+
+
+def with_code_marked(text: str) -> str:
+    """`text` with commands, paths and names in backticks."""
+    return "".join(
+        part if part[:1] in ("`", '"') else _marked(part)
+        for part in regex(r'(`[^`]*+`|"[^"]*+")').split(text)
+    )
+
+
+def _marked(text: str) -> str:
+    tokens = [_peeled(token) for token in text.split(" ")]
+    marked, start = [], 0
+    while start < len(tokens):
+        end = _command_end(tokens, start)
+        opening, word, closing = tokens[start][0], tokens[start][1], tokens[end - 1][2]
+        span = " ".join(token[1] for token in tokens[start:end])
+        marked.append(opening + (code(span) if end > start + 1 or is_code(word) else span) + closing)
+        start = end
+    return " ".join(marked)
+
+
+def _command_end(tokens: list[tuple[str, str, str]], start: int) -> int:
+    program, end = tokens[start][1], start + 1
+    after_run = start > 0 and tokens[start - 1][1].lower() in ("run", "running", "with", "use", "of", "not")
+    if program not in PROGRAMS and not (program in _ALSO_WORDS and (after_run or program == "python")):
+        return end
+    while end < len(tokens) and not tokens[end - 1][2] and not tokens[end][0]:
+        previous, word = tokens[end - 1][1], tokens[end][1]
+        takes_name = previous in ("run", "exec", "npx", "make", "just", "restart", "--filter", "-m")
+        if not (
+            word in _SUBCOMMANDS or is_code(word) or (takes_name and word and word not in FUNCTION_WORDS)
+        ):
+            break
+        end += 1
+    return end
+
+
+def _peeled(token: str) -> tuple[str, str, str]:
+    """A token's opening punctuation, word and closing punctuation."""
+    word = token.lstrip("(")
+    opening = token[: len(token) - len(word)]
+    bare = word.rstrip(".,;:?" if "(" in word else ".,;:?)")
+    return opening, bare, word[len(bare) :]
+
+
+def sentence(text: str) -> str:
+    """With a capital and a full stop."""
+    text = text.strip(" ,;:")
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "。", "!", "?")) else ".")
+
+
+def uncapitalised(text: str) -> str:
+    """For the middle of a sentence. A word that may be a name keeps its capital."""
+    first = text.partition(" ")[0].lower()
+    is_common = first in FUNCTION_WORDS or base_verb(first) or base_verb(first.removesuffix("s"))
+    return text[:1].lower() + text[1:] if is_common and not text[1:2].isupper() else text

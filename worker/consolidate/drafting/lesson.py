@@ -1,0 +1,270 @@
+"""Take a correction apart into what to do, what to avoid, when and why. What fits no part is dropped."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from engrain.worker.consolidate.drafting.english import (
+    AUXILIARIES,
+    FUNCTION_WORDS,
+    PROGRAMS,
+    VERBS,
+    base_verb,
+    is_code,
+    is_english,
+    is_imperative,
+    regex,
+    uncapitalised,
+)
+
+_LONGEST_PART = 16  # Words. Anything longer would be a quotation, not a part.
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    do: str = ""  # Starts with a verb.
+    instead_of: str = ""  # The thing that `do` replaces.
+    avoid: str = ""  # Starts with a verb.
+    when: str = ""
+    why: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.do or self.avoid)
+
+
+_OPENERS = (
+    r"(?i)^(?:(?:no|nope|stop|wait|again|wrong|thanks|actually|remember(?: this)?|note|important|rule)[,:!.]++ ?"
+    r"|(?:ugh|hmm+|oh|ok(?:ay)?|hey|look|btw|also|and|but|so|please|pls|just|actually|seriously|ffs|then"
+    r"|from (?:now|here) on|going forward|in (?:the )?future|for the future|next time|in general|as a rule"
+    r"|remember (?:that|to)|remember(?= we)|keep in mind(?: that)?|note that|(?:make sure|be sure|do not forget) to"
+    r"|(?:can|could|would) you|i(?:'ve| have)? (?:already )?(?:told|asked) you(?: to)?|i said|i (?:want|need) you to"
+    r"|i'd like you to|for the last time|how many times|in this (?:repo|repository|project|codebase)|let's"
+    r"|you (?:forgot|need|have) to|you (?:should|must)(?! have)|we (?:should|must|need to|have to))\b[,:]? ?)++"
+)
+_FILLER = (
+    r"(?i),? (?:please|pls|thanks|again|ever|anymore|any more|from (?:now|here) on|going forward|in general"
+    r"|every time|ffs|lol|here|everywhere|instead)(?=[,.;!?]| please|$)"
+    r"|,? (?:here |everywhere )?(?:in|for|on) this (?:repo|repository|project|codebase|one|box|machine)\b"
+    r"| (?:fucking|damn|bloody|stupid|freaking)\b| please\b"
+)
+_BREAK = (
+    r"(?i)(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!;]++(?: |$)|(?<=\?) |\n| [-–—]{1,2} |: |,? (?=because |since |otherwise |so )"
+    r"|, (?=(?:do not|never|no|we|i|it|it's|its|they|that|that's|those|these|there|you|only|just)\b)"
+)
+_CONTINUES = r"(?i)(?:not|and|or|but|except|unless|even|with|without|like|such|e\.g|including|then|rather|instead of)\b"
+_CONDITION = r"(?:when|whenever|before|after|if|while|inside|in|for|on)"
+_CONTRAST = r"(?i),? (?:instead of|rather than|and not|but not|(?<!do )(?<!is )(?<!are )(?<!if )(?<!or )not|over(?= \S)) "
+_POINTS_AT_SESSION = (
+    r"(?i)\b(?:this|these|those|here|yet|today|for now|for later|the other|the last|my|mine|you|your|i|we|our|us"
+    r"|whatever|stuff)\b|\b(?:that|one)$|^\S++ (?:that|it|them)\b|\b(?:for|in|to|of|on|with|like) that\b|https?://"
+)
+_PLACED = (
+    r"(?i)(?P<what>.{2,60}?) (?:always |should |must )?(?:(?P<through>go(?:es)? (?:through|via))"
+    r"|(?:go(?:es)?|lives?|belongs?)(?= (?:in|into|under|next|beside|behind))"
+    r"|(?:is|are) (?:always )?(?P<verb>stored|kept|written|named|saved|prefixed|formatted|pinned|managed)) (?P<how>.+)"
+)
+_OBLIGED = r"(?i)(?P<what>.{2,50}?) (?:should|must|needs? to|ha(?:ve|s) to)(?: always)?(?P<no> not| never)? (?P<verb>\w+)(?P<rest>.*)"
+_NAME = r"[A-Za-z][A-Za-z0-9_.@/-]{0,40}+"
+# In other languages only a choice between two names is read: the names need no translation.
+_CHOICES_ABROAD = (
+    rf"(?i)(?<!no )(?<!não )(?<!nunca )\b(?:usa|usamos|use|utiliza|utilise|utilisez|nutze|benutze|verwende|(?<!не )используй) (?P<do>{_NAME}),? "
+    rf"(?:y no|no|não|en vez de|en lugar de|em vez de|pas|au lieu de|nicht|statt|а не|вместо) (?P<avoid>{_NAME})(?: por favor| bitte)?\W*+$",
+    rf"(?:不要|别)使?用 ?(?P<avoid>{_NAME}) ?[，,] ?[请改使要]?用 ?(?P<do>{_NAME})",
+    rf"(?<![不别要使])使?用(?:的是)? ?(?P<do>{_NAME}) ?[，,] ?(?:不要|别)使?用 ?(?P<avoid>{_NAME})",
+    rf"(?P<avoid>{_NAME}) ?(?:ではなく|じゃなくて)、? ?(?P<do>{_NAME}) ?を使(?:って|う)",
+    rf"(?P<avoid>{_NAME}) ?(?:말고|대신) (?P<do>{_NAME})[을를]? (?:써|사용해)",
+)
+
+
+@lru_cache(maxsize=4096)
+def read_lesson(text: str) -> Lesson:
+    """The parts of `text`. The result is false if it neither asks for nor forbids anything clearly."""
+    if not is_english(text):
+        choice = next(filter(None, (regex(form).search(text) for form in _CHOICES_ABROAD)), None)
+        return Lesson(f"use {choice['do']}", choice["avoid"].rstrip(".")) if choice else Lesson()
+    lesson = Lesson()
+    for clause in clauses(text):
+        if lesson and regex(r"(?i)(?:except|unless|only (?:if|when|in|for))\b").match(clause):
+            return Lesson()  # Dropping an exception would change the meaning.
+        lesson = _joined(lesson, _read_clause(clause, follows=bool(lesson)))
+    return lesson
+
+
+def without_filler(text: str) -> str:
+    text = regex(r"(?i)\b(do|should|must)n['’]?t\b").sub(r"\1 not", text.strip())
+    return regex(_OPENERS).sub("", regex(_FILLER).sub("", text)).strip(" ,")
+
+
+def clauses(text: str) -> list[str]:
+    if text.endswith(("…", "\ufffd")):  # The clause that was cut may have lost a condition.
+        text = text[: max(text.rfind(", "), text.rfind(". "), 0)]
+    # Code keeps its punctuation: its spaces are hidden while the text is split.
+    text = regex(r"`[^`]*+`|\([^()]*+\)").sub(lambda span: span[0].replace(" ", "\0"), without_filler(text))
+    found: list[str] = []
+    for part in regex(_BREAK).split(text):
+        first, *rest = part.split(", ")
+        found.append(first)
+        for position, piece in enumerate(rest):
+            in_list = not is_imperative(piece) and any(
+                regex(r"(?:\S++ ){0,2}(?:and|or) ").match(later) for later in rest[position:]
+            )
+            opens = regex(rf"(?i){_CONDITION} [^,]++$").match(found[-1])
+            if in_list or opens or regex(_CONTINUES).match(piece):
+                found[-1] += f", {piece}"
+            else:
+                found.append(piece)
+    return [clause.replace("\0", " ").strip() for clause in found if clause.strip()]
+
+
+def _joined(lesson: Lesson, more: Lesson) -> Lesson:
+    """The first of each part wins."""
+    if more.do and not lesson.do:
+        lesson = replace(lesson, do=more.do, instead_of=more.instead_of, when=more.when)
+    return replace(lesson, avoid=lesson.avoid or more.avoid, why=lesson.why or more.why)
+
+
+def _read_clause(clause: str, follows: bool) -> Lesson:
+    reason = regex(r"(?i)(?:because|since|so that|so|otherwise) (.+)").match(clause)
+    is_request = regex(r"(?i)(?:can|could|would) you\b").match(clause)
+    clause = without_filler(clause.rstrip("?") if is_request else clause)
+    if not clause or clause.endswith("?"):
+        return Lesson()
+    when = ""
+    if opening := regex(
+        rf"(?i)({_CONDITION} [^,]{{2,60}}?)(?:, | (?=(?:use|always|never|do not) ))(.+)"
+    ).match(clause):
+        when, clause = opening[1][0].lower() + opening[1][1:], opening[2]
+    clause = regex(r"(?i)^(?:we|i) (?:just |all )?(?=always|never|do not|only|prefer)|^we (?=\w)").sub(
+        "", clause
+    )
+    if avoid := _forbidden(clause):
+        avoid = f"{avoid} {when}".strip()
+        return Lesson(avoid=avoid) if _stands_alone(avoid, follows) else Lesson()
+    if (asked := _asked(clause)) and not (reason and not is_imperative(clause)):
+        lesson = _split(asked, when)
+        whole = f"{lesson.do} {lesson.instead_of} {lesson.when}".strip()
+        return lesson if _stands_alone(whole, follows) else Lesson()
+    return Lesson(why=_reason(reason[0] if reason else clause)) if follows else Lesson()
+
+
+def _forbidden(clause: str) -> str:
+    if match := regex(
+        r"(?i)(?:do not|never|not)(?: ever)? (?!mind|worry|forget|think|know|see|need|like|love|want|have|be\b|sure)(\S++)(.*)"
+    ).match(clause):
+        verb = match[1].lower()
+        if verb == "do":
+            return f"use{match[2]}" if match[2] else ""
+        is_order = not clause.lower().startswith("not") and not verb.endswith(("ed", "ing"))
+        return f"{verb}{match[2]}" if is_order and (match[2] or verb in VERBS) and verb != "said" else ""
+    match = regex(
+        r"(?i)(stop|quit|avoid|no more|no) (?!need|idea|way|problem|worries|longer|one\b)(\S++)(.*)"
+    ).match(clause)
+    if not match:
+        return ""
+    if match[2].endswith("ing") and (verb := base_verb(match[2])) and (match[3] or match[1].lower() != "no"):
+        return f"{verb}{match[3]}"
+    thing = match[2] + match[3]
+    if match[1].lower() in ("stop", "quit") or not _is_thing(thing, 8):
+        return ""
+    return f"{'add' if thing.startswith(('new ', 'extra ')) else 'use'} {thing}"
+
+
+def _asked(clause: str) -> str:
+    clause = regex(r"(?i)^(?:are|'re) (?:on|using) |^we're (?:on|using) |^stick (?:to|with) ").sub(
+        "use ", clause
+    )
+    always = regex(r"(?i)(always|only) (?!\w+s\b)").match(clause)
+    order = clause[always.end() :] if always else clause
+    first = order.partition(" ")[0]
+    if is_imperative(order) and first not in PROGRAMS or (always and first.lower() in VERBS):
+        order = first.lower() + order[len(first) :]
+        return f"only {order}" if always and always[1].lower() == "only" else order
+    if match := regex(_PLACED).fullmatch(clause):
+        what = uncapitalised(match["what"])
+        if _is_thing(what, 5):
+            verb = base_verb(match["verb"]) if match["verb"] else "put"
+            return f"use {match['how']} for {what}" if match["through"] else f"{verb} {what} {match['how']}"
+    if (match := regex(_OBLIGED).fullmatch(clause)) and _is_thing(match["what"], 5):
+        return _obligation(uncapitalised(match["what"]), bool(match["no"]), match["verb"], match["rest"])
+    if (match := regex(r"(?i)(.{2,40}) only").fullmatch(clause)) and _is_thing(match[1], 3):
+        return f"use only {match[1]}"
+    sides = regex(_CONTRAST).split(regex(r"(?i)^it'?s ").sub("", clause))
+    if len(sides) == 2 and all(_is_thing(side, 4) for side in sides) and " over " not in clause:
+        return f"use {sides[0]} instead of {sides[1]}"
+    return ""
+
+
+def _obligation(subject: str, negated: bool, verb: str, rest: str) -> str:
+    many = subject.endswith("s") and not subject.endswith("ss")
+    if verb == "be":
+        verb = ("are" if many else "is") + (" not" if negated else "")
+    elif negated:
+        verb = f"never {verb}" if many else f"does not {verb}"
+    elif not many:
+        verb = (
+            "has" if verb == "have" else verb + ("es" if verb.endswith(("s", "sh", "ch", "o", "x")) else "s")
+        )
+    return f"make sure {subject} {verb}{rest}"
+
+
+def _split(order: str, when: str) -> Lesson:
+    """Separate "use A instead of B in C" into its three parts."""
+    instead_of = ""
+    contrast = regex(_CONTRAST).search(order)
+    if (
+        contrast
+        and not order.startswith("make sure")
+        and (contrast[0] != " over " or order.startswith("prefer"))
+    ):
+        order, instead_of = order[: contrast.start()], order[contrast.end() :]
+        order = regex(r"^prefer (?!to |\w+ing )").sub("use ", order)
+    tail = regex(rf"(.+?) ({_CONDITION} .+)").fullmatch(instead_of)
+    if tail and not when and not regex(rf"\b{_CONDITION} ").search(order):
+        instead_of, when = tail[1], tail[2]
+    return Lesson(order, instead_of, when=when)
+
+
+def _is_thing(phrase: str, most_words: int) -> bool:
+    """Whether it can be a short noun phrase, rather than a sentence."""
+    words = phrase.lower().split()
+    verbs = AUXILIARIES | {
+        "that's",
+        "thats",
+        "it's",
+        "its",
+        "it",
+        "they",
+        "there",
+        "why",
+        "what",
+        "not",
+        "never",
+    }
+    return 0 < len(words) <= most_words and verbs.isdisjoint(words) and not FUNCTION_WORDS.issuperset(words)
+
+
+def _stands_alone(part: str, follows: bool) -> bool:
+    prose = regex(r"`[^`]*+`").sub("code", part)
+    if follows:  # An earlier part has named what "it" is.
+        prose = regex(r"^(\S++) (?:it|them)\b").sub(r"\1 code", prose)
+    prose = regex(r"\b(?:unless i ask|(?:before|after|when|unless) you|you (?:did|do|have))\b").sub(
+        "", prose.lower()
+    )
+    names_something = any(
+        is_code(word) or word not in FUNCTION_WORDS or word == "any" for word in prose.split()[1:]
+    )
+    return (
+        names_something
+        and len(prose.split()) <= _LONGEST_PART
+        and not regex(_POINTS_AT_SESSION).search(prose)
+    )
+
+
+def _reason(clause: str) -> str:
+    """A clause that explains, worded to follow a rule."""
+    if not 3 <= len(clause.split()) <= 12 or regex(_POINTS_AT_SESSION).search(clause):
+        return ""
+    if regex(r"(?i)(?:because|since|so) ").match(clause):
+        return clause
+    if regex(r"(?i)(?:it|they) (?!is \w+$)|otherwise |.* otherwise$").match(clause):
+        return f"because {uncapitalised(clause)}"
+    return ""

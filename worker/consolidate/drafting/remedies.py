@@ -1,0 +1,167 @@
+"""What differs between a failed command and the fix that worked."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import NamedTuple
+
+from engrain.worker.consolidate.drafting.english import (
+    FUNCTION_WORDS,
+    PROGRAMS,
+    base_verb,
+    code,
+    is_code,
+    is_imperative,
+    regex,
+    with_code_marked,
+)
+from engrain.worker.sources.transcripts.shell import Step, steps
+
+_RUNNER = r"(?:npx|bunx|uvx|(?:pnpm|yarn|npm|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv) run|python3? -m|pnpm(?= \w+ \w)) "
+_PARTICULAR = r"\b(?=[a-f]*\d)[0-9a-f]{6,40}\b|\d{3}|\w/\w|…"
+_LONGEST_COMMAND = 120
+
+
+class Remedy(NamedTuple):
+    key: str  # Equal for fixes that differ only in their details.
+    advice: str  # Starts with a verb.
+    habit: bool = False  # To be followed every time, rather than once the error shows.
+    exact: bool = True  # Drawn from a command, not from a description.
+    details: int = 0  # Among equal keys, the fewer the more general.
+
+
+@lru_cache(maxsize=4096)
+def remedy(command: str, error: str, resolution: str) -> Remedy | None:
+    """None if the resolution teaches nothing that can be repeated."""
+    failed = main_step(command)
+    if not _is_command(resolution, failed):
+        return _described(resolution)
+    fix = steps(resolution.strip("`"))
+    retry = max(fix, key=lambda step: _likeness(failed, step), default=None)
+    if retry is None:
+        return None
+    if _likeness(failed, retry) == 0:
+        return _preparation(fix)
+    if (before := [s for s in fix[: fix.index(retry)] if s not in steps(command)]) and before[
+        -1
+    ].program != "cd":
+        return _preparation(before)
+    if before and retry.words == failed.words:
+        folder = " ".join(before[-1].words[1:])
+        return Remedy(f"cd {folder}", f"run {code(head(failed))} from {code(folder)}", habit=True)
+    return _change(failed, retry, error)
+
+
+def main_step(command: str) -> Step:
+    parts = steps(command[:2000])
+    doing = [step for step in parts if not (step.piped or step.only_looks)]
+    return (doing or [step for step in parts if not step.piped] or [Step(())])[-1]
+
+
+def head(step: Step) -> str:
+    """The program with its subcommands."""
+    words = list(step.call[:1])
+    for word in step.call[1:3]:
+        if not regex(r"[a-z][a-z:-]*+").fullmatch(word) or (len(words) == 2 and words[0] in ("git", "go")):
+            break
+        words.append(word)
+    return " ".join(words)
+
+
+def _is_command(resolution: str, failed: Step) -> bool:
+    words = resolution.strip("`").split()
+    if not words or len(resolution) > 600:
+        return False
+    if words[0] == failed.program or is_code(words[0]) or words[0] in ("source", ".", "cd", "export"):
+        prose = FUNCTION_WORDS - {"up", "use", "all", "i", "a"}
+        return prose.isdisjoint(regex(r"'[^']*+'|\"[^\"]*+\"").sub("", resolution).split())
+    if not words[0].islower() or (base_verb(words[0]) and words[0] not in ("make", "go", "bundle", "kill")):
+        return False
+    return (FUNCTION_WORDS - {"up", "use"}).isdisjoint(words[1:]) or any(word[0] == "-" for word in words)
+
+
+def _described(resolution: str) -> Remedy | None:
+    text = regex(r"\. |\n").split(resolution.strip()[:300])[0].rstrip(".")
+    text = regex(r",? (?:and |then )+(?:re-?ran|retried|tried again).*").sub("", text)
+    first, _, rest = text.partition(" ")
+    verb = base_verb(first)
+    if (
+        not verb
+        or verb == "fix"
+        or not is_imperative(f"{verb} {rest}")
+        or regex(r"(?:it|that|this)\b").match(rest)
+    ):
+        return None
+    rest = regex(r"\b(and|then) (\w+ed)\b").sub(lambda m: f"{m[1]} {base_verb(m[2]) or m[2]}", rest)
+    return Remedy(f"{verb} {rest}".lower(), f"{verb} {with_code_marked(rest)}", exact=False)
+
+
+def _likeness(failed: Step, step: Step) -> int:
+    """Zero unless `step` is another try at the same thing."""
+    old, new = failed.call, step.call
+    if not old or not new:
+        return 0
+    shared = len(set(old) & set(new))
+    if old[0] == new[0]:
+        other_verb = len(old) > 1 and len(new) > 1 and old[1].isalpha() and old[1] not in new
+        same_operands = len(old) > 2 and old[-1] == new[-1] and shared > 2
+        return 0 if other_verb and not same_operands else shared
+    if any(word.rpartition("/")[2] == failed.program for word in new):
+        return 0 if {"install", "add"} & set(new) - set(old) else shared + 1
+    respelled = new[0].startswith(old[0]) or old[0].startswith(new[0])
+    return shared + 1 if respelled or (len(old) > 1 and old[-1] == new[-1]) else 0
+
+
+def _preparation(parts: Sequence[Step]) -> Remedy | None:
+    command = " && ".join(" ".join(step.words) for step in parts)
+    if len(command) > _LONGEST_COMMAND:
+        return None
+    core = regex(_RUNNER).sub("", " ".join(parts[-1].call), count=1).split()
+    installs = len(core) > 2 and core[0] in PROGRAMS and core[1] in ("add", "install")
+    details = len(core) + len(parts) + 5 * len(regex(_PARTICULAR).findall(command))
+    return Remedy(" ".join(core if installs else core[:2]), f"run {code(command)}", details=details)
+
+
+def _change(failed: Step, retry: Step, error: str) -> Remedy | None:
+    old, new = failed.call, retry.call
+    variables = [word for word in retry.words[: -len(new)] if word not in failed.words and word != "env"]
+    edits = [
+        edit for edit in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if edit[0] != "equal"
+    ]
+    if edits and edits[0][1] == 0:
+        return _other_program(old, new, variables)
+    name = code(head(failed))
+    if variables:
+        names = " ".join(variable.partition("=")[0] for variable in variables)
+        return Remedy(names, f"set {code(' '.join(variables))} when running {name}", habit=True)
+    for _, old_start, old_end, new_start, new_end in edits:
+        dropped, added = old[old_start:old_end], new[new_start:new_end]
+        was, now = " ".join(dropped), " ".join(added)
+        if old_start == 1 and dropped and added and dropped[0].isalpha():
+            return _replacement(f"{old[0]} {was}", f"{old[0]} {now}")
+        if dropped and any(word.partition("=")[0].strip("-'\"") in error for word in dropped):
+            if not added:
+                return Remedy(f"no {dropped[0]}", f"do not pass {code(was)} to {name}", habit=True)
+            return Remedy(f"{was} {now}", f"pass {code(now)} to {name} instead of {code(was)}", habit=True)
+        if not dropped and (option := next((word for word in added if word.startswith("-")), "")):
+            details = len(regex(_PARTICULAR).findall(now))
+            return Remedy(option.partition("=")[0], f"add {code(now)} to {name}", details=details)
+    return None
+
+
+def _other_program(old: Sequence[str], new: Sequence[str], variables: Sequence[str]) -> Remedy | None:
+    if old[0] in new:
+        launcher = " ".join([*variables, *new[: new.index(old[0]) + 1]])
+        return _replacement(old[0], launcher)
+    # The new spelling runs up to the first argument that both have; without one it is the program alone.
+    kept = next((word for word in old[1:] if word in new[1:]), None)
+    old_end, new_end = (old.index(kept, 1), new.index(kept, 1)) if kept else (1, 1 if old[1:] else len(new))
+    if old_end > 2 or new_end > 4:
+        old_end = new_end = 1
+    return _replacement(" ".join(old[:old_end]), " ".join([*variables, *new[:new_end]]))
+
+
+def _replacement(was: str, now: str) -> Remedy | None:
+    if len(was + now) > _LONGEST_COMMAND:
+        return None
+    return Remedy(now, f"use {code(now)} instead of {code(was)}", habit=True)
