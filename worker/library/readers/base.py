@@ -94,10 +94,15 @@ def sort_prose(text: str) -> dict[Part, str]:
     for number, block in enumerate(blocks if Part.SOLUTION not in parts else ()):
         if "```" in block or "~~~" in block:
             break
-        said = [block] if re.search(r"^\s*+(?:[-*+]|\d++[.)]) |^ {4}", block, re.MULTILINE) else sentences(block)
+        said = (
+            [block] if re.search(r"^\s*+(?:[-*+]|\d++[.)]) |^ {4}", block, re.MULTILINE) else sentences(block)
+        )
         first = next((n for n, sentence in enumerate(said) if is_order(sentence)), None)
         if first is not None:
-            problem, advice = [*blocks[:number], " ".join(said[:first])], [" ".join(said[first:]), *blocks[number + 1 :]]
+            problem, advice = (
+                [*blocks[:number], " ".join(said[:first])],
+                [" ".join(said[first:]), *blocks[number + 1 :]],
+            )
             break
     parts[Part.PROBLEM] = joined(*problem, parts.get(Part.PROBLEM, ""))
     parts[Part.SOLUTION] = joined(*advice, parts.get(Part.SOLUTION, ""))

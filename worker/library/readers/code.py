@@ -41,7 +41,20 @@ _LANGUAGES = {
     "make": "makefile mk",
 }  # fmt: skip
 _LANGUAGE_OF = {ending: name for name, endings in _LANGUAGES.items() for ending in endings.split()}
-_NOT_CODE = (".md", ".mdx", ".rst", ".txt", ".json", ".jsonl", ".lock", ".map", ".min.js", ".svg", ".csv", ".log")
+_NOT_CODE = (
+    ".md",
+    ".mdx",
+    ".rst",
+    ".txt",
+    ".json",
+    ".jsonl",
+    ".lock",
+    ".map",
+    ".min.js",
+    ".svg",
+    ".csv",
+    ".log",
+)
 
 
 def language_of(name: str) -> str:
@@ -88,7 +101,7 @@ def _marked(lines: Sequence[str]) -> Iterator[tuple[int, str, int, re.Match[str]
                 opened = next((found for found in _STRING_OR_COMMENT.finditer(line) if found[1]), None)
                 if opened and (marker := _MARKER.match(line[opened.end() :])):
                     yield number, opened[1], opened.start(), marker
-        in_docstring ^= line.count('"""') % 2 == 1 and "'\"\"\"'" not in line
+        in_docstring ^= line.count('"""') % 2 == 1 and '\'"""\'' not in line
         in_comment = (in_comment or line.lstrip().startswith(("/*", "<!--"))) and not _CLOSER.search(line)
 
 
@@ -102,7 +115,11 @@ def _comment(lines: Sequence[str], start: int, opener: str, column: int, first: 
             break
         text = line.lstrip(" \t").removeprefix(opener) if not in_block else re.sub(r"^\s*+\*(?!/)", "", line)
         text = text.strip()[:_LONGEST_LINE]
-        if not text.strip("-=#*") or _MARKER.match(text) or re.match(r"@\w|:\w++.*:|noqa|type: |pylint:", text):
+        if (
+            not text.strip("-=#*")
+            or _MARKER.match(text)
+            or re.match(r"@\w|:\w++.*:|noqa|type: |pylint:", text)
+        ):
             break
         said.append(text)
         end += 1
@@ -114,12 +131,16 @@ def _surroundings(lines: Sequence[str], start: int, end: int, own_code: str) -> 
     """The code on and below the comment, under the definition that holds it."""
     if not own_code and not lines[start].lstrip().startswith(("#", "/", "-", ";", "%", "<", "{", "(")):
         # Inside a block comment or a docstring, the code begins where that ends.
-        end = next((n + 1 for n in range(end - 1, min(end + 60, len(lines))) if _CLOSER.search(lines[n])), end)
+        end = next(
+            (n + 1 for n in range(end - 1, min(end + 60, len(lines))) if _CLOSER.search(lines[n])), end
+        )
     depth = _indent(lines[start]) - lines[start].lstrip().startswith("*")
     code = [own_code] if own_code else []
     for line in lines[end : end + _COMMENT_LINES]:
         is_remark = re.match(rf"\s*+(?:{_OPENER})(?:\s|$)", line)
-        if code and (not line.strip() or len(code) == _CODE_LINES or (is_remark and _ANY_MARKER.search(line))):
+        if code and (
+            not line.strip() or len(code) == _CODE_LINES or (is_remark and _ANY_MARKER.search(line))
+        ):
             break
         if line.strip() and _indent(line) < depth:
             break

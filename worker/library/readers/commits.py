@@ -26,7 +26,7 @@ _CATEGORY = {"fix": "technical-fix", "perf": "technical-fix", "feat": "pattern",
 _CATEGORY |= {"test": "pattern", "ci": "workflow", "build": "workflow", "revert": "decision"}
 _CHORES = ("chore", "style", "docs", "release")
 _ROUTINE = re.compile(
-    r"(?:merge|bump|release|version|wip|fixup!|squash!|initial commit|first commit|v?\d++\.\d)(?![a-z])"
+    r"(?:release|version|wip|fixup!|squash!|initial commit|first commit|v?\d++\.\d)(?![a-z])"
     r"|.{0,40}\b(?:typos?|changelog|readme|formatting|whitespace|lock ?file)\b",
     re.IGNORECASE,
 )
@@ -51,7 +51,7 @@ def _read(document: Document, reading: Reading) -> None:
         explained = base.has_substance(body)
         if commit.diffs and all(name.startswith(f"{FOLDER}/") for name in commit.diffs):
             reading.ignore("changes only the library")
-        elif _ROUTINE.match(title) if explained and len(body) < 200 or not explained else title.startswith(("Merge", "Bump")):
+        elif title.lower().startswith(("merge ", "bump ")) or (_ROUTINE.match(title) and len(body) < 200):
             reading.ignore("routine")
         elif not explained and (kind in _CHORES or not base.has_substance(title)):
             reading.ignore(base.TOO_SHORT)

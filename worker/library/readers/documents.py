@@ -23,9 +23,12 @@ _ADVISES = re.compile(
     re.IGNORECASE,
 )
 _LISTS_LESSONS = re.compile(
-    r"lessons?\b|learn(?:ed|ings?|t)\b|gotchas|pitfalls|caveats|takeaways|\btips\b|known (?:issues|problems)", re.I
+    r"lessons?\b|learn(?:ed|ings?|t)\b|gotchas|pitfalls|caveats|takeaways|\btips\b|known (?:issues|problems)",
+    re.I,
 )
-_BOILERPLATE = re.compile(r"licen[cs]e|copyright|code of conduct|changelog|contents|acceptance|checklist", re.I)
+_BOILERPLATE = re.compile(
+    r"licen[cs]e|copyright|code of conduct|changelog|contents|acceptance|checklist", re.I
+)
 _CHECKBOX = re.compile(r"^[ \t]*+[-*] \[[ xX]\] .*\n?", re.MULTILINE)
 _UNDERLINE = re.compile(r"([=~^-])\1{2,}+")
 _PASSAGE_CHARS = 2500
@@ -88,8 +91,14 @@ def _add_task(name: str, text: str, reading: Reading) -> None:
 
 def _lessons(name: str, sections: Sequence[_Section], *, whole_first: bool = False) -> Iterator[Observation]:
     listed = [section for section in sections if section.level > 1 and _LISTS_LESSONS.search(section.title)]
-    listed = [section for section in listed if not part_named(section.title) and any(markdown.bullets(section.lines))]
-    rest = [s for s in sections if s not in listed and not _BOILERPLATE.search(s.title if s.level > 1 else "")]
+    listed = [
+        section
+        for section in listed
+        if not part_named(section.title) and any(markdown.bullets(section.lines))
+    ]
+    rest = [
+        s for s in sections if s not in listed and not _BOILERPLATE.search(s.title if s.level > 1 else "")
+    ]
     records = list(_records(rest))
     for record in records:
         yield from _whole(name, record)
@@ -102,7 +111,9 @@ def _lessons(name: str, sections: Sequence[_Section], *, whole_first: bool = Fal
             if base.has_substance(text) and not text.endswith(":"):
                 lead = re.match(r"\*\*([^*]{12,100}?)[.:]?\*\*", text)
                 origin = f"{name}:{section.line + offset + 1}"
-                yield base.observed(origin, base.sort_prose(text), title=lead[1] if lead else "", category="gotcha")
+                yield base.observed(
+                    origin, base.sort_prose(text), title=lead[1] if lead else "", category="gotcha"
+                )
 
 
 def _records(sections: Sequence[_Section]) -> Iterator[list[_Section]]:
@@ -134,7 +145,9 @@ def _whole(name: str, sections: Sequence[_Section]) -> Iterator[Observation]:
         decided = any(re.search(r"decision|chose", section.title, re.IGNORECASE) for section in sections)
         solved = "technical-fix" if parts.get(Part.PROBLEM) and parts.get(Part.SOLUTION) else ""
         title = "" if part_named(top.title) else _without_number(top.title)
-        yield base.observed(f"{name}:{top.line or 1}", parts, title=title, category="decision" if decided else solved)
+        yield base.observed(
+            f"{name}:{top.line or 1}", parts, title=title, category="decision" if decided else solved
+        )
 
 
 def _advice_in(name: str, section: _Section) -> Observation | None:
@@ -151,7 +164,9 @@ def _advice_in(name: str, section: _Section) -> Observation | None:
     return base.observed(
         f"{name}:{section.line or 1}",
         base.sort_prose(text),
-        title=title if len(title.split()) > 2 and not part_named(title) else "",  # "Usage" would name no lesson.
+        title=title
+        if len(title.split()) > 2 and not part_named(title)
+        else "",  # "Usage" would name no lesson.
         tags=[title] if 0 < len(title.split()) <= 2 else [],
     )
 
@@ -163,12 +178,16 @@ def _passage(blocks: Sequence[str]) -> str:
         size += len(block)
         if kept and size > _PASSAGE_CHARS:
             break
-        kept.append(re.sub(r"^> ?(?:\[!\w++\]\n?)?", "", block, flags=re.MULTILINE) if block[:1] == ">" else block)
+        kept.append(
+            re.sub(r"^> ?(?:\[!\w++\]\n?)?", "", block, flags=re.MULTILINE) if block[:1] == ">" else block
+        )
     return base.joined(*kept)
 
 
 def _without_number(title: str) -> str:
-    return re.sub(r"^(?:(?:ADR|Task|Issue)[ -]?#?\d*+[:.]|\d[\d.]{0,8}[.):]) ++", "", title, flags=re.IGNORECASE)
+    return re.sub(
+        r"^(?:(?:ADR|Task|Issue)[ -]?#?\d*+[:.]|\d[\d.]{0,8}[.):]) ++", "", title, flags=re.IGNORECASE
+    )
 
 
 def _sections(text: str) -> list[_Section]:
@@ -190,7 +209,9 @@ def _sections(text: str) -> list[_Section]:
 
 def _is_document(name: str) -> bool:
     path = Path(name.lower())
-    return path.suffix in (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc") and not _BOILERPLATE.match(path.name)
+    return path.suffix in (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc") and not _BOILERPLATE.match(
+        path.name
+    )
 
 
 DOCS = Reader(_read_document, _is_document, "advice, warnings or decisions", ("docs", "doc", "README.md"))

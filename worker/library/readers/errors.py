@@ -22,8 +22,12 @@ _ERROR = re.compile(
     r"|\S.{0,200}: (?:command not found|Permission denied|No such file or directory|Connection refused).*"
 )
 _PLACE = re.compile(r'File "([^"]{1,300})", line \d|(?<![\w./@~-])([\w./@~-]{1,300}+)(?::\d|\(\d++,)')
-_FOREIGN = re.compile(r"-packages/|node_modules/|node:|/usr/|/lib/python|<frozen|/rustc/|\.cargo/|/gems/|\bat (?:java|jdk|sun)\.")
-_CONTINUES = re.compile(r"\s++\S|Caused by: |goroutine \d|\[signal |[\w./*()-]++\(.*\)$|\d++ ++\||stack backtrace")
+_FOREIGN = re.compile(
+    r"-packages/|node_modules/|node:|/usr/|/lib/python|<frozen|/rustc/|\.cargo/|/gems/|\bat (?:java|jdk|sun)\."
+)
+_CONTINUES = re.compile(
+    r"\s++\S|Caused by: |goroutine \d|\[signal |[\w./*()-]++\(.*\)$|\d++ ++\||stack backtrace"
+)
 _COMMAND = re.compile(r"(?:\S{0,80})?[$❯] (\S.*)")
 _FRAMES = 4
 _LONGEST_LINE = 2000
@@ -49,7 +53,8 @@ def _is_heading_of(lines: Sequence[str], end: int, next_start: int) -> bool:
     """A log line directly above a traceback, or the first link of a chain, is part of that failure."""
     between = [line for line in lines[end:next_start] if line.strip()]
     return _TRACEBACK in lines[next_start] and (
-        (end == next_start and not lines[end - 2].startswith(" ")) or (len(between) == 1 and between[0].startswith(_CHAINED))
+        (end == next_start and not lines[end - 2].startswith(" "))
+        or (len(between) == 1 and between[0].startswith(_CHAINED))
     )
 
 
@@ -111,7 +116,9 @@ def _own_frames(lines: Sequence[str]) -> list[str]:
     """The frames nearest to the failure, in the project's own code if there are any."""
     if _TRACEBACK in lines[0]:
         starts = [n for n, line in enumerate(lines) if line.lstrip().startswith('File "')]
-        frames = ["\n".join(lines[n : n + 1 if n + 1 in (*starts[:200], len(lines) - 1) else n + 2]) for n in starts]
+        frames = [
+            "\n".join(lines[n : n + 1 if n + 1 in (*starts[:200], len(lines) - 1) else n + 2]) for n in starts
+        ]
         return ([frame for frame in frames if not _FOREIGN.search(frame)] or frames)[-_FRAMES:]
     frames = [line for line in lines[1:] if line.strip() and not line.startswith("Caused by: ")]
     return ([frame for frame in frames if not _FOREIGN.search(frame)] or frames)[: 2 * _FRAMES]

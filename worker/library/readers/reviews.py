@@ -25,13 +25,17 @@ _COURTESY = re.compile(
     r"|approved?|ship it|will do|sure|you're right|makes sense)\b",
     re.IGNORECASE,
 )
-_PLACE = re.compile(r"[`*(]{0,3}([\w./-]{1,200}\.[A-Za-z]\w{0,9})`?(?::|,? line |#L)(\d{1,7})(?:[:-]\d++)?[`*)]{0,3}\s*+[:—–-]?\s*+")
+_PLACE = re.compile(
+    r"[`*(]{0,3}([\w./-]{1,200}\.[A-Za-z]\w{0,9})`?(?::|,? line |#L)(\d{1,7})(?:[:-]\d++)?[`*)]{0,3}\s*+[:—–-]?\s*+"
+)
 _SPEAKER = re.compile(
     r"\**+(?:@[\w-]{1,39}\**+(?: (?:commented|wrote|said|replied)[^:\n]{0,40}:?| \([^)]{1,40}\):?|:)"
     r"|(?P<name>[A-Za-z][\w.-]{0,30}(?: [A-Z][\w.-]{0,30}| \d)?)(?: \([^)]{1,40}\))?\**+:)\**+(?:\s++|$)"
 )
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]|#{1,6}) ++")
-_WEIGHT = re.compile(r"\W{0,3}(?:nit|minor|major|blocker|blocking|suggestion|p[0-3])\W{0,3}[:\]]\**+ ++", re.IGNORECASE)
+_WEIGHT = re.compile(
+    r"\W{0,3}(?:nit|minor|major|blocker|blocking|suggestion|p[0-3])\W{0,3}[:\]]\**+ ++", re.IGNORECASE
+)
 _HUNK_LINES = 6
 
 
@@ -65,7 +69,9 @@ def _read(document: Document, reading: Reading) -> None:
     values = json_values(document)
     for thread in _pasted(document) if values is None else _exported(values, document.name):
         first, *replies = [_without_courtesy(comment) for comment in thread.comments]
-        if not base.has_substance(first) or not (_ASKS.search(first) or any(map(base.is_order, base.sentences(first)))):
+        if not base.has_substance(first) or not (
+            _ASKS.search(first) or any(map(base.is_order, base.sentences(first)))
+        ):
             reading.ignore("praise, a question or an acknowledgement")
             continue
         parts = base.sort_prose(first)
@@ -85,7 +91,9 @@ def _read(document: Document, reading: Reading) -> None:
 
 
 def _without_courtesy(comment: str) -> str:
-    text = re.sub(r"^>.*\n?|(?<![\w`])@[\w-]{1,39}[,:]? (?=\w)", "", comment.replace("\r\n", "\n"), flags=re.M).strip()
+    text = re.sub(
+        r"^>.*\n?|(?<![\w`])@[\w-]{1,39}[,:]? (?=\w)", "", comment.replace("\r\n", "\n"), flags=re.M
+    ).strip()
     text = text[weight.end() :] if (weight := _WEIGHT.match(text)) else text
     if "```" in text:
         return text.replace("```suggestion", "```")
@@ -157,7 +165,9 @@ def _pasted(document: Document) -> list[_Thread]:
 
 
 def _is_reply(who: str, opener: str, text: str) -> bool:
-    answers = _COURTESY.match(text) or re.match(r"(?:fixed|changed|switched|updated|added|moved|yes|no)\b", text, re.I)
+    answers = _COURTESY.match(text) or re.match(
+        r"(?:fixed|changed|switched|updated|added|moved|yes|no)\b", text, re.I
+    )
     return who != opener and (bool(answers) or "author" in who)
 
 

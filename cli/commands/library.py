@@ -1,0 +1,72 @@
+"""`extract` and `refresh`: filling the learnings library, and keeping it and the rules true."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from engrain.cli.options import DryRunOption, JsonOption, Mode, ProjectOption, SensitiveOption, YesOption
+
+
+class Kind(StrEnum):
+    CODE = "code"
+    COMMIT = "commit"
+    TASK = "task"
+    DOCS = "docs"
+    ERROR = "error"
+    REVIEW = "review"
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(extract)
+    app.command()(refresh)
+
+
+def extract(
+    kind: Annotated[Kind | None, typer.Argument(help="What the source holds.", show_default=False)] = None,
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            help="A file, a folder, a revision range, or - for standard input.", show_default=False
+        ),
+    ] = None,
+    mode: Annotated[
+        Mode, typer.Option("--mode", help="Ask at each doubt, only about weak learnings, or once about all.")
+    ] = Mode.SMART,
+    commit: Annotated[bool, typer.Option("--commit", help="Commit the saved files, and no others.")] = False,
+    yes: YesOption = False,
+    confirm_sensitive: SensitiveOption = False,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+    project: ProjectOption = None,
+) -> None:
+    """Turn comments, commits, tasks, documents, errors or reviews into pages in docs/learnings."""
+    from engrain.cli.context import open_context
+    from engrain.cli.library.extract import Request, run_extract
+
+    request = Request(kind, source, mode, commit, yes, confirm_sensitive, dry_run, as_json)
+    run_extract(open_context(project, read_only=dry_run), request)
+
+
+def refresh(
+    scope: Annotated[
+        str,
+        typer.Argument(
+            help="all, rules, learnings, kept, a reason, category, tag or domain, FROM..TO, file:PATH, "
+            "or the ids of proposals.",
+            show_default=False,
+        ),
+    ] = "",
+    yes: Annotated[
+        bool,
+        typer.Option("--yes", "-y", help="Apply the proposals whose ids SCOPE gives, or its certain merges."),
+    ] = False,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+    project: ProjectOption = None,
+) -> None:
+    """Propose what to update, supersede, consolidate or archive among rules and learnings."""
+    from engrain.cli.context import open_context
+    from engrain.cli.library.refresh import run_refresh
+
+    run_refresh(open_context(project, read_only=dry_run), scope, yes=yes, dry_run=dry_run, as_json=as_json)

@@ -1,0 +1,181 @@
+"""`extract`: prepare, show everything, ask, save, and say where it went."""
+
+import shlex
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from engrain.cli import render
+from engrain.cli.context import Context
+from engrain.cli.library.questions import TerminalGuide, material_for
+from engrain.cli.library.screen import Screen, screen_for, warn_of
+from engrain.cli.output import is_interactive, note, print_json, say
+from engrain.core.errors import EngrainError
+from engrain.core.text import clip, plural
+from engrain.worker.library import save
+from engrain.worker.library.classify import Classified
+from engrain.worker.library.deduplicate import Action, Placement
+from engrain.worker.library.pipeline import Guide, Prepared, prepare
+from engrain.worker.library.readers import READERS
+from engrain.worker.library.shelf import FOLDER
+from engrain.worker.library.similarity import Kinship
+from engrain.worker.scrub import safe
+
+_HINTS = 3
+
+
+@dataclass(frozen=True)
+class Request:
+    kind: str | None
+    source: str | None
+    mode: str
+    commit: bool
+    yes: bool
+    confirm_sensitive: bool
+    dry_run: bool
+    as_json: bool
+
+
+def run_extract(context: Context, request: Request) -> None:
+    project = context.project
+    if request.commit:
+        save.require_git(project.path)
+    material = material_for(screen_for(project.path, request.as_json), request.kind, request.source)
+    screen = screen_for(project.path, request.as_json)  # A pipe may have given way to the terminal.
+    asking = is_interactive() and not request.dry_run
+    guide = TerminalGuide(screen, request.confirm_sensitive) if asking else Guide(request.confirm_sensitive)
+    prepared = prepare(
+        project, context.settings, material, "yolo" if request.yes else request.mode, guide, context.now
+    )
+    warn_of(prepared.library.problems)
+    outcome: dict[str, Any] = {"saved": False, "id": None, "backup": None, "commit": None}
+    try:
+        if not request.as_json or (asking and not request.yes):
+            _preview(screen, prepared, material.kind, with_diff=request.dry_run or not request.yes)
+        if prepared.placements and not request.dry_run:
+            _confirm(screen, prepared, request)
+            plan = save.plan_for(project, prepared)
+            outcome |= {"saved": True, **asdict(save.save(context.db, plan, context.now))}
+            if not request.as_json:
+                _report(prepared, plan.subject)
+            if request.commit:
+                outcome["commit"] = save.commit_saved(
+                    plan, [p.page.item.observation.origin for p in prepared.placements]
+                )
+                note(f"Committed as {outcome['commit']}.")
+        elif prepared.held_back and not asking and not request.dry_run:
+            raise EngrainError(
+                "All that is new is sensitive, so nothing was saved.",
+                "Pass --confirm-sensitive if you mean it; --yes does not cover this.",
+            )
+    finally:
+        if request.as_json:  # Also after a refusal, so that a script sees what would have been saved.
+            print_json({**outcome, **_as_json(prepared)})
+
+
+def _confirm(screen: Screen, prepared: Prepared, request: Request) -> None:
+    if request.yes:
+        return
+    if not is_interactive():
+        raise EngrainError(
+            "There is no terminal to ask in, so nothing was saved.", "Pass --yes to save this."
+        )
+    question = f"Save {plural(len(prepared.placements), 'learning')}{' and commit' * request.commit}?"
+    if screen.decide(question, {"y": "save", "n": "do not save"}) != "y":
+        raise EngrainError("Nothing was saved.")
+
+
+def _preview(screen: Screen, prepared: Prepared, kind: str, *, with_diff: bool) -> None:
+    if with_diff and prepared.placements:
+        screen.diff(prepared.edits)
+        table = render.table("Action", "Category", "Confidence", "Learning")
+        for placement in prepared.placements:
+            item = placement.page.item
+            table.add_row(
+                placement.action, item.category, render.confidence(item.confidence), render.line(item.title)
+            )
+        screen.show("", table)
+    for page, concerns in prepared.held_back:
+        where = page.item.observation.origin
+        screen.show(
+            render.text(
+                f"Left out as sensitive: {page.item.title} ({where}): {'; '.join(concerns)}.", "yellow"
+            )
+        )
+    if prepared.held_back and not is_interactive():
+        screen.show("Only --confirm-sensitive includes such text.")
+    if prepared.known:
+        pages = list(dict.fromkeys(path for _, path in prepared.known))
+        where = f": {FOLDER}/{pages[0]}" if len(pages) == 1 else ""
+        screen.show(f"{len(prepared.known)} already in the library{where}")
+    if passed := [*(f"{count} {reason}" for reason, count in prepared.ignored.most_common())]:
+        screen.show(render.text(f"Passed over: {'; '.join(passed)}.", "dim"))
+    if not (prepared.placements or prepared.known or prepared.held_back or prepared.skipped):
+        screen.show(f"Found no {READERS[kind].wanted}.")
+    elif not prepared.placements:
+        screen.show("Nothing new to save.")
+
+
+def _report(prepared: Prepared, undo_id: str) -> None:
+    for placement in prepared.placements:
+        say(f"{'Saved' if placement.action is Action.ADD else 'Updated'} {FOLDER}/{placement.path}")
+        say(f"  {placement.page.learning.description}")
+        for likeness in placement.related[:_HINTS]:
+            say(f"  Related: {clip(safe(likeness.other.title), 66)}\n    {FOLDER}/{likeness.other.path}")
+        if hint := _refresh_hint(placement):
+            disagrees = placement.related[0].kinship is Kinship.OPPOSED
+            say(
+                f"  It {'contradicts' if disagrees else 'overlaps'} an older page. To settle that:\n    {hint}"
+            )
+    say(f"Undo with `engrain undo {undo_id}`.")
+
+
+def _refresh_hint(placement: Placement) -> str | None:
+    if any(likeness.calls_for_refresh for likeness in placement.related):
+        return f"engrain refresh {shlex.quote(f'file:{placement.path}')}"
+    return None
+
+
+def _as_json(prepared: Prepared) -> dict[str, Any]:
+    folder = prepared.library.folder
+    return {
+        "learnings": [_placement_json(placement, folder) for placement in prepared.placements],
+        "known": [{**_item_json(item), "path": folder / path} for item, path in prepared.known],
+        "held_back": [
+            {**_item_json(page.item), "sensitive": concerns} for page, concerns in prepared.held_back
+        ],
+        "ignored": dict(prepared.ignored),
+        "skipped": prepared.skipped,
+        "problems": [safe(problem) for problem in prepared.library.problems.values()],
+    }
+
+
+def _placement_json(placement: Placement, folder: Path) -> dict[str, Any]:
+    related = [
+        {
+            "title": safe(likeness.other.title),
+            "path": folder / likeness.other.path,
+            "relation": likeness.kinship.name.lower(),
+            "similarity": round(likeness.similarity, 2),
+        }
+        for likeness in placement.related
+    ]
+    return {
+        **_item_json(placement.page.item),
+        "action": placement.action,
+        "path": folder / placement.path,
+        "description": placement.page.learning.description,
+        "text": placement.page.text,
+        "related": related,
+        "refresh": _refresh_hint(placement),
+    }
+
+
+def _item_json(item: Classified) -> dict[str, Any]:
+    names = ("id", "title", "category", "domain", "severity", "tags", "confidence", "doubts")
+    return {
+        **{name: getattr(item, name) for name in names},
+        "applicability": asdict(item.applicability),
+        "source": item.observation.origin,
+        "resembles": item.resembles or None,
+    }

@@ -1,0 +1,174 @@
+"""What `extract` asks at a terminal."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from engrain.cli import keys, render
+from engrain.cli.library.screen import Screen
+from engrain.cli.output import is_interactive, note
+from engrain.core.errors import EngrainError
+from engrain.core.files import decode
+from engrain.core.text import clip, one_line
+from engrain.worker.library.categories import CATEGORIES
+from engrain.worker.library.classify import TITLE_CHARS, Classified
+from engrain.worker.library.deduplicate import Action
+from engrain.worker.library.material import Material
+from engrain.worker.library.pipeline import Guide
+from engrain.worker.library.readers import READERS
+from engrain.worker.library.readers.base import joined, parts_of
+from engrain.worker.library.similarity import Kinship, Likeness
+from engrain.worker.library.structure import Page
+from engrain.worker.scrub import safe
+
+_KINDS = {"c": "code", "m": "commit", "t": "task", "d": "docs", "e": "error", "r": "review"}
+_CODE_LINES = 8
+
+
+def material_for(screen: Screen, kind: str | None, source: str | None) -> Material:
+    """What to read. Whatever the command line leaves open is taken from a pipe, or else asked."""
+    if kind is None:
+        if not is_interactive():
+            raise EngrainError("What should be read?", f"Run `engrain extract {'|'.join(READERS)} SOURCE`.")
+        kind = _KINDS[screen.decide("What should be read?", _KINDS)]
+    if source is None and is_interactive():
+        source = _ask_source(screen, kind)
+    if source not in (None, "-"):
+        return Material(kind, source or "")
+    pasted = sys.stdin is not None and sys.stdin.isatty()
+    if pasted:
+        note("Paste the text, then press Ctrl-D on an empty line.")
+    text = decode(sys.stdin.buffer.read()) if sys.stdin else ""
+    if not text.strip():
+        raise EngrainError(
+            "What should be read? No source was given, and standard input is empty.",
+            f"Run `engrain extract {kind} SOURCE` with a path or a revision range, or pipe text in.",
+        )
+    if not pasted and sys.stderr.isatty():
+        with suppress(OSError), open("/dev/tty") as terminal:  # The pipe is spent; answers come from here.
+            os.dup2(terminal.fileno(), sys.stdin.fileno())
+    return Material(kind, text=text)
+
+
+def _ask_source(screen: Screen, kind: str) -> str:
+    present = (name for name in READERS[kind].folders if (screen.root / name).exists())
+    usual = "HEAD" if kind == "commit" else next(present, "-")
+    screen.show("", render.text(f"Where should I look for {READERS[kind].wanted}?", "bold"))
+    screen.show(f"Give a file, a folder, a range such as HEAD~5..HEAD, or - to paste. Enter means {usual}")
+    answer = keys.read_line("> ")
+    if answer is None:
+        raise EngrainError("Nothing was saved.")
+    return answer or usual
+
+
+class TerminalGuide(Guide):
+    def __init__(self, screen: Screen, confirm_sensitive: bool) -> None:
+        super().__init__(confirm_sensitive)
+        self.screen = screen
+        self._shown = ""  # The item whose card is on the screen.
+        self._accepts_rest = False
+
+    def review(self, item: Classified) -> Classified | None:
+        choices = {
+            "k": "keep",
+            "s": "skip",
+            "t": "title",
+            "c": "category",
+            "f": "add the fix",
+            "a": "keep all the rest",
+        }
+        while not self._accepts_rest:
+            self._card(item)
+            key = self.screen.decide("Keep this learning?", choices)
+            if key == "s":
+                return None
+            self._accepts_rest = key == "a"
+            if key == "k":
+                break
+            item, self._shown = self._corrected(item, key), ""
+        return item
+
+    def settle(self, page: Page, alike: Sequence[Likeness]) -> Action:
+        best = alike[0]
+        self._card(page.item)
+        opposed = best.kinship is Kinship.OPPOSED
+        self._beside(best, Text("CONFLICT", "bold red") if opposed else Text("Similar", "bold yellow"))
+        choices = {**({} if opposed else {"u": "update that page"}), "a": "add as a new page", "s": "skip"}
+        key = self.screen.decide(
+            "They disagree." if opposed else "The library may have this already.", choices
+        )
+        return {"u": Action.UPDATE, "a": Action.ADD, "s": Action.SKIP}[key]
+
+    def may_link(self, page: Page, likeness: Likeness) -> bool:
+        self._card(page.item)
+        self._beside(likeness, Text("Related", "dim"))
+        return (
+            self.screen.decide("Link the two pages to each other?", {"y": "link", "n": "do not link"}) == "y"
+        )
+
+    def allows(self, page: Page, concerns: Sequence[str]) -> bool:
+        if self.confirm_sensitive:
+            return True
+        self.screen.heading(page.item.title)
+        self.screen.show(page.learning.body.strip().partition("\n")[2])
+        self.screen.show(
+            "", render.labelled([(Text("SENSITIVE", "bold red"), render.text("; ".join(concerns)))])
+        )
+        question = "Agents will read this. Include it all the same?"
+        return self.screen.decide(question, {"i": "include it", "s": "leave it out"}) == "i"
+
+    def pause(self, problem: str) -> None:
+        self.screen.show("", render.labelled([(Text("Error", "bold red"), render.text(safe(problem)))]))
+        self.screen.decide("Go on without it?", {"c": "continue"})
+
+    def _corrected(self, item: Classified, key: str) -> Classified:
+        if key == "t" and (title := keys.read_line("Title: ", item.title)):
+            return replace(item, title=clip(one_line(safe(title)), TITLE_CHARS))
+        if key == "c":
+            numbered = {str(number): name for number, name in enumerate(CATEGORIES, 1)}
+            return replace(item, category=numbered[self.screen.decide("Which category?", numbered)])
+        if key == "f" and (fix := keys.read_line("What to do: ")):
+            seen = replace(item.observation, resolution=joined(item.observation.resolution, safe(fix)))
+            return replace(item, observation=seen, confidence=max(item.confidence, 0.8), doubts=())
+        return item
+
+    def _card(self, item: Classified) -> None:
+        if self._shown == item.id:
+            return
+        self._shown, seen = item.id, item.observation
+        kind = ", ".join(filter(None, (item.category, item.domain, f"{item.severity} severity")))
+        sureness = Text.assemble(
+            render.confidence(item.confidence), f"; applies here {item.applicability.current_project}/10"
+        )
+        rows: list[tuple[Text | str, RenderableType]] = [
+            ("From", render.text(seen.origin)),
+            *((part.name.title(), render.line(text, limit=400)) for part, text in parts_of(seen).items()),
+            *([("Error", render.line(seen.error))] if seen.error else []),
+            *(
+                [("Code", render.text("\n".join(seen.context.split("\n")[:_CODE_LINES]), "dim"))]
+                if seen.context
+                else []
+            ),
+            ("Kind", render.text(kind)),
+            ("Tags", render.text(", ".join(item.tags))),
+            ("Confidence", sureness),
+            *([(Text("Doubts", "yellow"), render.text(" ".join(item.doubts)))] if item.doubts else []),
+            *([(Text("Same title", "yellow"), render.text(item.resembles))] if item.resembles else []),
+        ]
+        self.screen.heading(item.title)
+        self.screen.show(render.labelled(rows))
+
+    def _beside(self, likeness: Likeness, label: Text) -> None:
+        other = likeness.other
+        said = f"{other.path}: {likeness.reason} ({likeness.similarity:.0%})"
+        rows = [
+            (label, render.line(safe(other.title), "bold")),
+            ("", render.line(safe(other.lesson))),
+            ("", render.text(said, "dim")),
+        ]
+        self.screen.show("", render.labelled(rows))

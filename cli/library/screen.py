@@ -1,0 +1,72 @@
+"""Showing things and asking one-key questions, beside or instead of the results."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from engrain.cli import keys, render
+from engrain.cli.output import console, note
+from engrain.core.edits import Edit
+from engrain.core.errors import EngrainError
+from engrain.worker.scrub import safe
+
+QUIT = "q"
+
+
+class Screen:
+    def __init__(self, root: Path, *, on_stderr: bool) -> None:
+        self.root = root
+        self._console = console(stderr=on_stderr)
+
+    def show(self, *parts: RenderableType) -> None:
+        for part in parts:
+            self._console.print(render.text(part) if isinstance(part, str) else part)
+
+    def heading(self, title: str, position: str = "") -> None:
+        self.show("", Text.assemble((position and f"{position}  ", "dim"), render.line(title, "bold")))
+
+    def diff(self, edits: Sequence[Edit]) -> None:
+        if edits:
+            self.show("", render.diff(edits, self.root))
+
+    def choose(self, question: str, choices: Mapping[str, str]) -> str:
+        """One of the keys of `choices`. Enter chooses nothing, and the end of input is QUIT."""
+        offered = {**choices, QUIT: choices.get(QUIT, "quit")}
+        labels = (Text.assemble((f"[{key}]", "bold cyan"), f" {label}") for key, label in offered.items())
+        self.show("", render.text(question, "bold"), *_rows(labels, self._console.width))
+        while (key := keys.read_key().lower()) not in (*offered, keys.END_OF_INPUT):
+            pass
+        key = QUIT if key == keys.END_OF_INPUT else key
+        self.show(render.text(f"> {offered[key]}", "dim"))
+        return key
+
+    def decide(self, question: str, choices: Mapping[str, str]) -> str:
+        """The same, where quitting abandons all."""
+        key = self.choose(question, choices)
+        if key == QUIT:
+            raise EngrainError("Nothing was saved.")
+        return key
+
+
+def _rows(labels: Iterable[Text], width: int) -> list[Text]:
+    rows: list[Text] = []
+    for label in labels:
+        if rows and len(rows[-1]) + len(label) + 2 <= width:
+            rows[-1] = Text.assemble(rows[-1], "  ", label)
+        else:
+            rows.append(label)
+    return rows
+
+
+def screen_for(root: Path, as_json: bool) -> Screen:
+    """Questions go where the person is looking, even when the results are sent to a file."""
+    redirected = not sys.stdout.isatty() and sys.stderr.isatty() and sys.stdin.isatty()
+    return Screen(root, on_stderr=as_json or redirected)
+
+
+def warn_of(problems: Mapping[str, str]) -> None:
+    for problem in problems.values():
+        note(f"warning: {safe(problem)}")

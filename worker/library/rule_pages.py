@@ -1,0 +1,90 @@
+"""An approved rule as a page: the rule is its advice, and the evidence that may be quoted is its problem."""
+
+import re
+from dataclasses import replace
+
+from engrain.core import clock
+from engrain.core.edits import Edit, split_lines
+from engrain.core.model import Project, Rule, Type
+from engrain.core.text import clip
+from engrain.worker.library.categories import CATEGORIES, Part, part_named
+from engrain.worker.library.classify import TITLE_CHARS, classify
+from engrain.worker.library.deduplicate import Filing
+from engrain.worker.library.learning import RULE_FIELD, Learning
+from engrain.worker.library.readers.base import observed
+from engrain.worker.library.revision import Revision
+from engrain.worker.library.shelf import load_library
+from engrain.worker.library.structure import inline, structure
+from engrain.worker.targets import markdown
+from engrain.worker.targets.base import Proposal
+from engrain.worker.targets.marks import headline, quotable_commands
+
+_MOST_QUOTED = 3
+
+
+def plan_page(project: Project, proposal: Proposal) -> list[Edit]:
+    """Always a page of its own, so that the rule can be reworded or retired without touching another."""
+    rule = proposal.rule
+    failed = [seen for seen in proposal.evidence if seen.error]
+    symptoms = quotable_commands(seen.error.partition("\n")[0] for seen in failed)[:_MOST_QUOTED]
+    symptoms = [*quotable_commands(seen.command for seen in failed)[:1], *symptoms] if symptoms else []
+    parts = {
+        Part.SOLUTION: rule.text,
+        Part.SYMPTOMS: "\n".join(f"- {markdown.code_span(text)}" for text in symptoms),
+    }
+    is_fix = symptoms or rule.type is Type.ERROR or rule.category == "bugfix"
+    hint = "technical-fix" if is_fix else rule.category if rule.category in CATEGORIES else ""
+    item = classify(observed("", parts, title=rule.title or headline(rule.text), category=hint), project.path)
+    item = replace(
+        item, category=hint or item.category, domain=rule.domain or item.domain, confidence=rule.confidence
+    )
+    page = structure(item, proposal.now, {RULE_FIELD: rule.id})
+    filing = Filing(load_library(project.path), proposal.now)
+    filing.add(page, filing.like(page), may_link=lambda _: True)
+    return filing.revision.edits()
+
+
+def plan_change(project: Project, rule: Rule, wording: str | None) -> list[Edit]:
+    library = load_library(project.path)
+    learning = next((one for one in library.active if one.rule_id == rule.id), None)
+    if learning is None:
+        return []
+    revision = Revision(library, clock.now())
+    if wording is None:
+        revision.archive(learning.path, "The rule was retired")
+    else:
+        _reword(revision, learning, wording)
+    return revision.edits()
+
+
+def _reword(revision: Revision, learning: Learning, wording: str) -> None:
+    revision.update(learning.path, lambda text: _reworded(text, wording))
+    if learning.lesson.lower().startswith(learning.title.lower().rstrip("…")):  # The title was the old rule.
+        title = clip(headline(wording), TITLE_CHARS)
+        heading = f"# {inline(title)}"
+        revision.update(
+            learning.path,
+            lambda text: re.sub(r"(?m)^# .*", lambda _: heading, text, count=1),
+            {"title": title},
+        )
+
+
+def _reworded(text: str, wording: str) -> str:
+    """The page with `wording` as the paragraph that `Learning.lesson` reads."""
+    lines = split_lines(text)
+    start = markdown.front_matter_end(lines)
+    advice = [
+        s for s in markdown.sections(lines, start) if s.level == 2 and part_named(s.title) is Part.SOLUTION
+    ]
+    found = (
+        markdown.paragraphs(lines[: advice[0].end], advice[0].start)
+        if advice
+        else markdown.paragraphs(lines, start)
+    )
+    first = next((number for number, _ in found), None)
+    if first is None:
+        return markdown.add_to_section(text, [Part.SOLUTION.value], inline(wording))
+    end = next(
+        (n for n in range(first + 1, len(lines)) if not lines[n].strip() or lines[n][0] == "#"), len(lines)
+    )
+    return "".join([*lines[:first], inline(wording) + "\n", *lines[end:]])

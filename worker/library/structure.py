@@ -1,0 +1,139 @@
+"""Phase 3: a page, with front matter and those of the category's sections that there is text for."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+
+from engrain.core.guard import concerns
+from engrain.core.model import confidence_level
+from engrain.core.text import without_controls
+from engrain.worker.library import front_matter
+from engrain.worker.library.categories import Part, heading_for
+from engrain.worker.library.classify import Classified
+from engrain.worker.library.learning import Learning, parse_learning
+from engrain.worker.library.readers.base import joined, parts_of
+from engrain.worker.targets import markdown
+
+_SLUG_CHARS = 64
+_ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,3}[.)])[ \t]++")
+_CODE_OR_MARKUP = re.compile(r"(`[^`\n]*+`)|(<(?=[A-Za-z/?])|(?<=!)\[)")
+
+
+@dataclass(frozen=True)
+class Page:
+    item: Classified
+    slug: str
+    text: str
+    learning: Learning  # The text, read back.
+
+    @property
+    def concerns(self) -> list[str]:
+        """Why it needs a confirmation of its own."""
+        seen = self.item.observation
+        said = [self.item.title, *parts_of(seen).values(), seen.error, seen.command, seen.context]
+        return concerns("\n".join(dict.fromkeys(said)))
+
+
+def structure(item: Classified, now: datetime, extra: Mapping[str, front_matter.Value] | None = None) -> Page:
+    fields: dict[str, front_matter.Value] = {
+        "title": item.title,
+        "date": f"{now:%Y-%m-%d}",
+        "category": item.category,
+        "tags": item.tags,
+        "severity": item.severity,
+        "domain": item.domain,
+        "id": item.id,
+        "source": item.observation.origin,
+        "sources": item.other_sources,
+        "confidence": confidence_level(item.confidence),
+        "applicability": asdict(item.applicability),
+        **(extra or {}),
+    }
+    sections: dict[str, str] = {}
+    for part, passage in _passages(item).items():
+        heading = heading_for(item.category, part)
+        sections[heading] = joined(sections.get(heading, ""), passage)
+    body = f"# {inline(item.title)}\n" + "".join(
+        f"\n## {name}\n\n{text}\n" for name, text in sections.items()
+    )
+    text = front_matter.with_fields(body, {name: value for name, value in fields.items() if value})
+    slug = slug_of(item.title)
+    return Page(item, slug, text, parse_learning(text, f"{item.category}/{slug}.md", Path()))
+
+
+def fault(page: Page) -> str:
+    read, item = page.learning, page.item
+    if (read.title, read.category, tuple(read.tags), read.id) != (
+        item.title,
+        item.category,
+        item.tags,
+        item.id,
+    ):
+        return "its front matter does not read back as it was written"
+    return "" if "\n## " in read.body else "it has no section"
+
+
+def slug_of(title: str) -> str:
+    letters = "".join(
+        c for c in unicodedata.normalize("NFKD", title.lower()) if not "\u0300" <= c <= "\u036f"
+    )
+    slug = re.sub(r"[^\w]++", "-", re.sub("['’]", "", unicodedata.normalize("NFC", letters))).strip("-_")
+    if len(slug) > _SLUG_CHARS - 4:  # Leaves room for a number.
+        slug = slug[: _SLUG_CHARS - 3].rpartition("-")[0] or slug[: _SLUG_CHARS - 4]
+    return slug or "learning"
+
+
+def _passages(item: Classified) -> dict[Part, str]:
+    seen = item.observation
+    passages = {part: prose(text) for part, text in parts_of(seen).items()}
+    code = _fenced(seen.context, seen.extra.get("language", ""))
+    if seen.error:
+        message = markdown.code_span(seen.error.partition("\n")[0])
+        passages[Part.PROBLEM] = joined(passages.get(Part.PROBLEM, ""), message)
+        output = [f"$ {seen.command}" if seen.command else "", seen.error, seen.context]
+        shown = (
+            _fenced("\n".join(filter(None, output)), "text")
+            if output != ["", message.strip("` "), ""]
+            else ""
+        )
+        passages[Part.SYMPTOMS] = joined(passages.get(Part.SYMPTOMS, ""), shown)
+    elif code:
+        # A commit's diff is the solution. Code beside a comment or a review is where the problem is.
+        home = Part.SOLUTION if seen.source == "commit" else next(iter(passages), Part.PROBLEM)
+        home = Part.EXAMPLE if item.category in ("pattern", "workflow", "concept") else home
+        passages[home] = joined(passages.get(home, ""), code)
+    return {part: passages[part] for part in Part if passages.get(part)}
+
+
+def inline(text: str) -> str:
+    """One line that can start no block, and holds no HTML or image."""
+    return _CODE_OR_MARKUP.sub(lambda found: found[1] or f"\\{found[2]}", markdown.plain(text))
+
+
+def prose(text: str) -> str:
+    """A passage that keeps its paragraphs, lists and code, but cannot change the page around it."""
+    lines = markdown.with_fences_closed(without_controls(text) + "\n").split("\n")
+    outside, written = dict(markdown.prose(lines)), list[str]()
+    for number, line in enumerate(lines):
+        item = _ITEM.match(line)
+        after_gap = not written or not written[-1] or written[-1].startswith("    ")
+        if number not in outside or (line.startswith("    ") and after_gap and written):
+            written.append(line)
+        elif item:
+            written.append(item[0] + inline(line[item.end() :]))
+        elif after_gap or not line.strip() or line.startswith("|") or number - 1 not in outside:
+            written.append(inline(line))
+        else:
+            written[-1] += " " + inline(line)
+    return "\n".join(written).strip("\n")
+
+
+def _fenced(code: str, language: str) -> str:
+    if not code.strip():
+        return ""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`++", code))])
+    return f"{fence}{language}\n{textwrap.dedent(code).strip(chr(10))}\n{fence}"
