@@ -1,7 +1,7 @@
 """Retrieve the entries that share terms with a task, then judge each by domain, similarity and confidence."""
 
 from engrain.db import recall_index as index
-from engrain.worker.recall.intent import is_curiosity
+from engrain.worker.recall.intent import is_aside
 from engrain.worker.recall.terms import Terms, is_word, stacks
 from engrain.worker.recall.vocabulary import STACK, TOPIC
 
@@ -9,14 +9,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection as Driver
 
-ENOUGH = 0.55
+ENOUGH = 0.5
 NEAR_BEST = 0.5  # A rule far behind the best one is noise, even if it would do alone.
-CURIOSITY = 0.3
+ASIDE = 0.33
 OTHER_STACK = 0.4
-TOPIC_SHARE = 0.9
+TOPIC_SHARE = 1.1
 STACK_SHARE = 0.3
-FURTHER_TERM = 0.75  # Each further shared term adds less.
-USUAL_TASK, USUAL_RULE = 8, 12  # Words. Longer texts share more by chance.
+FURTHER_WORD = 0.75  # Each further shared word adds less.
+FURTHER_SENSE = 0.2
+USUAL_TASK, USUAL_RULE = 3.5, 12  # In words, by their weights. Longer texts share more by chance.
 
 _HEAD, _TAIL = 1200, 400  # Characters read of a long task. Pasted material is mostly in the middle.
 _MOST_TERMS = 64
@@ -35,7 +36,7 @@ def judge(driver: "Driver", project_id: int, text: str) -> list[Verdict]:
     text = ends(text, _HEAD, _TAIL)
     task = Terms(text)
     worth, shortlist = retrieve(driver, project_id, task.weights)
-    scale = CURIOSITY if is_curiosity(text, task.words) else 1.0
+    scale = ASIDE if is_aside(text, task.words) else 1.0
     return best([weigh(entry, task, worth, scale) for entry in shortlist])
 
 
@@ -59,13 +60,18 @@ def retrieve(
 
 
 def weigh(entry: index.Entry, task: Terms, worth: dict[str, float], scale: float = 1.0) -> Verdict:
-    # A word counts once, whether for itself or for its topic.
-    shared: dict[str, tuple[float, str]] = {}
+    by_word: dict[str, list[tuple[float, str]]] = {}
     for term in worth.keys() & entry.terms.keys():
-        word, value = task.written[term], worth[term] * entry.terms[term]
-        shared[word] = max(shared.get(word, (0.0, "")), (value, term))
-    ranked = sorted(shared.values(), reverse=True)
-    similarity = sum(value * FURTHER_TERM**rank for rank, (value, _) in enumerate(ranked))
+        by_word.setdefault(task.written[term], []).append((worth[term] * entry.terms[term], term))
+    # A word that is shared both for itself and for its topics is hardly more than one piece of evidence.
+    ranked = sorted(
+        (
+            (_sum([value for value, _ in shared], FURTHER_SENSE), max(shared)[1])
+            for shared in by_word.values()
+        ),
+        reverse=True,
+    )
+    similarity = _sum([value for value, _ in ranked], FURTHER_WORD)
     similarity *= _brevity(task.weights, USUAL_TASK) * _brevity(entry.terms, USUAL_RULE)
     asked, meant = stacks(task.weights), stacks(entry.terms)
     domain = OTHER_STACK if asked and meant and not asked & meant else 1.0
@@ -88,8 +94,12 @@ def ends(text: str, head: int, tail: int) -> str:
     return text if len(text) <= head + tail else f"{text[:head]}\n{text[-tail:]}"
 
 
+def _sum(values: list[float], further: float) -> float:
+    return sum(value * further**rank for rank, value in enumerate(sorted(values, reverse=True)))
+
+
 def _brevity(terms: dict[str, float], usual: int) -> float:
-    length = sum(weight > 0.5 for term, weight in terms.items() if is_word(term))
+    length = sum(weight for term, weight in terms.items() if is_word(term))
     return float((usual / max(length, usual)) ** 0.35)
 
 

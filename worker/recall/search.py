@@ -109,7 +109,10 @@ def _parts(query: str) -> list[_Part]:
             root = stem(typed) if word and typed.isascii() else typed
             # "test" finds "tests" but not "latest". Scripts without spaces have no word starts to go by.
             start = "(?<![a-z0-9])" if root[0].isascii() and root[0].isalnum() else ""
-            parts.append(_Part(typed, root, re.compile(start + re.escape(root))))
+            short = root.removesuffix("e") if len(root) == 4 else root
+            parts.append(
+                _Part(typed, short, re.compile(f"{start}(?:{re.escape(root)}|{re.escape(short)}ing)"))
+            )
     return parts
 
 

@@ -5,7 +5,7 @@ Parsing that file would double the hook's time, so each word is searched for in 
 
 import os
 
-from engrain.worker.recall.words import stem, words
+from engrain.worker.recall.words import chunks, stem
 
 TOPIC, STACK = "#", "@"  # Terms that begin so are not words.
 COMMON = "common"
@@ -15,6 +15,8 @@ with open(os.path.join(os.path.dirname(__file__), "vocabulary.txt"), "rb") as _f
 
 _FILLER, _, _LINES = SOURCE.partition(b"\n[filler]\n")[2].partition(b"\n[meanings]\n")
 FILLER = frozenset(_FILLER.decode().split())
+# Filler is not looked up, unless a phrase begins with it.
+PHRASE_OPENERS = frozenset(("go", "out", "up", "try", "in", "any", "use"))
 
 
 class Meaning:
@@ -35,12 +37,12 @@ def meanings(root: str) -> list[Meaning]:
 
 
 def _search(root: str) -> list[Meaning]:
-    found, needle = [], b" " + root.encode()
+    found, needle = [], b" " + (root.removesuffix("e") if len(root) == 4 else root).encode()
     at = _LINES.find(needle)
     while at >= 0:
         end = _LINES.find(b" ", at + 1)
         entry = _LINES[at + 1 : end if end > 0 else None].partition(b"\n")[0].decode()
-        parts = entry.split("-") if entry.isascii() else words(entry)[0]
+        parts = entry.split("-") if entry.isascii() else chunks(entry)
         if stem(parts[0]) == root:
             line = _LINES[_LINES.rfind(b"\n", 0, at) + 1 : at]
             found.append(Meaning(line.partition(b":")[0].decode(), list(map(stem, parts[1:])), b"|" in line))

@@ -13,29 +13,25 @@ _WHOLE = frozenset(
 _SPACED, _PAIRED, _KATAKANA, _HIRAGANA, _BREAK = range(5)
 
 
-def words(text: str) -> tuple[list[str], list[str]]:
-    """The lower-cased words in order, and the identifiers, files and flags, whose parts are words too."""
-    if not text.isascii():
-        text = _spaced(text)
-    found: list[str] = []
-    names: list[str] = []
-    for chunk in text.translate(_TO_SPACES).split():
-        if chunk.isalpha() and (chunk[1:].islower() or chunk.isupper()):
-            found.append(chunk.lower())
-        elif symbol := _SYMBOL_NAMES.get(chunk.lower().rstrip(".:")):
-            found.append(symbol)
-        else:
-            parts = [
-                part for piece in chunk.translate(_JOINERS_TO_SPACES).split() for part in _at_humps(piece)
-            ]
-            found += parts
-            if len(parts) > 1:
-                names.append(chunk.strip(_JOINERS).rpartition("/")[2].lower())
-    return [w for w in found if len(w) <= _LONGEST_WORD], [n for n in names if len(n) <= _LONGEST_WORD]
+def chunks(text: str) -> list[str]:
+    """Words as written, where an identifier, a file or a flag is one. Web addresses are left out."""
+    if "://" in text:
+        text = " ".join(chunk for chunk in text.split() if "://" not in chunk)
+    spaced = text if text.isascii() else _spaced(text)
+    found = (
+        _SYMBOL_NAMES.get(chunk.lower().rstrip(".:"), chunk) for chunk in spaced.translate(_TO_SPACES).split()
+    )
+    # Of a long path, only the end says what it is.
+    return [bare for chunk in found if (bare := "/".join(chunk.strip(_JOINERS).split("/")[-2:]))]
+
+
+def pieces(chunk: str) -> list[str]:
+    """What lies between a chunk's dots, dashes and slashes."""
+    return [piece for piece in chunk.translate(_JOINERS_TO_SPACES).split() if len(piece) <= _LONGEST_WORD]
 
 
 def stem(word: str) -> str:
-    """What the forms of an English word share. It is always a prefix, which the vocabulary relies on."""
+    """What the forms of an English word share. But for a last e, it is always how they begin."""
     if len(word) <= 3 or word in _WHOLE or not word.isalpha():
         return word
     if not word.isascii():
@@ -47,26 +43,23 @@ def stem(word: str) -> str:
     if word.endswith(("ing", "ed")):
         rest = word[: -3 if word[-1] == "g" else -2]
         if len(rest) > 2 and word[-3:] != "eed" and any(map(rest.__contains__, "aeiouy")):
-            word = rest[:-1] if len(rest) > 3 and rest[-1] == rest[-2] and rest[-1] not in "lsfz" else rest
+            word = _without_ending(rest)
     elif len(word) > 7 and word.endswith(("tion", "ssion")):
         word = word[:-3]
     elif len(word) > 8 and word.endswith("ment"):
         word = word[:-4]
     elif len(word) > 6 and word.endswith("lly"):
         word = word[:-2]
-    if len(word) > 4 and word[-1] in "ey":
-        word = word[:-1]
-    elif len(word) == 4 and word[-1] == "e" and word[-2] in "cdgkpuvz":
-        word = word[:-1]  # As in "paging" and "typed", but "note" is not "not".
-    return word[:-2] if len(word) > 7 and word.endswith(("is", "iz")) else word
+    return word[:-1] if len(word) > 4 and word[-1] in "ey" else word
 
 
 def is_unspaced(word: str) -> bool:
     return _script(word[0]) in (_PAIRED, _HIRAGANA)
 
 
-def _at_humps(piece: str) -> list[str]:
-    if piece[1:].islower() or piece.isupper() or piece.isdigit() or len(piece) > _LONGEST_WORD:
+def at_humps(piece: str) -> list[str]:
+    """The lower-cased words in a name such as parseHTTPHeader."""
+    if piece[1:].islower() or piece.isupper() or piece.isdigit():
         return [piece.lower()]
     cuts = [
         at
@@ -77,20 +70,27 @@ def _at_humps(piece: str) -> list[str]:
     return [piece[start:end].lower() for start, end in zip([0, *cuts], [*cuts, len(piece)], strict=True)]
 
 
+def _without_ending(rest: str) -> str:
+    """Given "logg" or "typ", "log" or "type"."""
+    if len(rest) > 3:
+        return rest[:-1] if rest[-1] == rest[-2] and rest[-1] not in "lsfz" else rest
+    return rest + "e" if rest[1] in "aeiouy" and rest[2] not in "wxy" else rest
+
+
 def _spaced(text: str) -> str:
     """Without accents or foreign punctuation, and with scripts that use no spaces cut into pairs."""
     from itertools import groupby
     from unicodedata import normalize
 
     plain = (char for char in normalize("NFKD", text.replace("’", "'")) if not "\u0300" <= char <= "\u036f")
-    pieces = []
+    parts = []
     for script, chars in groupby(normalize("NFC", "".join(plain)), _script):
         run = "".join(chars)
         if script == _PAIRED:
-            pieces += [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
+            parts += [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
         elif script in (_SPACED, _KATAKANA):  # Hiragana mostly spells grammar, so it only separates.
-            pieces.append(run)
-    return " ".join(pieces)
+            parts.append(run)
+    return " ".join(parts)
 
 
 def _script(char: str) -> int:
