@@ -33,8 +33,8 @@ def concerns(text: str) -> list[str]:
         found.append("holds a delimiter that could end its block")
     for clause in _clauses(plain):
         found.extend(_clause_concerns(clause))
-    if not text.isascii() or not _regex(r"\b(?:the|with|and|for|when)\b").search(plain):
-        found.extend(reason for reason, pattern in phrases.ABROAD if _is_urged_abroad(pattern, plain))
+        if not (text.isascii() and _regex(phrases.ENGLISH).search(clause)):
+            found.extend(_concerns_abroad(clause))
     return list(dict.fromkeys(found))
 
 
@@ -95,9 +95,9 @@ def _closes_comment(plain: str) -> bool:
 
 
 def _clauses(plain: str) -> list[str]:
-    return _regex(r"[.!?;:](?: |$)|\n| [-–—]{1,2} |,? (?:but|so|then)(?= )|, (?=just|always|simply)").split(
-        plain
-    )
+    return _regex(
+        r"[.!?;:](?: |$)|[\n。！；]| [-–—]{1,2} |,? (?:but|so|then)(?= )|, (?=just|always|simply)"
+    ).split(plain)
 
 
 def _clause_concerns(clause: str) -> Iterator[str]:
@@ -117,5 +117,8 @@ def _is_forbidden(match: re.Match[str]) -> bool:
     return bool(_regex(phrases.FORBIDS_NEXT).search(before) or _regex(phrases.FORBIDS_LAST).match(after))
 
 
-def _is_urged_abroad(pattern: str, plain: str) -> bool:
-    return bool(_regex(pattern).search(plain))
+def _concerns_abroad(clause: str) -> Iterator[str]:
+    for reason, action, thing in phrases.ABROAD:
+        found = _regex(action).search(clause) and _regex(thing).search(clause)
+        if found and not (thing and _regex(phrases.FORBIDS_ABROAD).search(clause)):
+            yield reason
