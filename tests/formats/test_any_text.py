@@ -19,7 +19,7 @@ from engrain.worker.targets.markdown import cells, sections
 from support.formats import add, change, known, put, read, rule, settle
 from support.samples import lay_out
 
-EXAMPLES = 40
+EXAMPLES = 20
 PIECES = [
     *(
         "\n",

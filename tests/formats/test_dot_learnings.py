@@ -84,6 +84,13 @@ def test_no_entry_is_lost_to_a_repeated_id_or_an_unclosed_fence(repo, learnings)
     assert [seen.text for seen in read("dot-learnings", repo).observations] == ["One", "Two", "Two"]
 
 
+def test_an_entry_without_a_heading_of_the_format_is_malformed(repo, learnings):
+    put(learnings, entry("One") + "### Summary\nTwo\n## [BUG-7] crash\n### Summary\nThree\n" + entry("Four"))
+    reading = read("dot-learnings", repo)
+    assert [seen.text for seen in reading.observations] == ["One", "Four"]
+    assert [line.line for line in reading.malformed] == [7, 10]
+
+
 def test_decided_entries_are_ignored_by_name(repo, learnings):
     put(learnings, "".join(entry("Text", status) for status in ("promoted_to_skill", "wont_fix", "fixed")))
     reading = read("dot-learnings", repo)

@@ -52,7 +52,7 @@ def test_both_shapes_are_read(project):
 def test_bad_learnings_are_rejected_with_their_lines(repo):
     put(
         repo / MEMORY,
-        "memories:\n- date: 2026-03-02\n  learnings:\n  - {type: anti-pattern, summary: Good}\n  - words\n"
+        "memories:\n- date: 2026-03-02\n  learnings:\n  - {type: Anti Pattern., summary: Good}\n  - words\n"
         "- date: 03/02/2026\n  learnings:\n  - summary: Unclear day\n",
     )
     reading = read("rsid", repo)

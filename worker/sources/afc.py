@@ -35,7 +35,7 @@ def _observation(entry: dict[str, Any]) -> Observation | str:
     if entry.get("excerpt") is None:
         raise ValueError('the entry has no "excerpt"')
     timestamp = parse_time(entry.get("timestamp"))
-    excerpt = text_field(entry, "excerpt").rstrip("\ufffd ")
+    excerpt = lesson_in(text_field(entry, "excerpt")).rstrip("\ufffd ")
     was_cut = _was_cut(str(entry["excerpt"]))
     # The order may have stood after the cut, or on a later line of the prompt.
     shows_order = has_cue(excerpt) or not excerpt.isascii()
@@ -43,7 +43,7 @@ def _observation(entry: dict[str, Any]) -> Observation | str:
         return "vague"
     return Observation(
         type=Type.CORRECTION,
-        text=lesson_in(excerpt) + ("…" if was_cut else ""),
+        text=excerpt + ("…" if was_cut else ""),
         voice=Voice.ORDER if shows_order else Voice.PROMPT,
         category=text_field(entry, "signal_type"),
         context=_stage(text_field(entry, "source")),

@@ -5,6 +5,7 @@ These files are that tool's memory, not a queue, so no decision takes anything o
 
 import os
 import re
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -18,13 +19,13 @@ from engrain.worker.sources.base import Reading, Source, own_key
 from engrain.worker.sources.excerpts import is_vague, lesson_in
 from engrain.worker.sources.json_lists import list_in, read_list
 from engrain.worker.sources.parsing import list_field, text_field
-from engrain.worker.sources.queues import existing
+from engrain.worker.sources.queues import existing, keyword_field
 
 CONFIG = "config.json"
 BANK = "learning/reasoning_bank.json"
 _CORRECTIONS = "learning/corrections.json"
 _ALL_OBSERVATIONS = "sessions/observations.json"
-_FILLER = re.compile(r"(?:Created|Modified) \d+ files?:|Worked on:")
+_FILLER = re.compile(r"(?:Created|Modified)\s\d++\sfiles?:|Worked\son:")
 # A correction is copied to the bank a moment later, cut to this length.
 _COPIED_LENGTH = 200
 _COPY_DELAY = timedelta(seconds=5)
@@ -68,12 +69,13 @@ def _read(text: str, reading: Reading) -> None:
         list_in(text, path, "projects")
         return
     ids = project_ids(reading.project)
+    convert: Callable[[Entry], Observation | str]
     if path.name == Path(BANK).name:
         name, convert = "trajectories", partial(_trajectory, _correction_times())
     elif path.name == Path(_CORRECTIONS).name:
-        name, convert = "corrections", partial(_correction)
+        name, convert = "corrections", _correction
     else:
-        name, convert = "observations", partial(_observation)
+        name, convert = "observations", _observation
 
     def convert_ours(entry: Entry) -> Observation | str:
         owner = text_field(entry, "projectId") or text_field(entry, "project_id")
@@ -101,7 +103,7 @@ def _observation(entry: Entry) -> Observation | str:
         text=text,
         resolution=text_field(entry, "resolution"),
         context=text_field(entry, "context"),
-        category=text_field(entry, "category").lower(),
+        category=keyword_field(entry, "category"),
         files=list_field(entry, "files"),
         session=session or None,
         timestamp=timestamp,

@@ -16,7 +16,7 @@ from engrain.worker.sources.base import Outcome, Reading, Source, Verdict, own_k
 from engrain.worker.sources.excerpts import is_vague, lesson_in
 from engrain.worker.sources.json_lists import list_in, read_list, without_items
 from engrain.worker.sources.parsing import text_field
-from engrain.worker.sources.queues import as_read, changing, existing
+from engrain.worker.sources.queues import as_read, changing, existing, keyword_field
 
 _QUEUE = "learnings-queue.json"
 _STANDING_ORDERS = ("explicit", "guardrail")
@@ -59,8 +59,8 @@ def _read(text: str, reading: Reading) -> None:
 def _observation(entry: Entry) -> Observation | str:
     if entry.get("message") is None:
         raise ValueError('the entry has no "message"')
-    key, kind = _key(entry), text_field(entry, "type").lower()
-    if "positive" in (kind, text_field(entry, "sentiment").lower()):
+    key, kind = _key(entry), keyword_field(entry, "type")
+    if "positive" in (kind, keyword_field(entry, "sentiment")):
         return "praise"
     lesson = lesson_in(text_field(entry, "message"))
     if not lesson or is_vague(lesson):

@@ -21,6 +21,7 @@ from engrain.worker.targets.markdown import plain, prose
 _FOLDER = ".learnings"
 _HEADING = re.compile(r" {0,3}(#{1,4})[ \t]++\[?((?:LRN|ERR|FEAT)-[\w-]{1,60})\]?:?(.*)", re.IGNORECASE)
 _SECTION = re.compile(r" {0,3}(#{1,6})[ \t]++(.*)")
+_SUMMARY = re.compile(r"###[ \t]++Summary\b", re.IGNORECASE)
 _FIELD = re.compile(r"\s*+(?:[-*+]\s++)?(\*\*|__)?([A-Za-z][A-Za-z -]{1,24}?)(?:[:：]\1|\1?[:：])(.*)")
 _FENCE_LINE = re.compile(r"^[ \t]*+(?:```|~~~).*\n?", re.MULTILINE)
 _IGNORED_STATUSES = {"promoted": "already promoted", "wontfix": "wont_fix"}
@@ -32,7 +33,7 @@ class _Entry:
     id: str
     label: str  # A category, or what failed.
     start: int
-    source: str
+    end: int
     fields: dict[str, str] = field(default_factory=dict)  # By lower-case name.
     sections: dict[str, str] = field(default_factory=dict)
     status_line: int | None = None
@@ -52,7 +53,7 @@ def _entries(lines: Sequence[str]) -> Iterator[_Entry]:
     seen: Counter[str] = Counter()
     for start, end in pairwise([*headings, len(lines)]):
         heading = headings[start]
-        entry = _Entry(heading[2], heading[3].strip(), start, "".join(lines[start:end]))
+        entry = _Entry(heading[2], heading[3].strip(), start, end)
         _fill(entry, lines[start + 1 : end], level=len(heading[1]))
         # An entry is reworded as it recurs, so its text is in its key only where its id is not enough.
         entry.key = own_key(entry.id, entry.part("logged"))
@@ -71,7 +72,8 @@ def _fill(entry: _Entry, body: Sequence[str], level: int) -> None:
     for index, line in enumerate(body):
         text = outside_code.get(index, "")
         if heading := _SECTION.match(text):
-            if len(heading[1]) < max(level, 3):
+            if len(heading[1]) < max(level, 3) or (_SUMMARY.match(text) and "summary" in sections):
+                entry.end = entry.start + 1 + index
                 break
             name = heading[2].strip(" #*:").lower()
         elif text.strip() != "---":
@@ -86,21 +88,31 @@ def _fill(entry: _Entry, body: Sequence[str], level: int) -> None:
 
 
 def _read(text: str, reading: Reading) -> None:
-    entries = list(_entries(split_lines(text)))
+    if "\0" in text[:100]:
+        raise EngrainError(f"{reading.path}, line 1: the file is not plain text.", "Save it again as UTF-8.")
+    lines = split_lines(text)
+    entries = list(_entries(lines))
     for entry in entries:
         try:
             result = _observation(entry)
         except ValueError as error:
-            reading.reject(entry.start + 1, entry.source, f"{entry.id}: {error}")
+            reading.reject(entry.start + 1, "".join(lines[entry.start : entry.end]), f"{entry.id}: {error}")
             continue
         if isinstance(result, str):
             reading.ignore(result)
         else:
             reading.add(result)
-    if "\0" in text:
-        raise EngrainError(f"{reading.path} is not a text file.", "Save it again as UTF-8.")
-    if not entries and re.search(r"^\*\*Logged\*\*|^### Summary", text, re.MULTILINE):
-        reading.warning = "No entry begins with a heading such as `## [LRN-20260315-001] correction`."
+    _reject_headless(lines, entries, reading)
+
+
+def _reject_headless(lines: Sequence[str], entries: Sequence[_Entry], reading: Reading) -> None:
+    """A summary that stands outside every entry would otherwise vanish unnoticed."""
+    ends, starts = [0, *(entry.end for entry in entries)], [*(entry.start for entry in entries), len(lines)]
+    for end, start in zip(ends, starts, strict=True):
+        for index, line in prose(lines[end:start]):
+            if _SUMMARY.match(line):
+                reason = "the entry needs a heading such as `## [LRN-20260315-001] correction`"
+                reading.reject(end + index + 1, "".join(lines[end + index : end + index + 3]), reason)
 
 
 def _observation(entry: _Entry) -> Observation | str:

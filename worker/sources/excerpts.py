@@ -3,6 +3,7 @@
 import re
 
 from engrain.core.redact import redact
+from engrain.core.text import without_controls
 
 _SHORT = 240
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s++|(?<=[。！？])|\n\s*+")
@@ -25,7 +26,8 @@ def has_cue(text: str) -> bool:
 
 def lesson_in(prompt: str) -> str:
     """A short prompt as it is; of a long one, the sentence that gives the order, and its reason."""
-    prompt = redact(prompt).strip()  # Before any cut, which could leave a secret unrecognisable.
+    # Redacted before any cut, which could leave a secret unrecognisable.
+    prompt = redact(without_controls(prompt)).replace("\xa0", " ").strip()
     if len(prompt) <= _SHORT:
         return prompt
     sentences = [part for part in _SENTENCE_END.split(_CODE.sub("\n", prompt)) if part.strip()] or [prompt]

@@ -1,6 +1,8 @@
-"""Taking decided entries out of other tools' queues. Originals go from file to file, never stored."""
+"""Entries in other tools' queues: knowing them again, and moving decided ones from file to file."""
 
 import json
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,12 +11,17 @@ from typing import Any
 from engrain.core.edits import Edit, Style, plan_edit, split_lines
 from engrain.core.model import Observation
 from engrain.worker.sources.base import content_key
-from engrain.worker.sources.parsing import parse_entry
+from engrain.worker.sources.parsing import parse_entry, text_field
 
 
 def entry_key(entry: dict[str, Any]) -> str:
     """The key of a JSON entry that never changes, however it is spaced or ordered."""
     return content_key(json.dumps(entry, sort_keys=True))
+
+
+def keyword_field(entry: dict[str, Any], name: str) -> str:
+    """A field that holds one of a few fixed words, however it was typed: "Q and A." is q-and-a."""
+    return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text_field(entry, name)).lower()))
 
 
 def as_read(text: str) -> str:

@@ -13,7 +13,7 @@ from engrain.core.model import Observation, Project, Type
 from engrain.core.text import one_line
 from engrain.worker.sources.base import Outcome, Reading, Source, Verdict, content_key
 from engrain.worker.sources.parsing import parse_yaml, text_field
-from engrain.worker.sources.queues import Wanted, as_read, changing, existing
+from engrain.worker.sources.queues import Wanted, as_read, changing, existing, keyword_field
 from engrain.worker.sources.yaml_lists import Address, Layout, with_item, without_items
 
 _MEMORY = "instructions/improvements/memory.yaml"
@@ -55,9 +55,7 @@ class _Learning:
         task, summary = text_field(record, "task"), one_line(text_field(record, "summary"))
         if not summary:
             raise ValueError('the learning has neither "summary" nor "lesson"')
-        kind = re.sub("[ _]", "-", text_field(record, "type").lower()).replace(
-            "anti-pattern", "misconception"
-        )
+        kind = keyword_field(record, "type").replace("anti-pattern", "misconception")
         kind = kind if kind in _TYPES else "insight"
         timestamp = parse_time(record.get("date"))
         evidence = record["evidence"] if isinstance(record.get("evidence"), list) else []

@@ -18,6 +18,7 @@ from engrain.worker.sources.queues import (
     clear_lines,
     entry_key,
     existing,
+    keyword_field,
     take_lines,
 )
 
@@ -43,7 +44,7 @@ def _observation(entry: dict[str, Any]) -> Observation:
     command, pattern = text_field(entry, "command"), text_field(entry, "pattern")
     if not command and not pattern:
         raise ValueError('the entry has neither "command" nor "pattern"')
-    kind = text_field(entry, "type").lower() or Type.ERROR
+    kind = keyword_field(entry, "type") or Type.ERROR
     if kind not in tuple(Type):
         raise ValueError('"type" must be error, correction or discovery')
     return Observation(

@@ -13,7 +13,7 @@ from engrain.core.model import Observation, Project, Type
 from engrain.worker.sources.base import Outcome, Reading, Source, Verdict, own_key
 from engrain.worker.sources.json_lists import item_spans, list_in, member_spans, read_list
 from engrain.worker.sources.parsing import parse_json, text_field
-from engrain.worker.sources.queues import as_read, changing
+from engrain.worker.sources.queues import as_read, changing, keyword_field
 
 _FOLDER = ".specwright/learnings"
 _DECIDED = ("promoted", "dismissed")
@@ -33,7 +33,7 @@ def _read(text: str, reading: Reading) -> None:
 
 
 def _observation(path: Path, work: dict[str, Any], finding: dict[str, Any]) -> Observation | str:
-    disposition = text_field(finding, "disposition").lower()
+    disposition = keyword_field(finding, "disposition")
     for decision in _DECIDED:
         if disposition.startswith(decision):
             return f"already {decision}"

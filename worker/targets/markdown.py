@@ -38,7 +38,8 @@ def from_cell(text: str) -> str:
 
 def cells(row: str) -> list[str]:
     """The cells of a table row, still escaped."""
-    return re.findall(r"\|((?:\\.|[^\\|])*+)(?=\|)", row.strip())
+    found = re.findall(r"\|((?:\\.?|[^\\|])*+)", row.strip())
+    return found[:-1] if found and not found[-1] else found
 
 
 def code_span(text: str) -> str:

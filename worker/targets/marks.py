@@ -7,6 +7,7 @@ the line that begins such a shape to that comment, so text added before or after
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from engrain.core.edits import Edit, plan_edit, split_lines
@@ -16,6 +17,7 @@ from engrain.core.text import clip, one_line
 from engrain.worker.targets.markdown import from_plain, plain, prose
 
 MARK = re.compile(r"<!-- engrain rule ([\w-]{1,64}) -->")
+_MOST_QUOTED = 3
 # The rest of a line, and the lines that it was wrapped onto.
 _WRAPPED = r"(?P<text>[^\n]*+(?:\n(?![ \t]*+(?:[-*+] |\*\*|<!--|```|#|\n|\Z))[^\n]++)*+)"
 
@@ -81,8 +83,12 @@ def headline(text: str) -> str:
 def quotable_notes(evidence: Iterable[Observation], part: Callable[[Observation], str]) -> list[str]:
     """One part of each observation that may be cited beside a rule: never a prompt, nor sensitive text."""
     texts = (one_line(part(observation)) for observation in evidence if observation.voice is Voice.NOTE)
-    return [text for text in dict.fromkeys(texts) if text and not concerns(text)]
+    return _first_few(texts, lambda text: not concerns(text))
 
 
 def quotable_commands(commands: Iterable[str]) -> list[str]:
-    return [text for text in dict.fromkeys(commands) if text and not bypasses(text) and not concerns(text)]
+    return _first_few(commands, lambda text: not bypasses(text) and not concerns(text))
+
+
+def _first_few(texts: Iterable[str], is_safe: Callable[[str], bool]) -> list[str]:
+    return list(islice((text for text in dict.fromkeys(texts) if text and is_safe(text)), _MOST_QUOTED))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from engrain.core.edits import split_lines
 from engrain.core.model import Observation, Type, Voice
-from engrain.core.text import clip, one_line, plural
+from engrain.core.text import clip, plural
 from engrain.worker.targets.base import Proposal
 from engrain.worker.targets.markdown import (
     add_to_section,
@@ -36,7 +36,6 @@ _QUOTED = re.compile(r'"([^"\n]{6,120})"|`([^`\n]{0,60}(?:[Ee]rror|denied|not |E
 _SHELL_BLOCK = re.compile(
     r"^ *```(?:bash|sh|shell|zsh|console)? *\n(.{1,400}?)\n *```", re.MULTILINE | re.DOTALL
 )
-_EXAMPLES = 3
 
 
 def with_block(text: str, proposal: Proposal) -> str:
@@ -165,7 +164,7 @@ def _examples(evidence: Sequence[Observation]) -> list[str]:
             else seen.text
         )
 
-    return quotable_notes(evidence, example)[:_EXAMPLES]
+    return quotable_notes(evidence, example)
 
 
 def _how_often(proposal: Proposal) -> str:
@@ -174,7 +173,7 @@ def _how_often(proposal: Proposal) -> str:
     tasks = quotable_notes(
         proposal.evidence, lambda seen: seen.session or "" if seen.source == "rsid" else ""
     )
-    where = f", in {one_line(', '.join(tasks[:_EXAMPLES]))}" if tasks else ""
+    where = f", in {', '.join(tasks)}" if tasks else ""
     return f"Seen {plural(proposal.count, 'time')}{where}."
 
 

@@ -10,6 +10,7 @@ from engrain.core.edits import split_lines
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 from engrain.core.model import Project
+from engrain.worker.consolidate.words import stem
 from engrain.worker.sources.parsing import parse_yaml
 from engrain.worker.targets.markdown import front_matter_end
 
@@ -89,10 +90,10 @@ def _by_description(present: Mapping[str, Path], text: str, least_shared: int) -
     """The skill that shares most with `text`. Rare words count more, and a word of its name double."""
     wanted = _stems(text)
     shared = {name: wanted & _stems(f"{name} {_description(file)}") for name, file in present.items()}
-    skills_with = Counter(stem for stems in shared.values() for stem in stems)
+    skills_with = Counter(word for words in shared.values() for word in words)
 
     def score(name: str) -> float:
-        weights = (math.log(1 + len(present) / skills_with[stem]) for stem in sorted(shared[name]))
+        weights = (math.log(1 + len(present) / skills_with[word]) for word in sorted(shared[name]))
         return sum(weights) + len(shared[name] & _stems(name))
 
     ranked = sorted((name for name in present if len(shared[name]) >= least_shared), key=score, reverse=True)
@@ -101,10 +102,8 @@ def _by_description(present: Mapping[str, Path], text: str, least_shared: int) -
 
 
 def _stems(text: str) -> set[str]:
-    from snowballstemmer.english_stemmer import EnglishStemmer
-
     words = set(re.findall(r"[^\W_]{2,40}+", text.lower())) - set(_EMPTY_WORDS.split())
-    return set(EnglishStemmer().stemWords(words))
+    return set(map(stem, words))
 
 
 def _description(file: Path) -> str:

@@ -40,7 +40,6 @@ _SHAPE = Shape(
 )
 _LABEL = re.compile(r"\*\*([\w ]{1,30}?)(?::\*\*|\*\*:) ?")
 _LESSON_LABELS = ("solution", "pattern", "resolution", "rule", "fix")
-_EXAMPLES = 3
 
 
 def _add(project: Project, proposal: Proposal) -> list[Edit]:
@@ -99,8 +98,8 @@ def _context(proposal: Proposal) -> list[str]:
 
 
 def _examples(proposal: Proposal) -> list[str]:
-    commonest = Counter(seen.command for seen in proposal.evidence).most_common(_EXAMPLES * 3)
-    commands = quotable_commands(command for command, _ in commonest)[:_EXAMPLES]
+    commonest = Counter(seen.command for seen in proposal.evidence).most_common()
+    commands = quotable_commands(command for command, _ in commonest)
     return [f"**Example Commands**:\n{fenced(commands)}"] if commands else []
 
 
