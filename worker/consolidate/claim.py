@@ -1,6 +1,7 @@
 """A rule, or one sentence of it, made ready for comparison."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from engrain.worker.consolidate.stance import Stance
@@ -11,11 +12,15 @@ from engrain.worker.consolidate.words import fold
 
 MOST_SENTENCES = 60
 SHORT = 160  # Characters. Sentences this short together are read as one rule too.
+IDLE_VERBS = frozenset(
+    ["run", "add", "write", "call", "make", "keep", "leav", "new", "direct", "creat", "code", "file"]
+)  # As terms.
 
+_LINKS = frozenset(["use", "with", "in", "under", "as", "to", "is", "are", "be", ":"])
 _MARKUP = re.compile(r"^[ \t]*+(?:[-*+>]|#{1,6}|\d{1,3}[.)])[ \t]++(?:\[[ x]\] )?|\*\*", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?]\s++(?=\S)|\n(?![ \t]*+[a-z])|。")
 _PROPER = re.compile(
-    r"`([^`\s]{1,80})[^`\n]{0,80}`|(?<=[\w:,] )([A-Z][\w.+#-]{1,40}|\w{1,20}[A-Z\d][\w-]{0,20})"
+    r"`(?:-[^`\n]{0,80}|([^`\s]{1,80}))[^`\n]{0,80}`|(?<=[\w:,] )([A-Z][\w.+#-]{1,40}|\w{1,20}[A-Z\d][\w-]{0,20})"
 )
 _NEGATION = re.compile(r"\b(?:never|do not|don'?t|must not|should not|mustn'?t|shouldn'?t)\b")
 _PADDING = re.compile(
@@ -39,8 +44,33 @@ class Claim:
         near = [clause for clause in self.clauses if any(token.term == term for token in clause)]
         return {token.term for clause in near for token in clause if token.weight > LIGHT} - {term}
 
+    def settings(self) -> Iterator[tuple[str, set[str], set[str]]]:
+        """The linking word, subject and value of "logs go in var", "log with Foo" and "use Foo for logs"."""
+        for clause in self.clauses:
+            start = 0
+            for at, token in enumerate(clause):
+                if token.word in _LINKS or (token.word == "for" and clause[0].word in ("use", "prefer")):
+                    left, right = (
+                        {t.term for t in side if t.weight > LIGHT} for side in (clause[start:at], clause[at:])
+                    )
+                    start = at if token.word == ":" else start
+                    if left and right:
+                        yield (token.word, right, left) if token.word == "for" else (token.word, left, right)
+
     def says(self, word: str) -> bool:
         return any(token.word == word for clause in self.clauses for token in clause)
+
+
+def alone(terms: Iterable[str], other: Claim, above: float = LIGHT) -> set[str]:
+    """Those of the terms, weighing more than `above`, that `other` neither has nor suggests."""
+    known = thesaurus()
+    return {
+        term
+        for term in terms
+        if term not in other.terms
+        and known.weight(term) > above
+        and other.own.keys().isdisjoint(known.broader.get(term, ()))
+    }
 
 
 def claims(text: str) -> list[Claim]:
@@ -66,8 +96,8 @@ def claim(text: str) -> Claim:
             clauses[-1].append(token)
     numbers = frozenset(token.number for token in said.tokens) - {""}
     named = " , ".join(quoted or capital for quoted, capital in _PROPER.findall(text[:600]))
-    proper = frozenset(token.term for token in tokens(named) if token.term) | (own.keys() & thesaurus().tools)
-    return Claim(wording(text), said.terms, own, said.stance, clauses, numbers, proper)
+    proper = frozenset(own.keys() & {token.term for token in tokens(named)} | own.keys() & thesaurus().tools)
+    return Claim(wording(text), said.terms, own, said.stance, [c for c in clauses if c], numbers, proper)
 
 
 def wording(text: str) -> str:

@@ -35,7 +35,7 @@ _REWRITES = {
     " ": r"\b(?:(?:do not|don'?t|never) (?:forget|fail|hesitate)(?: to)?|not only|no matter|never mind)\b",
     ", avoid ": (
         r"\b(?:instead of|rather than|in place of|as opposed to|en (?:vez|lugar) de|au lieu d[eu]|"
-        r"(?:an)?statt|invece di|em vez de)\b|\bnon-(?=\w)|вместо|而不是|而非"
+        r"(?:an)?statt|invece di|em vez de)\b|вместо|而不是|而非"
     ),
     " banned ": (
         r"\b(?:(?:not|isn'?t|aren'?t) (?:allowed|permitted|ok|okay|acceptable)|off.limits|"
@@ -48,11 +48,13 @@ _REWRITES = {
     ),
     " banned, ": r"ではなく|じゃなく|の代わりに|使わ(?:ない|ず)|しないで|ないで|말고|대신|지 ?마\w{0,3}",
     r" \1 banned in ": r"\b(?:keep ([^,;\n]{1,60}?)|stays?) out of\b",
+    r", avoid \1, ": r"\bnon-(\w+)",
+    " always ": r"\b(?:from now on|going forward|in (?:the )?future|from here on)\b",
     "dont": r"\bdo not\b",
 }
 _MAY_NEED_REWRITING = re.compile(
     r"[^\x00-\x7f]|n'?t\b|statt|\b(?:no|non|not|never|rather|of|off|away|opposed|vez|lugar|lieu|invece|"
-    r"nada|too|bug|bad|wrong|gone|deprecated|rejected)\b",
+    r"now|forward|future|here|nada|too|bug|bad|wrong|gone|deprecated|rejected)\b",
     re.IGNORECASE,
 )
 

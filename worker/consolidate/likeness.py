@@ -5,28 +5,33 @@ from collections.abc import Mapping
 from operator import mul
 from typing import NamedTuple
 
-from engrain.worker.consolidate.profile import Profile, swapped_terms
+from engrain.worker.consolidate.profile import Profile, only_touch, swapped_terms
+from engrain.worker.consolidate.thesaurus import thesaurus
 from engrain.worker.consolidate.vectors import LENGTH, nearest, normalise
 
 
 class Clues(NamedTuple):
     base: float
-    best_term: (
-        float  # The part of the cosine that comes from one term. Alone, that is often just a tool's name.
-    )
+    best_term: float  # The part of the cosine that comes from one term: often just a tool's name.
     other_terms: float  # The rest of the cosine.
-    avoided: float  # The part of the cosine that comes from terms which either warns against.
+    avoided: float  # The part that comes from terms which either warns against.
+    chosen: float  # The part that comes from terms which both ask for.
     shared_neighbours: float  # Others are near to both.
     crowding: float  # Each is near to many, so being near means less.
     one_failure: float
     two_failures: float
 
+    @property
+    def cosine(self) -> float:
+        return self.best_term + self.other_terms
+
 
 # A logistic regression, fitted by benchmarks/fit_likeness.py.
-WEIGHTS = Clues(-1.8, 0.4, 16.4, 2.4, 8.9, -6.9, -2.2, -1.9)
-SURELY_ALIKE = 0.75
+WEIGHTS = Clues(-0.8, 1.4, 17.0, 1.3, 1.5, 7.0, -6.4, -2.3, -1.9)
+SURELY_ALIKE = 0.75  # A cosine that no crowd outweighs.
 MOST_SHARED, MOST_CROWDED = 0.5, 0.7  # The fit has seen no more than this.
-TEMPLATE_USES = 4
+LEAST_CROWDED = 0.25  # A queue too small to show a crowd has near misses all the same.
+TEMPLATE_USES = 4  # A wording that this many others fill in differently is a template.
 
 
 class Likeness:
@@ -37,40 +42,59 @@ class Likeness:
         normalise({id(profile): profile.terms for profile in profiles.values()}.values())
         self.near = nearest({index: profile.terms for index, profile in profiles.items()})
         self._crowding = {index: sum(list(near.values())[3:8]) / 500 for index, near in self.near.items()}
-        for index, near in self.near.items():
-            profile = profiles[index]
-            if profile.wording and len(near) >= TEMPLATE_USES and list(near.values())[TEMPLATE_USES - 1] > 20:
-                swaps = [swapped_terms(profile, profiles[other]) for other in near]
-                profile.from_template = len({frozenset(s[1]) for s in swaps if s}) >= TEMPLATE_USES
+        for index, profile in profiles.items():
+            profile.from_template = self._fills_a_template(index)
+
+    def _fills_a_template(self, index: int) -> bool:
+        profile, fillings = self.profiles[index], set()
+        for other, hundredths in self.near[index].items():
+            if not profile.wording or hundredths < 20 or len(fillings) == TEMPLATE_USES:
+                break
+            if swapped := swapped_terms(profile, self.profiles[other]):
+                fillings.add(frozenset(swapped[1]))
+        return len(fillings) == TEMPLATE_USES
+
+    def chance(self, a: int, b: int) -> float:
+        one, other = self.profiles[a], self.profiles[b]
+        if one.signature and one.signature == other.signature:
+            return 1.0
+        clues = self.clues(a, b)
+        chance = logistic(WEIGHTS, clues) if clues.best_term else 0.0
+        if clues.cosine >= SURELY_ALIKE and clues.other_terms:
+            return max(chance, 0.9)
+        return 0.0 if chance > 0.1 and clues.cosine < 0.5 and only_touch(one, other) else chance
 
     def clues(self, a: int, b: int) -> Clues:
         one, other = self.profiles[a], self.profiles[b]
-        parts = {t: one.terms[t] * other.terms[t] for t in one.terms.keys() & other.terms.keys()}
-        best = max(parts.values(), default=0)
+        parts = {t: one.terms[t] * other.terms[t] / LENGTH**2 for t in one.terms.keys() & other.terms.keys()}
         avoided = {term for phrase in one.stance.avoided + other.stance.avoided for term in phrase}
+        orders = one.stance.is_order and other.stance.is_order
+        chosen = set(one.stance.wanted).intersection(other.stance.wanted) if orders else ()
         ours, theirs = self.near[a], self.near[b]
-        shared = math.sqrt(sum([(ours[n] * theirs[n]) ** 2 for n in ours.keys() & theirs.keys()])) / 100**2
+        shared = math.sqrt(sum([min(ours[n], theirs[n]) ** 4 for n in ours.keys() & theirs.keys()])) / 100**2
+        best = _best_term(parts)
         failures = bool(one.signature) + bool(other.signature)
         return Clues(
             1,
-            best / LENGTH**2,
-            (sum(parts.values()) - best) / LENGTH**2,
-            sum([parts[term] for term in avoided if term in parts]) / LENGTH**2,
+            best,
+            round(math.fsum(parts.values()) - best, 6),
+            math.fsum([parts[term] for term in avoided if term in parts]),
+            math.fsum([parts[term] for term in chosen if term in parts]),
             min(shared, MOST_SHARED),
-            min(self._crowding[a] + self._crowding[b], MOST_CROWDED),
+            min(max(self._crowding[a] + self._crowding[b], LEAST_CROWDED), MOST_CROWDED),
             failures == 1,
             failures == 2,
         )
 
-    def chance(self, a: int, b: int) -> float:
-        if self.profiles[a].signature and self.profiles[a].signature == self.profiles[b].signature:
-            return 1.0
-        clues = self.clues(a, b)
-        if not clues.best_term:
-            return 0.0
-        if clues.best_term + clues.other_terms >= SURELY_ALIKE and clues.other_terms:
-            return max(logistic(WEIGHTS, clues), 0.9)
-        return logistic(WEIGHTS, clues)
+
+def _best_term(parts: Mapping[str, float]) -> float:
+    """The largest part, with those of its broader terms: that pnpm suggests packages is no second clue."""
+    broader, best = thesaurus().broader, 0.0
+    for term, part in parts.items():
+        if term in broader:
+            part = math.fsum([part, *(parts.get(wider, 0) for wider in broader[term])])
+        best = max(best, part)
+    return best
 
 
 def logistic(weights: Clues, clues: Clues) -> float:

@@ -11,7 +11,7 @@ from engrain.worker.consolidate.partition import Partition
 from engrain.worker.consolidate.profile import Profile, incompatible
 from engrain.worker.consolidate.stance import Stance, opposed
 
-THRESHOLD = 0.45  # The mean chance, over pairs of their members, at which two sets join.
+THRESHOLD = 0.37  # The mean chance, over pairs of their members, at which two sets join.
 SAMPLE = 5  # A larger set is judged by this many of its members.
 
 Sample = tuple[int, ...]

@@ -122,7 +122,25 @@ def incompatible(a: Profile, b: Profile) -> bool:
     if (a.from_template and b.from_template) or not (ours.isdisjoint(a.names) or theirs.isdisjoint(b.names)):
         return True
     only_the_verb = ours == {a.wording[0]}
-    return a.stance.is_order and b.stance.is_order and not only_the_verb
+    same_kind = a.stance.is_order and b.stance.is_order and bool(a.stance.avoided) == bool(b.stance.avoided)
+    return same_kind and not only_the_verb
+
+
+def only_touch(a: Profile, b: Profile) -> bool:
+    """Whether two texts say different things of one subject, or forbid different things in common words."""
+    if not (a.wording and b.wording):
+        return False
+    weight = thesaurus().weight
+    if (
+        a.stance.avoided
+        and b.stance.avoided
+        and all(weight(t) <= COMMON for t in a.terms.keys() & b.terms.keys())
+    ):
+        return True
+    ours, theirs = ([t for t in one.wording if t in one.terms and weight(t) > LIGHT] for one in (a, b))
+    opening = next((at for at, (x, y) in enumerate(zip(ours, theirs, strict=False)) if x != y), 0)
+    ours, theirs = ours[opening:], theirs[opening:]
+    return opening > 0 and min(len(ours), len(theirs)) >= 2 and set(ours).isdisjoint(theirs)
 
 
 def _same_choice(a: Stance, b: Stance) -> bool:

@@ -13,6 +13,7 @@ class Stance:
     avoided: tuple[Phrase, ...] = ()  # The most telling term of each comes first.
     scope: Phrase = ()  # Where or when it applies.
     denied: Phrase = ()  # What is said not to be so, as in "the cache is not shared".
+    conditional: Phrase = ()  # What is forbidden without what is wanted. It is in the scope too.
     sequence: tuple[Phrase, ...] = ()  # What comes first and what follows, if it says.
     is_order: bool = False  # It has a word such as "use" or "never".
     describes: bool = False  # It has a verb such as "is", so naming a thing need not be asking for it.

@@ -64,6 +64,7 @@ class _Parser:
     avoided: list[list[Token]] = field(default_factory=list)
     scope: list[Token] = field(default_factory=list)
     denied: list[Token] = field(default_factory=list)
+    conditional: list[Token] = field(default_factory=list)
     sequence: tuple[Phrase, ...] = ()
     role: _Role = _Role.WANTED
     subject: int = 0  # Where in `wanted` the present clause starts.
@@ -83,7 +84,8 @@ class _Parser:
         self.kept.append(Token(ending))
 
     def _first_role(self, clause: list[Token], said: set[str], ending: str) -> _Role:
-        if said & cues.BANNED:
+        follows_label = self.role is _Role.AVOIDED and not self.avoided[-1] and self.kept[-1].word == ":"
+        if said & cues.BANNED or follows_label:  # "Avoid: lodash"
             return _Role.AVOIDED
         if said & cues.OMISSION or (said & cues.DIRECTIVE and not said & {"why"}):
             return _Role.WANTED
@@ -109,7 +111,8 @@ class _Parser:
         elif word in ("with", "for", "to") and said & cues.SWAP:
             self._begin(_Role.WANTED)
         elif word not in cues.BANNED:
-            self._shift(word)
+            if not (word == "on" and opening and previous):  # "We are on pnpm" is a choice, not a place.
+                self._shift(word)
             return False
         return True
 
@@ -133,6 +136,7 @@ class _Parser:
     def _without(self) -> None:
         """In "X without Y" and "never X without Y" alike, the point is Y and X is its scope."""
         if self.role is _Role.AVOIDED:
+            self.conditional += self.avoided[-1]
             self.scope += self.avoided.pop()
             self._begin(_Role.WANTED)
         else:
@@ -184,7 +188,14 @@ class _Parser:
         avoided = tuple(_terms(sorted(phrase, key=_tells_less)) for phrase in phrases if phrase)
         is_order = self.has_directive or bool(avoided)
         return Stance(
-            wanted, avoided, _terms(self.scope), _terms(self.denied), self.sequence, is_order, describes
+            wanted,
+            avoided,
+            _terms(self.scope),
+            _terms(self.denied),
+            _terms(self.conditional),
+            self.sequence,
+            is_order,
+            describes,
         )
 
 

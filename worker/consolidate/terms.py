@@ -71,7 +71,7 @@ def _token(word: str, term: str, root: str = "", share: float = 1.0) -> Token:
     return Token(word, term, known.weight(term) * share, term in known.tools, root)
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 16)
 def _read(written: str) -> tuple[Token, ...]:
     word = written.casefold().removesuffix("'s")
     if "'" in word:  # Don't is the cue dont; we're is we; l'usine is usine.

@@ -56,7 +56,7 @@ def thesaurus() -> Thesaurus:
             heads, entries = line.split(":")
             members = set(map(known._learn, entries.split(",")))
             for member in members:
-                known.broader[member].update(map(known.term, heads.split()))
+                known.broader[member] |= set(map(known.term, heads.split())) - {member}
                 if section != "kinds":
                     known.rivals[member] |= members - {member}
             if section == "tools":

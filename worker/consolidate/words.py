@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
-from functools import cache, lru_cache
+from collections.abc import Collection
+from functools import lru_cache
 from typing import TypeVar
 
 Word = TypeVar("Word")
@@ -43,7 +43,7 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Lower-cased words. Identifiers come apart at humps; unspaced scripts become character pairs."""
-    found = []
+    found: list[str] = []
     for word in _WORD.findall(_HUMP.sub(" ", fold(text))):
         found += _pairs(word) if _IS_UNSPACED(word) else [word.casefold()]
     return found
@@ -55,17 +55,13 @@ def _pairs(run: str) -> list[str]:
     return [piece[at : at + 2] for piece in pieces for at in range(max(len(piece) - 1, 1))]
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     """What the forms of a lower-cased word share: Snowball for English, else its first letters."""
     if not word.isalpha() or len(word) > 30:
         return word
-    return _english()(word) if word.isascii() else word[:5]
+    if not word.isascii():
+        return word[:5]
+    from snowballstemmer.english_stemmer import EnglishStemmer  # type: ignore[import-untyped]
 
-
-@cache
-def _english() -> Callable[[str], str]:
-    import snowballstemmer
-
-    stem_word: Callable[[str], str] = snowballstemmer.stemmer("english").stemWord
-    return stem_word
+    return str(EnglishStemmer().stemWord(word))  # A stemmer has state, so threads cannot share one.
