@@ -29,7 +29,7 @@ class Schedule:
 
     def request_due_jobs(self, enabled: Collection[Project], settings: Settings, now: datetime) -> None:
         with self._db.read() as connection:
-            new = dict(connection.execute(_NEW_BY_PROJECT).tuples().all())
+            new = dict(connection.execute(_NEW_BY_PROJECT).all())
         waiting = ((project.id, project.last_run) for project in enabled if project.id in new)
         self._waiting_since = {key: self._waiting_since.get(key, time.monotonic()) for key in waiting}
         for project in enabled:

@@ -1,0 +1,219 @@
+import os
+import subprocess
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from engrain.core import clock
+from engrain.core.errors import EngrainError
+from engrain.core.settings import NotifySettings, Settings
+from engrain.daemon import terminal
+from engrain.daemon.announcer import Announcer
+from engrain.daemon.desktop import Desktop, Notice, show_on_macos
+from engrain.daemon.snooze import parse_duration
+from engrain.daemon.state import notification_state
+from engrain.worker.projects import disable
+from support.daemons import fake_program, until
+
+NOON = datetime(2026, 3, 15, 12, tzinfo=UTC)
+
+
+@pytest.fixture
+def told(world):
+    """What a newly started daemon shows, some hours after noon."""
+    os.environ["ENGRAIN_NOW"] = clock.iso(NOON)
+    time.tzset()
+
+    def told(hours=0, **notify):
+        world.desktop.notices, now = [], NOON + timedelta(hours=hours)
+        announcer = Announcer(world.db, world.desktop.show, lambda: None)
+        while True:
+            announcer.announce(world.enabled(), Settings(notify=NotifySettings(**notify)), now)
+            if not announcer.settle(now):
+                return world.desktop.notices
+
+    return told
+
+
+def state(world, **notify):
+    return notification_state(world.db, Settings(notify=NotifySettings(**notify)), NOON)
+
+
+def test_one_notification_names_project_count_best_title_and_command(world, told):
+    project = world.enable("my shop")
+    world.make_ready(project, "Use pnpm", count=3)
+    world.make_ready(project, "Use python3", count=9)
+    assert state(world).state == "untried"
+    body = f"Use python3\nRun: engrain review --project '{project.path}'"
+    assert told() == [Notice("my shop: 2 candidates to review", body, project.path)]
+    assert state(world).state == "ok"
+
+
+def test_each_candidate_is_told_once_and_has_one_reminder(world, told):
+    project = world.enable()
+    world.make_ready(project, "Use pnpm", count=9)
+    assert len(told()) == 1
+    assert told(hours=71) == []
+    assert [notice.title for notice in told(hours=72)] == ["shop: 1 candidate still waiting"]
+    assert told(hours=1000) == []
+    world.make_ready(project, "Use python3")
+    [notice] = told(hours=1000)
+    assert (notice.title, notice.body.split("\n")[0]) == ("shop: 2 candidates to review", "Use python3")
+
+
+@pytest.mark.parametrize(("projects", "notices"), [(3, 3), (4, 1)])
+def test_many_projects_share_one_notification(world, told, projects, notices):
+    for number in range(projects):
+        world.make_ready(world.enable(f"shop{number}"), f"Lesson {number}")
+    assert len(told()) == notices
+    assert told() == []
+
+
+def test_a_rule_that_keeps_being_broken_is_called_that(world, told):
+    project = world.enable()
+    world.make_ready(project, "Use pnpm", rule_id="r1")
+    assert [notice.title for notice in told()] == ["shop: a rule keeps being broken"]
+    world.make_ready(project, "Use python3", rule_id="r2")
+    assert told()[0].body.startswith("Keeps being broken: Use python3\n")
+
+
+def test_a_disabled_project_is_not_announced(world, told):
+    project = world.enable()
+    world.make_ready(project, "Use pnpm")
+    disable(world.db, project)
+    assert told() == []
+
+
+def test_secrets_and_control_characters_never_reach_the_desktop(world, told):
+    secret = "ghp_" + "a1B2c3D4e5F6" * 3
+    world.make_ready(world.enable(), f"Use\x1b[31m {secret}\nnot\u202e this " + "long " * 200)
+    line = told()[0].body.split("\n")[0]
+    assert secret not in line
+    assert line.isprintable()
+    assert len(line) <= 120
+
+
+@pytest.mark.parametrize(("hours", "free_after"), [("09:00-13:00", 1), ("11:30-08:00", 20)])
+def test_quiet_hours_hold_a_notification_until_they_end(world, told, hours, free_after):
+    world.make_ready(world.enable(), "Use pnpm")
+    assert state(world, quiet_hours=hours).state == "quiet"
+    assert told(free_after - 0.1, quiet_hours=hours) == []
+    assert len(told(free_after, quiet_hours=hours)) == 1
+
+
+def test_notifications_can_be_switched_off(world, told):
+    world.make_ready(world.enable(), "Use pnpm")
+    assert (told(enabled=False), state(world, enabled=False).state) == ([], "off")
+
+
+def test_a_snooze_holds_notifications_until_it_runs_out_or_is_ended(world, told, engrain):
+    project = world.enable()
+    world.make_ready(project, "Use pnpm")
+    assert engrain.json("snooze", "2h") == {"snoozed": True, "until": "2026-03-15T14:00:00Z"}
+    assert (told(hours=1.9), state(world).state) == ([], "snoozed")
+    assert len(told(hours=2)) == 1
+    world.make_ready(project, "Use python3")
+    assert "13:00" in engrain("snooze").out
+    engrain("snooze", "off")
+    assert len(told()) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "minutes"),
+    [("30m", 30), ("45", 45), ("1h30m", 90), ("1.5H", 90), ("2 days", 2880), ("1w", 10080)],
+)
+def test_durations_are_read_as_people_write_them(text, minutes):
+    assert parse_duration(text) == timedelta(minutes=minutes)
+
+
+@pytest.mark.parametrize("text", ["soon", "", "2 months", "1h-5m", "999999999w", "9" * 400])
+def test_a_bad_duration_is_wrong_usage(engrain, text):
+    assert "DURATION" in engrain("snooze", text, code=2).err
+
+
+def test_with_no_desktop_it_says_so_and_tells_later(world, told):
+    world.make_ready(world.enable(), "Use pnpm")
+    world.desktop.failure = Desktop().show(None).result()
+    assert told() == []
+    assert (state(world).state, state(world).detail) == ("unavailable", "there is no desktop session")
+    world.desktop.failure = ""
+    assert (len(told()), state(world).state) == (1, "ok")
+
+
+def test_a_dead_bus_leaks_no_descriptor(tmp_path):
+    os.environ["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={tmp_path}/none"
+    desktop, notice = Desktop(), Notice("title", "body", None)
+    assert desktop.show(notice).result()
+    before = len(os.listdir("/dev/fd"))
+    assert all(desktop.show(notice).result() for _ in range(20))
+    assert len(os.listdir("/dev/fd")) <= before
+
+
+@pytest.fixture
+def reviews(monkeypatch):
+    """The calls that reach a stand-in for `engrain`, each with the ENGRAIN_HOME that it saw."""
+    calls = fake_program("reviewer", 'printf %s "$ENGRAIN_HOME" > "$0.home"')
+    monkeypatch.setattr(terminal, "engrain_command", lambda: [str(Path.home() / "bin/reviewer")])
+    return calls
+
+
+ODD_PATH = Path("/work/it's a $(shop); 100%")
+
+
+def test_a_click_runs_the_review_in_the_chosen_terminal(reviews, home):
+    os.environ["TERMINAL"] = "other"
+    other, mine = fake_program("other"), fake_program("mine", 'shift 2; exec env -i "$@"')
+    terminal.open_review(ODD_PATH, "mine --big")
+    assert until(reviews) == [["review", "--project", str(ODD_PATH)]]
+    assert (mine()[0][:2], other()) == (["--big", "-e"], [])
+    until(
+        lambda: (
+            (seen := home / "bin/reviewer.home").exists() and seen.read_text() == os.environ["ENGRAIN_HOME"]
+        )
+    )
+
+
+def test_terminal_variable_and_then_the_usual_ones_are_tried(home):
+    gnome, other = fake_program("gnome-terminal"), fake_program("other")
+    os.environ["PATH"] = str(home / "bin")
+    terminal.open_review(None, "missing")
+    assert until(gnome)[0][0] == "--"
+    os.environ["TERMINAL"] = "other"
+    terminal.open_review(None, "")
+    assert until(other)[0][-1] == "review"
+    os.environ["PATH"] = str(home)
+    with pytest.raises(EngrainError, match=r"notify\.terminal"):
+        terminal.open_review(None, "")
+
+
+def test_under_systemd_the_terminal_gets_a_unit_of_its_own_even_on_older_versions():
+    os.environ["NOTIFY_SOCKET"] = "unused"
+    fake_program("mine")
+    calls = fake_program("systemd-run", 'case "$*" in *ExitType*) exit 1;; esac')
+    terminal.open_review(ODD_PATH, "mine")
+    assert "KillMode=process" in calls()[1]
+    assert calls()[1][-1] == "/work/it's a $$(shop); 100%"
+
+
+def test_on_macos_a_click_opens_a_script_that_runs_the_review(reviews):
+    notifier, osascript = fake_program("terminal-notifier"), fake_program("osascript")
+    show_on_macos(Notice("shop", "[x] Use pnpm", ODD_PATH))
+    options = dict(zip(notifier()[0][::2], notifier()[0][1::2], strict=True))
+    assert (options["-title"], options["-message"], osascript()) == ("shop", "\\[x] Use pnpm", [])
+    *opener, script = options["-execute"].split()
+    assert opener == ["/usr/bin/open", "-a", "Terminal"]
+    subprocess.run([script], check=True)
+    assert reviews() == [["review", "--project", str(ODD_PATH)]]
+
+
+def test_on_macos_osascript_is_the_fallback_and_gets_text_only_as_arguments():
+    fake_program("terminal-notifier", "exit 1")
+    osascript, body = fake_program("osascript"), '" & (do shell script "x") & "'
+    show_on_macos(Notice("-shop", body, None))
+    assert osascript()[0][-3:] == ["--", "-shop", body]
+    assert not any(body in word for word in osascript()[0][:-1])
+    fake_program("osascript", "echo not allowed >&2; exit 1")
+    with pytest.raises(EngrainError, match="not allowed"):
+        show_on_macos(Notice("shop", body, None))
