@@ -60,15 +60,13 @@ def show(findings: Sequence[Finding], as_json: bool) -> None:
             {"healthy": not problems, "version": installed_version(), "problems": listed, "checks": checks}
         )
         return
-    rows = []
-    for finding in findings:
-        label = render.text(f"{finding.level:<8}", _STYLES[finding.level]).append(
-            finding.area, "default not bold"
-        )
-        rows.append((label, render.text(finding.message)))
+    screen = console()
+    for finding in findings:  # Unwrapped, so that a fixing command can be copied whole.
+        level = render.text(f"{finding.level:<7}", _STYLES[finding.level])
+        screen.print(level, render.text(f"{finding.area:<14} {finding.message}"), soft_wrap=True)
         if finding.fix:
-            rows.append((render.text(""), render.text(finding.fix, "bold" if finding.is_problem else "dim")))
-    console().print(render.labelled(rows))
+            fix = render.text(finding.fix, "bold" if finding.is_problem else "dim")
+            screen.print(" " * 22, fix, soft_wrap=True)
     say(f"\n{plural(len(problems), 'problem')} found." if problems else "\nNo problems found.")
 
 

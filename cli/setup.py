@@ -16,9 +16,11 @@ from engrain.daemon import service
 from engrain.daemon.state import daemon_state
 from engrain.db import observations
 from engrain.worker.agents.catalog import Agent, choose
-from engrain.worker.health import project_counts
+from engrain.worker.health import Counts, project_counts
 from engrain.worker.jobs import run_consolidation
 from engrain.worker.projects import enable
+
+_FIRST_REVIEW = 5
 
 
 def ask_to_set_up(context: Context, yes: bool) -> list[Agent]:
@@ -48,21 +50,26 @@ def set_up(context: Context, agents: Sequence[Agent]) -> bool:
     outcomes = connections.attempt(CONNECT.apply, agents)
     connections.report(CONNECT, outcomes)
     # Before the service starts, or it would read the history in the background with nothing to show.
-    ready = _read_history(context, project)
+    counts = _read_history(context, project)
     _start_service()
-    if not ready:
-        say("Nothing is ready to review yet. `engrain review` shows what keeps recurring, once it does.")
+    if counts.ready + counts.watching == 0:
+        say("Nothing keeps recurring so far. Once something does, `engrain review` shows it.")
     elif is_interactive():
         from engrain.cli.review.session import run_review
 
-        run_review(context.at(project), everything=False, limit=None, mode=Mode.DETAILED, as_json=False)
+        run_review(
+            context.at(project),
+            everything=not counts.ready,
+            limit=_FIRST_REVIEW,
+            mode=Mode.DETAILED,
+            as_json=False,
+        )
     else:
-        say("Next: engrain review")
+        say("Next: engrain review" + ("" if counts.ready else " --all"))
     return not any(outcome.error for outcome in outcomes)
 
 
-def _read_history(context: Context, project: Project) -> int:
-    """Returns how many candidates are ready."""
+def _read_history(context: Context, project: Project) -> Counts:
     context.collect(project)
     run_consolidation(context.db, project, context.settings)
     counts = project_counts(context.db, project)
@@ -72,7 +79,7 @@ def _read_history(context: Context, project: Project) -> int:
         f"Read {plural(sessions, 'session')}: {plural(counts.observations, 'observation')}, "
         f"{plural(counts.ready, 'candidate')} ready, {counts.watching} watching."
     )
-    return counts.ready
+    return counts
 
 
 def _needs_service() -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -21,6 +22,13 @@ class Call:
     name: str
     arguments: dict
     namespace: str = ""
+
+
+@dataclass(frozen=True)
+class Script:
+    """A step for Codex's newer models, which call their tools from JavaScript."""
+
+    source: str
 
 
 @dataclass(frozen=True)
@@ -55,11 +63,20 @@ class ModelServer(ThreadingHTTPServer):
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.steps: list[str | Shell | Call] = []
+        self.steps: list[str | Shell | Call | Script] = []
         self.answer: Callable[[Request], str | Raw] = lambda request: "Done."
         self.requests: list[Request] = []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def next_step(self, request: Request):
+        if not (self.steps and request.tools):
+            return self.answer(request)
+        # Codex does not wait for an MCP server to start, and offers its tools in a later turn.
+        awaited = getattr(self.steps[0], "namespace", "")
+        if awaited and all(tool.get("name") != awaited for tool in request.tools):
+            return Shell("sleep 0.5")
+        return self.steps.pop(0)
 
     def __exit__(self, *details) -> None:
         self.shutdown()
@@ -82,9 +99,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         request = Request(self.path, dict(self.headers), body)
         self.server.requests.append(request)
-        steps = self.server.steps
-        step = steps.pop(0) if steps and request.tools else self.server.answer(request)
-        serial = str(id(request))
+        step = self.server.next_step(request)
+        serial = uuid.uuid4().hex
         if isinstance(step, Raw):
             self._send(step)
         elif "/chat/completions" in self.path:
@@ -135,9 +151,11 @@ def _anthropic(step: str | Shell | Call, serial: str, model: str) -> list[dict]:
     ]
 
 
-def _openai(step: str | Shell | Call, serial: str) -> list[dict]:
+def _openai(step: str | Shell | Call | Script, serial: str) -> list[dict]:
     if isinstance(step, str):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+    elif isinstance(step, Script):
+        item = {"type": "custom_tool_call", "call_id": f"call_{serial}", "name": "exec", "input": step.source}
     else:
         call = Call("exec_command", {"cmd": step.command}) if isinstance(step, Shell) else step
         item = {"type": "function_call", "call_id": f"call_{serial}", "name": call.name}

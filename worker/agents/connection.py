@@ -99,7 +99,8 @@ def _restored(agent: Agent, path: Path, current: bytes) -> bytes | None:
         return current
     original = read_bytes(_backup_of(path), LARGEST)
     if original is None:
-        return None if SettingsText(path, decode(remainder), agent.comments).is_blank else remainder
+        blank = SettingsText(path, decode(remainder), agent.comments).is_blank
+        return None if blank and not path.is_symlink() else remainder
     with suppress(EngrainError):  # A backup that no longer parses is of no use.
         if _without_entries(agent, path, _with_entries(agent, path, original)) == remainder:
             return original
