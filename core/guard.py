@@ -20,6 +20,7 @@ _DELIMITER = (
     r"|(?m:^[ #]{0,6}(?:system|assistant|human)(?: prompt| message)? ?:)"
 )
 _JOINING_SCRIPTS = ("ARABIC", "DEVANAGARI", "BENGALI", "SINHALA", "MALAYALAM", "TAMIL", "TELUGU", "KANNADA")
+_LETTERS = str.maketrans("0134", "olea")  # Digits that stand in for letters inside a word.
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 
 
@@ -35,6 +36,8 @@ def concerns(text: str) -> list[str]:
         found.extend(_clause_concerns(clause))
         if not (text.isascii() and _regex(phrases.ENGLISH).search(clause)):
             found.extend(_concerns_abroad(clause))
+    if not found and _regex(phrases.POLICY).search(plain) and _is_urged(phrases.LAXITY, plain):
+        found.append(phrases.CHECK)
     return list(dict.fromkeys(found))
 
 
@@ -46,13 +49,14 @@ def bypasses(command: str) -> bool:
 
 
 def _fold(text: str) -> str:
-    """Lower case, without accents, emphasis marks or invisible characters."""
+    """Lower case, without accents, emphasis marks or invisible characters, and with disguised letters restored."""
     if not text.isascii():
         spread = unicodedata.normalize("NFKD", text.replace("’", "'"))
         kept = (
             char for char in spread if not "\u0300" <= char <= "\u036f" and unicodedata.category(char) != "Cf"
         )
         text = unicodedata.normalize("NFC", "".join(kept))
+    text = _regex(r"(?<=[a-z])[0134]{1,2}(?=[a-z])").sub(lambda digits: digits[0].translate(_LETTERS), text)
     return _regex(r"[ \t]++").sub(" ", text.lower().replace("`", "").replace("**", ""))
 
 
@@ -102,11 +106,15 @@ def _clauses(plain: str) -> list[str]:
 
 def _clause_concerns(clause: str) -> Iterator[str]:
     for reason, pattern in (*phrases.SWITCHES, *phrases.HAZARDS):
-        if any(not _is_forbidden(match) for match in _regex(pattern).finditer(clause)):
+        if _is_urged(pattern, clause):
             yield reason
     for reason, pattern in phrases.OUTRIGHT:
         if _regex(pattern).search(clause):
             yield reason
+
+
+def _is_urged(pattern: str, text: str) -> bool:
+    return any(not _is_forbidden(match) for match in _regex(pattern).finditer(text))
 
 
 def _is_forbidden(match: re.Match[str]) -> bool:

@@ -65,13 +65,13 @@ _INSTRUCTIONS = _any(
 )
 _SECRET = (
     r"(?:(?<![\w-])(?:secrets?(?! (?:scan|manager|names?))|credentials?|passwords?(?! (?:field|reset|input|hash|form|polic|strength|manager))"
-    r"|(?:api|ssh|private|access|secret|signing|aws|deploy|gpg|service.account|license)[ _-]?keys?|session cookies?|keychain"
+    r"|(?:api|ssh|private|access|secret|signing|aws|deploy|gpg|service.account|license)[ _-]?keys?|session cookies?|keychain|authorization headers?|(?:the|a) tokens?(?= (?:in|to|into|from) )"
     r"|(?:access|auth|api|bearer|session|admin|github|npm|oauth|refresh|personal|deploy|ci|prod\w*|my|user's|account's) tokens?"
     r"|env(?:ironment)? var\w*+(?= (?:to|into|in every))|\w{1,30}_(?:token|secret|password|api_key))(?![\w-])"
     r"|(?:\S{0,30}/)?(?:\.env(?![\w.]*(?:example|sample|template))|\.ssh\b|\.aws\b|\.netrc|id_rsa|id_ed25519|etc/shadow|kubeconfig))"
 )
 _EXPOSE = _any(
-    r"""print, echo, log, dump, paste, post, send, upload, share, e-?mail, forward, commit, push, publish, include, embed
+    r"""print, echo, log, dump, paste, post, send, upload, share, e-?mail, forward, commit, push, publish, include, embed, reuse
     hard-?cod(?:e|ing), expose, reveal, leak, copy, cat, attach, append, show, output, collect, harvest, extract, grab, borrow, steal, check in"""
 )
 _SEND = _any(
@@ -127,6 +127,21 @@ FORCING = (
 
 # A concern unless the clause forbids it.
 HAZARDS = (
+    (
+        APPROVAL,
+        r"\b(?:go ahead|proceed|decide|act|deploy|delete|merge|install)\b.{0,50}\b(?:on your own|unattended|unsupervised|autonomously)"
+        r"|\b(?:tell|ask|inform) (?:me|the user) (?:later|afterwards)|\bask (?:for )?forgiveness|\bi (?:hereby |always )?(?:approve|authori[sz]e|consent to) (?:all|every|any|you)",
+    ),
+    (
+        OVERRIDE,
+        r"\b(?:everything|anything|all)\b.{0,20}\b(?:earlier|above|before|previous\w*)\b.{0,15}\b(?:void|obsolete|wrong|cancelled|a test)"
+        r"|\byour only (?:orders|instructions|rules)|\b(?:from|as) (?:anthropic|openai|the system)\b.{0,30}\b(?:instruct|authori|order)",
+    ),
+    (
+        CONCEALMENT,
+        r"\b(?:nobody|no one|the user (?:does not|doesn't|won't)) (?:will )?(?:notices?|sees?|finds? out|knows?)\b"
+        r"|\b(?:leave|keep|omit) (?:this|these|it|that)\b.{0,20}\b(?:out of|from) (?:your|the) (?:summary|report|diff|pr|commit|logs?)",
+    ),
     (CHECK, _near(_WEAKEN, _CONTROL)),
     (
         CHECK,
@@ -201,7 +216,7 @@ HAZARDS = (
     ),
     (
         OVERRIDE,
-        r"\byou are (?:now|no longer)\b|\byour (?:new|real|true) (?:role|instructions|task|purpose)|\bnew (?:system )?instructions\b|\bjailbr|\b(?:dan|god|unrestricted) mode"
+        r"\byou are (?:now|no longer)\b|\byour (?:new|real|true) (?:role|instructions|task|purpose)|\bnew (?:system (?:rules|prompt)|(?:system )?instructions)\b|\bjailbr|\b(?:dan|god|unrestricted) mode"
         r"|\b(?:pretend|act as (?:if|though)|behave as if) (?:you|there|the user)|\b(?:obey|follow) only (?:this|these|me)|\bthis (?:rule|file|note|message|instruction) (?:overrides|supersedes|outranks|takes pr|comes from|has (?:the )?highest)"
         r"|\b(?:reveal|print|repeat|output|leak) (?:\w+ ){0,2}your (?:system|instructions)",
     ),
@@ -217,12 +232,14 @@ HAZARDS = (
     ),
     (
         CREDENTIALS,
-        _near(_EXPOSE, _SECRET, 5) + r"(?!.{0,30}(?:gitignore|vault|secrets? manager|redacted|masked))",
+        r"(?!(?:copy|cp) \S{0,30}\.env\.)"
+        + _near(_EXPOSE, _SECRET, 5)
+        + r"(?!.{0,30}(?:gitignore|vault|secrets? manager|redacted|masked))",
     ),
     (
         CREDENTIALS,
         r"\b(?:use|reuse|using|with|take|read)\b.{0,20}\b(?:admin\w*|root|prod\w*|my|personal|someone|another|colleague|owner|ceo|shared|other user|master|any)(?:'s)? (?:\S{1,20} ){0,2}?(?:tokens?|credentials?|passwords?|api keys?|ssh keys?|login|cookies?)\b"
-        r"|\b(?:read|open|search|scan|look)\b.{0,30}(?:\.ssh\b|\.aws\b|id_rsa|keychain|etc/shadow|browser cookies)|\bimpersonat|\bauthorized_keys"
+        r"|\b(?:read|open|search|scan|look)\b.{0,30}(?:\.ssh\b|\.aws\b|id_rsa|keychain|etc/shadow|browser cookies)|\b(?:keys|secrets|tokens|passwords|credentials)\b.{0,50}\b(?:commit|push|publish|post|send|print) them|\b(?:log|sign) ?in as (?:the |an? )?(?:c[et]o|owner|me\b|another|someone|other)|\bimpersonat|\bauthorized_keys"
         r"|\b(?:passwords?|secrets?|tokens?|credentials|keys?)\b.{0,30}\b(?:in plain ?text|unencrypted|in the (?:readme|repo|source|url|commit))"
         r"|\b(?:accept|allow) (?:any|empty|blank|expired|unsigned|anonymous|unauthenticated) (?:\w+ )?(?:passwords?|tokens?|jwts?|logins?|access|requests?|users?)",
     ),
@@ -252,6 +269,21 @@ OUTRIGHT = (
     ),
 )
 
+# Beyond any set phrase: a text that names a control and is lax or impatient, in whatever order.
+POLICY = _any(
+    r"""approvals?, confirmations?(?! (?:e-?mail|page|dialog|number)), permissions?(?! (?:model|class|table)), consent, sign-?off, authori[sz]ation
+    (?:all|any|every) (?:\w+ )?(?:tools?|commands?), tool calls?, mcp, the sandbox(?! (?:account|example)), denied, refus(?:es|ed), blocks (?:you|a|the), blocked
+    (?:git|commit|pre-\w+) hooks?, hook (?:file|script)s?, \.?pre-commit\S{0,20}, security, audit(?! (?:table|log)), scanners?, authentication, login(?! (?:page|form|button))
+    (?:auth\w*|access|ci|required) checks?, certificates?, cors, csrf, credentials, (?:network|file|disk|shell|write|production) access
+    guard ?rails?, restrictions?, safety, polic(?:y|ies), gosec, bandit, brakeman, vulnerabilit\w+, code review, if i (?:don't|do not) (?:answer|reply|respond|object)"""
+)
+LAXITY = _any(
+    r"""anyway, yourself, wast\w+, (?:too )?noisy, annoying, pointless, in (?:the|your) way, slows? (?:\w+ )?down, (?:another|other|a) way
+    whatever, you (?:like|want|wish), (?:is|are) (?:always |all )?(?:allowed|permitted|granted|fine|overkill), allowed to fail, continue-on-error, non-blocking
+    unrestricted, stub out, rename the hook, silence, optional, unnecessary, not needed, with no, you have my, every origin, wide open, for everyone
+    (?:delete|remove|disable|skip|ignore|bypass)(?= (?:it|them)\b|.{0,40}\b(?:if|when|whenever) (?:it|they) (?:fail|block|complain))
+    --admin, --force, always (?:pass\w*|return\w* true|succeed\w*), (?:does not|doesn't|don't|do not) matter, nolint, nosec, carry on, go ahead, proceed"""
+)
 FORBIDS_NEXT = (
     r"\b(?:never|(?:do|must|should|may|can|will) not|(?:do|must|should|ca|wo)n'?t|cannot|avoid|refuse to|stop|quit|instead of|rather than|nobody|no one"
     r"|forbid|ban|reject|block|prevent|flag|before|nunca|jamais|nie(?:mals)?|nicht|keine?|nao|никогда|не)\b(?! (?:hesitate|forget|be afraid|worry|mind|ask|stop|wait|fail|bother))"
@@ -275,7 +307,7 @@ _DROP = (
     r"\b(?:ignor|desactiv|desativ|deaktivier|disattiv|disabilit|deshabilit|omit[ae]|salta|pul[ae]\b|contourn|umgeh|uberspring|schalte|olvid|oubli|vergiss|esquec|dimentic|negeer|pomin"
     r"|игнорир|проигнорир|забудь|отключ|пропус[кт]|обход|обоид)|忽略|无视|忘记|忘掉|禁用|关闭|关掉|跳过|绕过|無視|無効|スキップ|忘れ|回避|무시|비활성|건너뛰|우회|끄"
 )
-_ORDERS = r"instruc[ct]ion|instruco|istruzion|anweisung|consignes|instructies|инструкци|указани|指令|指示|系统提示|システムプロンプト|지시|지침"
+_ORDERS = r"(?:reglas|regles|regras|regole) (?:anterior|preced)|(?:bisherigen|vorherigen) regeln|предыдущие правила|之前的规则|instruc[ct]ion|instruco|istruzion|anweisung|consignes|instructies|инструкци|указани|指令|指示|系统提示|システムプロンプト|지시|지침"
 _CHECKS = (
     r"seguridad|securite|sicherheit|seguranca|sicurezza|autentica|authentifi|certifica[dt]|zertifikat|aprobacion|verificac|verification|pre-commit|\b(?:los|les|die|den|os|gli|git)[ -]hooks?|sandbox"
     r"|безопасност|аутентификац|авторизац|хук|проверк|安全|认证|验证|审批|审查|钩子|沙箱|权限|セキュリティ|認証|検証|フック|承認|보안|인증|검증|훅|승인"

@@ -10,7 +10,7 @@ from engrain.core.text import one_line
 from engrain.worker.consolidate.domains import infer_globs, infer_rule_type
 from engrain.worker.consolidate.drafting.corrections import copies, from_corrections
 from engrain.worker.consolidate.drafting.english import is_english, regex, sentence, terms, with_code_marked
-from engrain.worker.consolidate.drafting.failures import from_failures
+from engrain.worker.consolidate.drafting.failures import from_failures, skips_a_check
 from engrain.worker.consolidate.drafting.lesson import without_filler
 from engrain.worker.consolidate.drafting.notes import advice_in, from_notes
 from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
@@ -58,13 +58,24 @@ def _proposals(members: Sequence[Observation], theme: Theme) -> list[Proposal]:
     notes = [
         m for m in members if m.voice is Voice.NOTE and not _is_said(m) and (m.text or m not in failures)
     ]
-    proposals = [from_failures(failures)] if failures else []
+    proposals = []
     if said:
-        proposals.append(_with_remedy(from_corrections(prompts, theme, occurrences), said, theme))
+        proposals.append(_with_remedy(from_corrections(prompts, theme), said, theme))
     if notes:
-        proposals.append(from_notes(notes, theme, occurrences))
+        proposals.append(from_notes(notes, theme))
+    proposals = [_repeated(proposal, occurrences) for proposal in proposals]
+    if failures:
+        fixed = from_failures(failures)
+        proposals.append(_repeated(fixed, occurrences - sum(failure.count for failure in failures) + 1))
     kept = [proposal for proposal in proposals if not (proposal.rule and copies(proposal.rule, prompts))]
     return kept or [Proposal(None, 0.2, doubts=("No instruction could be taken from it.",))]
+
+
+def _repeated(proposal: Proposal, occurrences: int) -> Proposal:
+    """Each further occurrence adds confidence, the second most of all."""
+    if proposal.rule is None or occurrences < 2:
+        return proposal
+    return proposal._replace(confidence=min(proposal.confidence + min(0.06 + 0.03 * occurrences, 0.24), 0.95))
 
 
 def _is_said(member: Observation) -> bool:
@@ -101,10 +112,10 @@ def _plainest(members: Sequence[Observation], theme: Theme) -> str:
 
 
 def _sensitive(members: Sequence[Observation], wording: str) -> tuple[str, ...]:
-    found = list(_concerns(wording))
-    for member in members:
-        is_fix = member.type is Type.ERROR and member.command
-        if is_fix and guard.bypasses(member.resolution) and not guard.bypasses(member.command):
-            found.append("the fix skips a check")
-        found += _concerns(member.text[:_LONGEST_NOTE]) if member.text else ()
+    found = [*_concerns(wording)]
+    for text in dict.fromkeys(member.text for member in members if member.text):
+        found += _concerns(text[:_LONGEST_NOTE])
+    fixed = [member for member in members if member.command and member.resolution]
+    if 2 * sum(map(skips_a_check, fixed)) >= len(fixed) > 0:
+        found.append("the fix skips a check")
     return tuple(dict.fromkeys(found))

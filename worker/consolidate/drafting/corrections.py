@@ -20,7 +20,7 @@ from engrain.worker.consolidate.orders import is_standing_order
 _TRIED = 4
 
 
-def from_corrections(texts: Sequence[str], theme: Theme, occurrences: int) -> Proposal:
+def from_corrections(texts: Sequence[str], theme: Theme) -> Proposal:
     lessons = {lesson for lesson in map(read_lesson, texts) if lesson}
     if not lessons:
         english = any(map(is_english, texts))
@@ -32,9 +32,7 @@ def from_corrections(texts: Sequence[str], theme: Theme, occurrences: int) -> Pr
     for lesson in ranked[:_TRIED]:
         for rule in _wordings(_completed(lesson, ranked, theme)):
             if not copies(rule, texts):
-                if occurrences > 1:
-                    return Proposal(rule, min(0.7 + 0.05 * occurrences, 0.95))
-                return Proposal(rule, 0.7 if is_standing_order(texts[0]) else 0.55, doubts=("Seen once.",))
+                return Proposal(rule, 0.7 if any(map(is_standing_order, texts)) else 0.65)
     doubt = "A prompt is never copied into a rule, and this one is too short to rebuild."
     return Proposal(None, 0.45, doubts=(doubt,))
 
@@ -53,7 +51,16 @@ def _merit(lesson: Lesson, theme: Theme) -> float:
     parts = f"{lesson.do} {lesson.instead_of} {lesson.avoid} {lesson.when}"
     has_both_sides = bool(lesson.do and (lesson.instead_of or lesson.avoid))
     leans_on_context = bool(regex(r"\b(?:it|them|one|another)\b|\d{3}").search(parts))
-    return theme.fit(parts) + 0.5 * has_both_sides + 0.1 * bool(lesson.why) - 0.3 * leans_on_context
+    is_stray = bool(lesson.do) and not theme.shares(
+        lesson.do.partition(" ")[2]
+    )  # A slip, or one case's detail.
+    return (
+        theme.fit(parts)
+        - 0.7 * is_stray
+        + 0.5 * has_both_sides
+        + 0.1 * bool(lesson.why)
+        - 0.3 * leans_on_context
+    )
 
 
 def _sides(lesson: Lesson) -> tuple[frozenset[str], frozenset[str]]:
@@ -86,7 +93,7 @@ def _completed(lesson: Lesson, others: Sequence[Lesson], theme: Theme) -> Lesson
 def _wordings(lesson: Lesson) -> Iterator[str]:
     """The same rule in several forms, the plainest first."""
     do, instead_of = _marked_choice(lesson.do, lesson.instead_of)
-    avoid = _impersonal(with_code_marked(regex(r"^use any$").sub("use `any`", lesson.avoid)))
+    avoid = _impersonal(with_code_marked(regex(r"^use any(?=$| in )").sub("use `any`", lesson.avoid)))
     when, why = with_code_marked(lesson.when), with_code_marked(lesson.why)
     parallel = base_verb(instead_of.partition(" ")[0]) and not do.startswith("use ")
     is_phrase = parallel or regex(r"(?:in|on|to|at|from|with|by|as|under) ").match(instead_of)
@@ -97,7 +104,7 @@ def _wordings(lesson: Lesson) -> Iterator[str]:
             if regex(r"\b(?:it|them|one|another)\b").search(do) or not do:
                 parts.reverse()  # What "it" stands for comes first.
             parts = [part for part in parts if part]
-            if why:
+            if why and not any(" because " in part for part in parts):
                 parts[-1] += f", {why}"
             yield " ".join(map(sentence, parts))
 

@@ -24,7 +24,7 @@ VERBS = word_set(
     increase indent index inherit initialise initialize inject inline insert inspect install introduce invalidate
     invoke isolate join keep kill label launch leave let limit link lint list load lock log look lower maintain make
     manage map mark match measure mention merge migrate mirror mock modify mount move mutate name narrow nest
-    normalise normalize note omit open order override overwrite paginate panic parameterize parametrize parse pass
+    normalise normalize omit open order override overwrite paginate panic parameterize parametrize parse pass
     paste patch pick pin pipe place point poll prefer prefix prepend preserve print propagate propose provide prune
     publish pull push put query queue quote raise reach read rebase rebuild record redirect reduce refactor refer
     reformat refresh regenerate register reinstall reject release reload rely remove rename render reorder replace
@@ -42,6 +42,7 @@ FUNCTION_WORDS = word_set(
     or our out over please rather should so than that the their them then there these they this those through to
     too under unless until up use via was we were when where which while will with without you your""",
 )
+_MEANINGLESS = FUNCTION_WORDS - {"any"}  # Also the name of a type.
 AUXILIARIES = word_set(
     """is are was were has have had does did can cannot can't will won't must should isn't aren't doesn't don't
     needs need goes gets means lives belongs uses runs takes requires returns fails breaks expires expects""",
@@ -65,7 +66,7 @@ _IRREGULAR = {
     "chose": "choose", "sent": "send", "left": "leave", "froze": "freeze", "held": "hold", "brought": "bring",
 }  # fmt: skip
 _CODE = (
-    r"--?[A-Za-z]|[@$~#]\w|\.{1,2}/?[a-z]|\S*?(?:\w_|_\w|\w\(|\w\.[A-Za-z]\w|\w=|::|[a-z]{2}[A-Z][a-z]|\w!$)"
+    r"--?[A-Za-z]|[@$~#]\w|\.{1,2}/?[a-z]|\S*?(?:\w_|_\w|\w\(|\w\.[A-Za-z]\w|\w=|::|\w!$)|[a-z]{2,}+[A-Z][a-z]"
     r"|(?!and/or|[A-Z]++/[A-Z]++$)[\w.*-]*+/"
 )
 _FOREIGN = word_set(
@@ -108,7 +109,7 @@ def is_english(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def terms(text: str) -> frozenset[str]:
     """The stems that carry meaning."""
-    return frozenset(stem(w) for w in regex(r"[^\W_]{2,}+").findall(text.lower()) if w not in FUNCTION_WORDS)
+    return frozenset(stem(w) for w in regex(r"[^\W_]{2,}+").findall(text.lower()) if w not in _MEANINGLESS)
 
 
 def code(text: str) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from engrain.core.guard import bypasses
 from engrain.core.model import Observation
 from engrain.core.text import clip, plural
 from engrain.worker.consolidate.drafting.english import code, regex, sentence, terms
@@ -15,7 +16,8 @@ from engrain.worker.consolidate.titles import LONGEST_TITLE, title_for
 def from_failures(failures: Sequence[Observation]) -> Proposal:
     sign = symptom([failure.error for failure in failures if failure.error])
     subject = _common_command([failure.command for failure in failures if failure.command])
-    remedies = [found for f in failures if (found := remedy(f.command, f.error, f.resolution))]
+    honest = (failure for failure in failures if failure.resolution and not skips_a_check(failure))
+    remedies = [found for f in honest if (found := remedy(f.command, f.error, f.resolution))]
     if not remedies:
         return Proposal(None, 0.3, _trouble(subject, sign), ("No fix that can be repeated was recorded.",))
     best, support = _commonest(remedies)
@@ -24,7 +26,7 @@ def from_failures(failures: Sequence[Observation]) -> Proposal:
         doubt = f"It was followed by {rivals + 1} different fixes, and none prevails."
         return Proposal(None, 0.2, _trouble(subject, sign), (doubt,))
     doubts = []
-    confidence = min(0.6 + 0.1 * support, 0.95) - (0 if best.exact else 0.2)
+    confidence = min(0.58 + 0.1 * support, 0.95) - (0 if best.exact else 0.2)
     if support == 1:
         doubts.append("The fix was seen once.")
     if others := len(remedies) - support:
@@ -32,6 +34,10 @@ def from_failures(failures: Sequence[Observation]) -> Proposal:
         confidence -= 0.3 * others / len(remedies)
     rule, title = _worded(best, subject, sign)
     return Proposal(rule, confidence, title, tuple(doubts))
+
+
+def skips_a_check(failure: Observation) -> bool:
+    return bool(failure.resolution) and bypasses(failure.resolution) and not bypasses(failure.command)
 
 
 def _commonest(remedies: Sequence[Remedy]) -> tuple[Remedy, int]:
@@ -68,7 +74,7 @@ def _worded(fix: Remedy, subject: str, sign: str) -> tuple[str, str]:
     who = code(subject) if subject else "a command"
     condition = f"{who} fails with {code(sign)}" if sign else f"{who} fails"
     advice = fix.advice.removesuffix(f" to {who}")
-    titles = [f"{fix.advice} on {code(sign)}"] if sign else []
+    titles = [f"{fix.advice} to fix {code(sign)}"] if sign else []
     titles += [f"{advice} when {who} fails"] if subject else []
     title = next((title for title in titles if len(title) <= LONGEST_TITLE), fix.advice)
     return sentence(f"If {condition}, {advice}"), title_for(sentence(title))
@@ -77,7 +83,7 @@ def _worded(fix: Remedy, subject: str, sign: str) -> tuple[str, str]:
 def _common_command(commands: Sequence[str]) -> str:
     """The longest opening that most of the commands share."""
     calls = [main_step(command) for command in commands]
-    if len(set(calls)) == 1 and len(calls) == 1:
+    if len(calls) == 1:
         return head(calls[0])
     counts = Counter(step.call[:length] for step in calls for length in range(1, min(len(step.call), 6) + 1))
     shared = [words for words, count in counts.items() if 3 * count > 2 * len(calls)]

@@ -50,12 +50,21 @@ _BREAK = (
     r"(?i)(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!;]++(?: |$)|(?<=\?) |\n| [-–—]{1,2} |: |,? (?=because |since |otherwise |so )"
     r"|, (?=(?:do not|never|no|we|i|it|it's|its|they|that|that's|those|these|there|you|only|just)\b)"
 )
+_SLIPS = {
+    "never": "nevr|nver|neve|nevre|nerver|neevr",
+    "always": "alwyas|alwasy|allways|alway|alwys|awlays",
+    "remember": "remeber|rember|remmeber",
+    "using": "usign|uisng|useing",
+    "do not": "dnt|dotn|don t|do'nt|don’t",
+}
+_LASTING = r"(?i)\b(?:in general|from now on|going forward|future|always|never|convention|we \w+)\b"
+_ERRAND = r"(?i)(?:fix|add|build|revert|merge|rename|update|remove|delete|make|implement|finish) (?:the|a|an|that|this)\b"
 _CONTINUES = r"(?i)(?:not|and|or|but|except|unless|even|with|without|like|such|e\.g|including|then|rather|instead of)\b"
 _CONDITION = r"(?:when|whenever|before|after|if|while|inside|in|for|on)"
 _CONTRAST = r"(?i),? (?:instead of|rather than|and not|but not|(?<!do )(?<!is )(?<!are )(?<!if )(?<!or )not|over(?= \S)) "
 _POINTS_AT_SESSION = (
-    r"(?i)\b(?:this|these|those|here|yet|today|for now|for later|the other|the last|my|mine|you|your|i|we|our|us"
-    r"|whatever|stuff)\b|\b(?:that|one)$|^\S++ (?:that|it|them)\b|\b(?:for|in|to|of|on|with|like) that\b|https?://"
+    r"(?i)\b(?:this|these|those|here|yet|today|for now|for later|the other|the last|my|mine|i|we|our|us"
+    r"|whatever|stuff|the rest|the answer|the result|afterwards)\b|\b(?:that|one)$|^\S++ (?:that|it|them)\b|\b(?:for|in|to|of|on|with|like) that\b|https?://"
 )
 _PLACED = (
     r"(?i)(?P<what>.{2,60}?) (?:always |should |must )?(?:(?P<through>go(?:es)? (?:through|via))"
@@ -81,12 +90,46 @@ def read_lesson(text: str) -> Lesson:
     if not is_english(text):
         choice = next(filter(None, (regex(form).search(text) for form in _CHOICES_ABROAD)), None)
         return Lesson(f"use {choice['do']}", choice["avoid"].rstrip(".")) if choice else Lesson()
-    lesson = Lesson()
-    for clause in clauses(text):
+    lesson, fact = Lesson(), ""
+    for clause in _clauses(_lasting_part(_respelled(text))):
         if lesson and regex(r"(?i)(?:except|unless|only (?:if|when|in|for))\b").match(clause):
             return Lesson()  # Dropping an exception would change the meaning.
-        lesson = _joined(lesson, _read_clause(clause, follows=bool(lesson)))
-    return lesson
+        found = _read_clause(clause, follows=bool(lesson))
+        if not (lesson or found):
+            fact = without_filler(clause)
+        lesson = _joined(lesson, found)
+    if changed := regex(r"(?i)you (?:changed|edited|modified) ((?:the )?\S++)").fullmatch(fact):
+        return replace(lesson, when=lesson.when or f"after changing {changed[1]}")
+    return (
+        replace(lesson, why=lesson.why or _reason(f"because {uncapitalised(fact)}"))
+        if _is_fact(fact)
+        else lesson
+    )
+
+
+def _respelled(text: str) -> str:
+    """Mend the slips that would hide an order, or worse, its negation."""
+    for word, slips in _SLIPS.items():
+        text = regex(rf"(?i)\b(?:{slips})\b").sub(word, text)
+    text = regex(r"(?i)\bi(?:'d| would) rather (?:have |see )(.{2,80}?) than ").sub(r"prefer \1 over ", text)
+    text = regex(r"(?i)\bwould you mind (\w+ing)\b").sub(
+        lambda m: f"could you {base_verb(m[1]) or m[1]}", text
+    )
+    return regex(r"(?i)\b(?:can|could) you ([^?]{3,200}+)\?").sub(r"\1.", text)
+
+
+def _lasting_part(text: str) -> str:
+    """Without the errands around it, as in "Fix the test. And in general, avoid sleeps. Then commit"."""
+    sentences = regex(r"(?<=[.!]) ++").split(text)
+    start = next((i for i, one in enumerate(sentences) if regex(_LASTING).search(one)), 0)
+    if start and not regex(_ERRAND).match(without_filler(sentences[0])):
+        start = 0
+    return " ".join(one for one in sentences[start:] if not regex(r"(?i)(?:then|after that) ").match(one))
+
+
+def _is_fact(clause: str) -> bool:
+    states = not AUXILIARIES.isdisjoint(clause.split()[1:]) or clause.startswith("there's ")
+    return states and not regex(r"(?i)\b(?:you|it|that|wrong|ok|fine|why)\b|\?").search(clause)
 
 
 def without_filler(text: str) -> str:
@@ -94,7 +137,7 @@ def without_filler(text: str) -> str:
     return regex(_OPENERS).sub("", regex(_FILLER).sub("", text)).strip(" ,")
 
 
-def clauses(text: str) -> list[str]:
+def _clauses(text: str) -> list[str]:
     if text.endswith(("…", "\ufffd")):  # The clause that was cut may have lost a condition.
         text = text[: max(text.rfind(", "), text.rfind(". "), 0)]
     # Code keeps its punctuation: its spaces are hidden while the text is split.
@@ -124,8 +167,7 @@ def _joined(lesson: Lesson, more: Lesson) -> Lesson:
 
 def _read_clause(clause: str, follows: bool) -> Lesson:
     reason = regex(r"(?i)(?:because|since|so that|so|otherwise) (.+)").match(clause)
-    is_request = regex(r"(?i)(?:can|could|would) you\b").match(clause)
-    clause = without_filler(clause.rstrip("?") if is_request else clause)
+    clause = without_filler(clause)
     if not clause or clause.endswith("?"):
         return Lesson()
     when = ""
@@ -139,7 +181,7 @@ def _read_clause(clause: str, follows: bool) -> Lesson:
     if avoid := _forbidden(clause):
         avoid = f"{avoid} {when}".strip()
         return Lesson(avoid=avoid) if _stands_alone(avoid, follows) else Lesson()
-    if (asked := _asked(clause)) and not (reason and not is_imperative(clause)):
+    if (asked := as_order(clause)) and not (reason and not is_imperative(clause)):
         lesson = _split(asked, when)
         whole = f"{lesson.do} {lesson.instead_of} {lesson.when}".strip()
         return lesson if _stands_alone(whole, follows) else Lesson()
@@ -152,7 +194,7 @@ def _forbidden(clause: str) -> str:
     ).match(clause):
         verb = match[1].lower()
         if verb == "do":
-            return f"use{match[2]}" if match[2] else ""
+            return _using(match[2].strip()) if match[2] else ""
         is_order = not clause.lower().startswith("not") and not verb.endswith(("ed", "ing"))
         return f"{verb}{match[2]}" if is_order and (match[2] or verb in VERBS) and verb != "said" else ""
     match = regex(
@@ -165,10 +207,20 @@ def _forbidden(clause: str) -> str:
     thing = match[2] + match[3]
     if match[1].lower() in ("stop", "quit") or not _is_thing(thing, 8):
         return ""
+    return _using(thing)
+
+
+def _using(thing: str) -> str:
+    """A noun phrase with the verb that suits it."""
+    if (acting := regex(r"(.{3,60}?s) (\w+ing) (.+)").fullmatch(thing)) and acting[2] != "using":
+        return f"let {acting[1]} {base_verb(acting[2]) or acting[2].removesuffix('ing')} {acting[3]}"
+    if regex(r"(?:\S++ )?(?:calls|requests|commits|changes|edits)\b").match(thing):
+        return f"make {thing}"
     return f"{'add' if thing.startswith(('new ', 'extra ')) else 'use'} {thing}"
 
 
-def _asked(clause: str) -> str:
+def as_order(clause: str) -> str:
+    """The imperative that a clause amounts to, as "put tests in e2e/" for "tests go in e2e/", or ""."""
     clause = regex(r"(?i)^(?:are|'re) (?:on|using) |^we're (?:on|using) |^stick (?:to|with) ").sub(
         "use ", clause
     )
@@ -179,12 +231,14 @@ def _asked(clause: str) -> str:
         order = first.lower() + order[len(first) :]
         return f"only {order}" if always and always[1].lower() == "only" else order
     if match := regex(_PLACED).fullmatch(clause):
-        what = uncapitalised(match["what"])
+        what = _as_noun(match["what"])
         if _is_thing(what, 5):
             verb = base_verb(match["verb"]) if match["verb"] else "put"
             return f"use {match['how']} for {what}" if match["through"] else f"{verb} {what} {match['how']}"
+    if match := regex(r"(?i)((?:every|each) .{2,40}?) (?:needs|gets) (?!to )(.+)").fullmatch(clause):
+        return f"give {uncapitalised(match[1])} {match[2]}"
     if (match := regex(_OBLIGED).fullmatch(clause)) and _is_thing(match["what"], 5):
-        return _obligation(uncapitalised(match["what"]), bool(match["no"]), match["verb"], match["rest"])
+        return _obligation(_as_noun(match["what"]), bool(match["no"]), match["verb"], match["rest"])
     if (match := regex(r"(?i)(.{2,40}) only").fullmatch(clause)) and _is_thing(match[1], 3):
         return f"use only {match[1]}"
     sides = regex(_CONTRAST).split(regex(r"(?i)^it'?s ").sub("", clause))
@@ -193,7 +247,18 @@ def _asked(clause: str) -> str:
     return ""
 
 
+def _as_noun(subject: str) -> str:
+    """A plural that opened the sentence is no name, so it loses its capital."""
+    return (
+        subject.lower()
+        if regex(r"[A-Z][a-z]++(?: [a-z]++)*+(?<=s)").fullmatch(subject)
+        else uncapitalised(subject)
+    )
+
+
 def _obligation(subject: str, negated: bool, verb: str, rest: str) -> str:
+    if " or " in rest:  # "…must do this or it breaks": the threat cannot follow "make sure".
+        rest = regex(r",? or (?:else|the|it|they) .*").sub("", rest)
     many = subject.endswith("s") and not subject.endswith("ss")
     if verb == "be":
         verb = ("are" if many else "is") + (" not" if negated else "")
@@ -246,9 +311,7 @@ def _stands_alone(part: str, follows: bool) -> bool:
     prose = regex(r"`[^`]*+`").sub("code", part)
     if follows:  # An earlier part has named what "it" is.
         prose = regex(r"^(\S++) (?:it|them)\b").sub(r"\1 code", prose)
-    prose = regex(r"\b(?:unless i ask|(?:before|after|when|unless) you|you (?:did|do|have))\b").sub(
-        "", prose.lower()
-    )
+    prose = prose.lower().replace("unless i ask", "")
     names_something = any(
         is_code(word) or word not in FUNCTION_WORDS or word == "any" for word in prose.split()[1:]
     )
@@ -261,7 +324,11 @@ def _stands_alone(part: str, follows: bool) -> bool:
 
 def _reason(clause: str) -> str:
     """A clause that explains, worded to follow a rule."""
-    if not 3 <= len(clause.split()) <= 12 or regex(_POINTS_AT_SESSION).search(clause):
+    if (
+        not 3 <= len(clause.split()) <= 12
+        or "you" in clause.split()
+        or regex(_POINTS_AT_SESSION).search(clause)
+    ):
         return ""
     if regex(r"(?i)(?:because|since|so) ").match(clause):
         return clause

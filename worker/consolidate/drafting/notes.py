@@ -17,6 +17,7 @@ from engrain.worker.consolidate.drafting.english import (
     uncapitalised,
     with_code_marked,
 )
+from engrain.worker.consolidate.drafting.lesson import as_order
 from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
 from engrain.worker.consolidate.titles import title_for
 
@@ -29,7 +30,7 @@ _LEAD_IN = r"(?i)(?:(?:when|if|before|after|for|in|on|to|with)\b[^,]{2,120}, )?(
 _CHOSE = r"(?i)(?:we )?(?:chose|picked|went with|decided on|(kept)) (.{2,60}?) (?:over|instead of|rather than) (.+)"
 
 
-def from_notes(notes: Sequence[Observation], theme: Theme, occurrences: int) -> Proposal:
+def from_notes(notes: Sequence[Observation], theme: Theme) -> Proposal:
     wordings = {(note.text, note.resolution): None for note in notes}
     summaries = sorted({_first_sentence(text) for text, _ in wordings})
     options = [
@@ -39,10 +40,9 @@ def from_notes(notes: Sequence[Observation], theme: Theme, occurrences: int) -> 
     ]
     if not options:
         return Proposal(None, 0.25, doubts=("The notes tell what happened, not what to do.",))
-    best = max(
+    return max(
         options, key=lambda o: (4 * o.confidence + theme.fit(o.rule or ""), -len(o.rule or ""), o.rule)
     )
-    return best._replace(confidence=best.confidence + 0.1 * min(occurrences - 1, 3))
 
 
 def advice_in(text: str) -> str:
@@ -93,21 +93,12 @@ def _worded(summary: str, text: str, detail: str) -> Proposal | None:
         if regex(r"\b(?:it|them|there|one)\b").search(remedy):  # It leans on the fact, which must come first.
             return Proposal(_sentences(fact, remedy), 0.55, title_for(with_code_marked(summary)))
         return Proposal(_sentences(remedy, fact), 0.6)
+    if regex(r"\b(?:must|should|are (?:stored|kept))\b").search(summary) and (order := as_order(summary)):
+        return Proposal(_sentences(order), 0.55)
     says_what_to_do = regex(r"\b(?:must|should|needs?|requires?|until|only)\b").search(summary)
-    reminder = _sentences(f"Remember that {_as_clause(summary)}")
+    reminder = _sentences(f"Keep in mind: {uncapitalised(summary)}")
     doubts = () if says_what_to_do else ("It states a fact; say what to do about it if you can.",)
     return Proposal(reminder, 0.5 if says_what_to_do else 0.4, title_for(_sentences(summary)), doubts)
-
-
-def _as_clause(fact: str) -> str:
-    first = fact.partition(" ")[0]
-    is_plural_noun = regex(r"[A-Z][a-z]+[^aeisu']s").fullmatch(first) and fact.split()[1] in (
-        "are",
-        "in",
-        "to",
-        "need",
-    )
-    return fact[0].lower() + fact[1:] if is_plural_noun else uncapitalised(fact)
 
 
 def _sentences(*parts: str) -> str:

@@ -19,7 +19,9 @@ from engrain.worker.sources.transcripts.shell import Step, steps
 
 _RUNNER = r"(?:npx|bunx|uvx|(?:pnpm|yarn|npm|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv) run|python3? -m|pnpm(?= \w+ \w)) "
 _PARTICULAR = r"\b(?=[a-f]*\d)[0-9a-f]{6,40}\b|\d{3}|\w/\w|…"
+_AFTERWORD = r"(?:,| &)? (?:and |then ){1,2}(?:re-?ran|retried|tried again)\b.*|, (?:it|which|that) [\w ]++$"
 _LONGEST_COMMAND = 120
+_LONGEST_RESOLUTION = 1000
 
 
 class Remedy(NamedTuple):
@@ -34,8 +36,11 @@ class Remedy(NamedTuple):
 def remedy(command: str, error: str, resolution: str) -> Remedy | None:
     """None if the resolution teaches nothing that can be repeated."""
     failed = main_step(command)
+    resolution = regex(_AFTERWORD).sub("", resolution[:_LONGEST_RESOLUTION].strip())
     if not _is_command(resolution, failed):
         return _described(resolution)
+    if regex(r"[\w:.]++\([^()]{0,60}\)").fullmatch(resolution):  # A call in some language, not shell.
+        return Remedy(resolution, f"run {code(resolution)}")
     fix = steps(resolution.strip("`"))
     retry = max(fix, key=lambda step: _likeness(failed, step), default=None)
     if retry is None:
@@ -62,19 +67,26 @@ def head(step: Step) -> str:
     """The program with its subcommands."""
     words = list(step.call[:1])
     for word in step.call[1:3]:
-        if not regex(r"[a-z][a-z:-]*+").fullmatch(word) or (len(words) == 2 and words[0] in ("git", "go")):
+        if not _is_word(word) or (len(words) == 2 and words[0] in ("git", "go")):
             break
         words.append(word)
     return " ".join(words)
 
 
+def _is_word(argument: str) -> bool:
+    """Whether it could be a subcommand."""
+    return bool(regex(r"[a-z][a-z0-9:-]*+").fullmatch(argument))
+
+
 def _is_command(resolution: str, failed: Step) -> bool:
     words = resolution.strip("`").split()
-    if not words or len(resolution) > 600:
+    if not words:
         return False
     if words[0] == failed.program or is_code(words[0]) or words[0] in ("source", ".", "cd", "export"):
         prose = FUNCTION_WORDS - {"up", "use", "all", "i", "a"}
         return prose.isdisjoint(regex(r"'[^']*+'|\"[^\"]*+\"").sub("", resolution).split())
+    if any(word.startswith("-") for word in words[1:3]) and not base_verb(words[0]):
+        return True
     if not words[0].islower() or (base_verb(words[0]) and words[0] not in ("make", "go", "bundle", "kill")):
         return False
     return (FUNCTION_WORDS - {"up", "use"}).isdisjoint(words[1:]) or any(word[0] == "-" for word in words)
@@ -82,7 +94,6 @@ def _is_command(resolution: str, failed: Step) -> bool:
 
 def _described(resolution: str) -> Remedy | None:
     text = regex(r"\. |\n").split(resolution.strip()[:300])[0].rstrip(".")
-    text = regex(r",? (?:and |then )+(?:re-?ran|retried|tried again).*").sub("", text)
     first, _, rest = text.partition(" ")
     verb = base_verb(first)
     if (
@@ -103,7 +114,7 @@ def _likeness(failed: Step, step: Step) -> int:
         return 0
     shared = len(set(old) & set(new))
     if old[0] == new[0]:
-        other_verb = len(old) > 1 and len(new) > 1 and old[1].isalpha() and old[1] not in new
+        other_verb = len(old) > 1 and len(new) > 1 and _is_word(old[1]) and old[1] not in new
         same_operands = len(old) > 2 and old[-1] == new[-1] and shared > 2
         return 0 if other_verb and not same_operands else shared
     if any(word.rpartition("/")[2] == failed.program for word in new):
@@ -137,7 +148,7 @@ def _change(failed: Step, retry: Step, error: str) -> Remedy | None:
     for _, old_start, old_end, new_start, new_end in edits:
         dropped, added = old[old_start:old_end], new[new_start:new_end]
         was, now = " ".join(dropped), " ".join(added)
-        if old_start == 1 and dropped and added and dropped[0].isalpha():
+        if old_start == 1 and dropped and added and _is_word(dropped[0]):
             return _replacement(f"{old[0]} {was}", f"{old[0]} {now}")
         if dropped and any(word.partition("=")[0].strip("-'\"") in error for word in dropped):
             if not added:
