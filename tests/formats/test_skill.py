@@ -55,7 +55,8 @@ def test_a_command_correction_opens_the_missing_section(project):
 def test_a_misconception_is_an_anti_pattern(project):
     _, text = approve(project, "types were checked", "Run tsc too.", place="coding-patterns")
     assert (
-        'one module.\n\n### The "Name" Anti-Pattern\n\n**Wrong:**\n> I assumed the bundler checks types.\n\n'
+        'one module.\n\n### The "The bundler checks types" Anti-Pattern\n\n'
+        "**Wrong:**\n> I assumed the bundler checks types.\n\n"
         "**Right:**\n> Run tsc too.\n\n**Why it matters:**\nIt only strips them"
     ) in text
 

@@ -20,7 +20,7 @@ from engrain.worker.targets.markdown import (
     prose,
     sections,
 )
-from engrain.worker.targets.marks import Shape, mark, quotable_commands, quotable_notes
+from engrain.worker.targets.marks import Shape, headline, mark, quotable_commands, quotable_notes
 
 SHAPE = Shape(
     first_line=r"### |\*\*Key Insight:\*\*",
@@ -31,7 +31,7 @@ _ANTI_PATTERNS = ("Anti-Patterns", "Antipatterns", "Self-Check")
 _COMMANDS = ("Workarounds", "Commands")
 _REFERENCE = ("Quick Reference",)
 _CONTEXT = ("Context", "Principles")
-_MISTAKEN = re.compile(r"\b(?:assum|thought|expected|believed|mistook|wrongly)", re.IGNORECASE)
+_MISTAKEN = re.compile(r"\b(?:assumed|assuming|thought|believed)(?: that)? (?=\S)", re.IGNORECASE)
 _QUOTED = re.compile(r'"([^"\n]{6,120})"|`([^`\n]{0,60}(?:[Ee]rror|denied|not |E[A-Z]{4})[^`\n]{0,60})`')
 _SHELL_BLOCK = re.compile(
     r"^ *```(?:bash|sh|shell|zsh|console)? *\n(.{1,400}?)\n *```", re.MULTILINE | re.DOTALL
@@ -74,12 +74,15 @@ def _pattern(text: str, proposal: Proposal) -> str:
 def _misconception(text: str, proposal: Proposal) -> str:
     rule, details = proposal.rule, _details(proposal.evidence)
     wrong = next(filter(_MISTAKEN.search, details), f"Overlooking this: {rule.title}")
+    # An anti-pattern is named after the mistake, whereas the rule's title says what is right.
+    belief = _MISTAKEN.split(wrong, maxsplit=1)[-1]
+    name = headline(belief[0].upper() + belief[1:]).replace('"', "'")
     reasons = [sentence for sentence in details if sentence != wrong][:2]
     return _add(
         text,
         _ANTI_PATTERNS,
         proposal,
-        f'### The "{plain(rule.title).replace(chr(34), chr(39))}" Anti-Pattern',
+        f'### The "{plain(name)}" Anti-Pattern',
         f"**Wrong:**\n> {plain(wrong)}",
         f"**Right:**\n> {plain(rule.text)}",
         f"**Why it matters:**\n{plain(' '.join([*reasons, _how_often(proposal)]))}",
