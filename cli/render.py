@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rich.console import Group, JustifyMethod, RenderableType
+from rich.console import Console, ConsoleOptions, Group, JustifyMethod, RenderableType, RenderResult
+from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
@@ -24,6 +25,17 @@ _RELATIONS = {
 }
 
 
+class _Table(Table):
+    """A table whose lines are not padded with spaces, which would wrap when the window shrinks."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        drawn = super().__rich_console__(console, options)
+        for parts in Segment.split_lines(part for part in drawn if isinstance(part, Segment)):
+            row = Text.assemble(*((part.text, part.style or "") for part in parts), no_wrap=True)
+            row.rstrip()
+            yield row
+
+
 def text(content: str, style: str = "") -> Text:
     """Any text, shown as text."""
     return Text(visible(content), style=style)
@@ -40,7 +52,7 @@ def confidence(value: float) -> Text:
 
 def labelled(rows: Iterable[Row], width: int = 10) -> Table:
     """Labels on the left, and beside each its content, wrapped under itself."""
-    table = Table.grid(padding=(0, 1))
+    table = _Table.grid(padding=(0, 1))
     table.add_column(min_width=width, no_wrap=True)
     table.add_column(overflow="fold")
     for label, content in rows:
@@ -50,7 +62,7 @@ def labelled(rows: Iterable[Row], width: int = 10) -> Table:
 
 def table(*headings: str, right: Sequence[str] = ()) -> Table:
     """A listing whose last column takes the room that is left."""
-    listing = Table(box=None, pad_edge=False, header_style="dim")
+    listing = _Table(box=None, pad_edge=False, header_style="dim")
     for heading in headings:
         justify: JustifyMethod = "right" if heading in right else "left"
         listing.add_column(heading, justify=justify, no_wrap=heading != headings[-1], overflow="fold")
@@ -86,7 +98,7 @@ def diff(edits: Sequence[Edit], root: Path) -> Group:
 
 
 def _hunks(lines: Sequence[str]) -> Table:
-    grid = Table.grid(padding=(0, 1))
+    grid = _Table.grid(padding=(0, 1))
     grid.add_column(width=1)
     grid.add_column(overflow="fold")
     for diff_line in lines[1:]:

@@ -28,6 +28,7 @@ _FIELDS = tuple(Observation.__dataclass_fields__)
 _TYPES, _VOICES = ({member.value: member for member in kind} for kind in (Type, Voice))
 
 # Driver SQL, because this is the hot path of a bulk read. A null copy means "after all the others".
+# An entry that is read again may have recurred since, or found its fix.
 _STORE = """
     INSERT INTO observations (
         project_id, source, key, copy, stage, stored_at, type, voice, category, text, command, error,
@@ -36,8 +37,9 @@ _STORE = """
         SELECT max(copy) + 1 FROM observations WHERE project_id = ?1 AND source = ?2 AND key = ?3), 0),
         'new', ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21)
     ON CONFLICT (project_id, source, key, copy) DO UPDATE
-        SET count = excluded.count, timestamp = max(timestamp, excluded.timestamp), stage = 'new'
-        WHERE excluded.count > count AND stage != 'archived'
+        SET count = max(count, excluded.count), timestamp = max(timestamp, excluded.timestamp), stage = 'new',
+            command = excluded.command, error = excluded.error, resolution = excluded.resolution
+        WHERE stage != 'archived' AND (excluded.count > count OR resolution = '' AND excluded.resolution != '')
 """
 
 

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,8 +23,12 @@ def write(edit: Edit) -> None:
     if edit.style is Style.APPENDED:
         change_appended(edit.path, lambda current: merged(edit, current))
         return
-    with _producer_lock(edit.lock) if edit.lock and edit.lock.parent.is_dir() else nullcontext():
-        current = read_bytes(edit.path)
+    lock = edit.lock if edit.lock and edit.lock.parent.is_dir() else None
+    current = read_bytes(edit.path)
+    # Rolling back what was never written must not wait for a lock that is the reason why.
+    needed = lock and (merged(edit, current) != current or temporary_name(lock).exists())
+    with _producer_lock(lock) if lock and needed else nullcontext():
+        current = read_bytes(edit.path) if needed else current
         content = merged(edit, current)
         if content == current:
             if os.path.lexists(leftover := temporary_name(edit.path)):
@@ -51,36 +55,40 @@ def require_same_place(path: Path) -> None:
 
 @contextmanager
 def _producer_lock(lock: Path) -> Iterator[None]:
-    """A file that holds the time. The producer drops entries while it exists, so it is held briefly."""
-    deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
-    while not _take(lock):
-        if _is_stale(lock):
-            lock.unlink(missing_ok=True)
-        elif time.monotonic() > deadline:
-            raise BusyError(
-                f"Another program holds the lock {lock}.", "Nothing was changed. Try again shortly."
-            )
-        else:
-            time.sleep(0.02)
+    """A file that holds the time. The producer drops entries while it exists, so it is held briefly.
+
+    It is linked into place, since the producer deletes a lock that it finds empty. Its second name
+    shows that a lock which a killed process left is ours.
+    """
+    ours = temporary_name(lock)
+    _release(lock, ours)
     try:
+        with ours.open("x") as file:
+            file.write(datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"))
+        _acquire(lock, ours)
         yield
     finally:
-        lock.unlink(missing_ok=True)
+        _release(lock, ours)
 
 
-def _take(lock: Path) -> bool:
-    # Linked into place, because the producer deletes a lock that it finds empty.
-    draft = temporary_name(lock)
-    draft.unlink(missing_ok=True)
-    try:
-        with draft.open("x") as file:
-            file.write(datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"))
-        os.link(draft, lock)
-    except FileExistsError:
-        return False
-    finally:
-        draft.unlink(missing_ok=True)
-    return True
+def _acquire(lock: Path, ours: Path) -> None:
+    deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(FileExistsError):
+            os.link(ours, lock)
+            return
+        if _is_stale(lock):
+            lock.unlink(missing_ok=True)
+        else:
+            time.sleep(0.02)
+    raise BusyError(f"Another program holds the lock {lock}.", "Nothing was changed. Try again shortly.")
+
+
+def _release(lock: Path, ours: Path) -> None:
+    with suppress(FileNotFoundError):
+        if os.path.samestat(lock.lstat(), ours.lstat()):
+            lock.unlink()
+    ours.unlink(missing_ok=True)
 
 
 def _is_stale(lock: Path) -> bool:
