@@ -33,4 +33,4 @@ def observation_texts(
             or_(observations.c.category.collate("NOCASE") == category, observations.c.type == category)
         )
     newest = query.order_by(observations.c.timestamp.desc(), observations.c.id.desc())
-    yield from connection.execute(newest).tuples()
+    yield from ((id_, text) for id_, text in connection.execute(newest))

@@ -77,7 +77,13 @@ def search(
     from engrain.worker.recall.search import search_observations, search_rules
 
     context = open_context(project, read_only=True)
-    asked = (context.db, context.projects, " ".join(query or ()), category, limit)
+    asked = (
+        context.db,
+        context.projects or [context.project_or_folder],
+        " ".join(query or ()),
+        category,
+        limit,
+    )
     rules = search_rules(*asked) if where is Where.RULES else []
     seen = search_observations(*asked) if where is Where.OBSERVATIONS else []
     if as_json:

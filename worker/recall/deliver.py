@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection as Driver
 
 _MOST_AT_START, _ROOM_AT_START = 30, 4000
-_CATCH_UP_UNTIL = 0.15  # Seconds of processor time.
+_CATCH_UP_UNTIL = 0.13  # Seconds of processor time.
 
 
 class Delivery:
@@ -70,7 +70,7 @@ class Delivery:
                 catch_up(
                     self.driver, self.project_id, self.root, self.outdated, self.event.text, _CATCH_UP_UNTIL
                 )
-            except self.driver.OperationalError:  # Locked. The other sources' rules can still be given.
+            except Exception:  # Most likely a lock. The other sources' rules can still be given.
                 return
             self.outdated = []
 

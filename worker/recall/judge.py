@@ -19,9 +19,9 @@ FURTHER_WORD = 0.75  # Each further shared word adds less.
 FURTHER_SENSE = 0.2
 USUAL_TASK, USUAL_RULE = 3.5, 12  # In words, by their weights. Longer texts share more by chance.
 
-_HEAD, _TAIL = 1200, 400  # Characters read of a long task. Pasted material is mostly in the middle.
-_MOST_TERMS = 64
-_MOST_HOLDERS = 300
+_HEAD, _TAIL = 700, 300  # Characters read of a long task. Pasted material is mostly in the middle.
+_MOST_TERMS = 40
+_MOST_HOLDERS = 200
 _SHORTLIST = 24
 _IMAGINED_RULES = 30  # Counted along with the real ones, since a handful says nothing about rarity.
 
@@ -41,7 +41,7 @@ def judge(driver: "Driver", project_id: int, text: str) -> list[Verdict]:
 
 
 def retrieve(
-    driver: "Driver", project_id: int, weights: dict[str, float]
+    driver: "Driver", project_id: int, weights: dict[str, float], most_terms: int = _MOST_TERMS
 ) -> tuple[dict[str, float], list[index.Entry]]:
     """What each term is worth among this project's entries, and the entries that have the most of them."""
     from math import log
@@ -49,7 +49,7 @@ def retrieve(
     total = index.size(driver, project_id) + _IMAGINED_RULES
     worth: dict[str, float] = {}
     sums: dict[str, float] = {}
-    for term in sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_TERMS]:
+    for term in sorted(weights, key=weights.__getitem__, reverse=True)[:most_terms]:
         if holders := index.holders(driver, project_id, term, _MOST_HOLDERS):
             rarity = max(log(total / len(holders)) / log(total), 0.05)
             share = TOPIC_SHARE if term[0] == TOPIC else STACK_SHARE if term[0] == STACK else 1.0
@@ -98,7 +98,7 @@ def _sum(values: list[float], further: float) -> float:
     return sum(value * further**rank for rank, value in enumerate(sorted(values, reverse=True)))
 
 
-def _brevity(terms: dict[str, float], usual: int) -> float:
+def _brevity(terms: dict[str, float], usual: float) -> float:
     length = sum(weight for term, weight in terms.items() if is_word(term))
     return float((usual / max(length, usual)) ** 0.35)
 

@@ -67,7 +67,7 @@ def error_lines(command: str, output: str, failed: bool | None) -> str:
 
 def programs(command: str) -> list[str]:
     """The programs that a command line runs, leaving out those that only read a pipe."""
-    return ["".join(filter(str.isalnum, step[0])) for step in _steps(command)]
+    return ["".join(filter(str.isalnum, step[0].lower())) for step in _steps(command)]
 
 
 def _shows_files(command: str) -> bool:

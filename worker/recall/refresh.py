@@ -21,13 +21,13 @@ from engrain.worker.recall import stamps, vocabulary
 from engrain.worker.recall.terms import EVERYDAY, Terms, is_word
 from engrain.worker.recall.triggers import signatures, triggers
 from engrain.worker.scrub import safe
-from engrain.worker.targets import all_targets
+from engrain.worker.targets import agent_files, all_targets
 
 # Raise the number when terms are made differently, so that every entry is made again.
 _METHOD = digest(f"1 {vocabulary.SOURCE.decode()}")
 _UNREVIEWED_CONFIDENCE = 0.7
 _LONGEST_UNREVIEWED = 700
-_ALWAYS_IN_TIME = 3
+_ALWAYS_IN_TIME = 30  # Entries made even when time is up, so that the hook always gets further.
 
 
 class Text(NamedTuple):
@@ -144,11 +144,15 @@ def _read(project: Project, name: str) -> tuple[str, list[str], dict[str, list[K
     watched = stamps.paths_to_watch(str(project.path), name)
     stamp = stamps.stamp_of(watched)
     claimed = stamps.claimed_by_others(str(project.path), name)
+    # The agents' own files change most often, and importing every other target takes 30 ms.
+    target = next((t for t in agent_files.TARGETS if t.name == name), None) or all_targets().get(name)
     files = defaultdict(list)
     with suppress(EngrainError, OSError):  # What cannot be read holds no rule for the agent either.
-        for rule in all_targets()[name].read(project) if name in all_targets() else ():
-            if rule.path and str(rule.path) not in claimed:
-                files[str(rule.path)].append(rule)
+        for rule in target.read(project) if target else ():
+            path = str(rule.path or "")
+            is_storable = path.encode(errors="ignore").decode() == path  # A file's name need not be text.
+            if path and is_storable and path not in claimed:
+                files[path].append(rule)
     if others := sorted(files.keys() - watched):
         settled = stamp == stamps.stamp_of(watched)
         watched += others

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import islice
 from typing import TypeVar
@@ -13,8 +13,10 @@ from engrain.core.text import clip, digest
 from engrain.db import observations
 from engrain.db.engine import Database
 from engrain.db.search import observation_texts
+from engrain.worker.library.shelf import load_library
 from engrain.worker.recall.words import stem
 from engrain.worker.rulebook import read_rulebook
+from engrain.worker.scrub import safe
 
 T = TypeVar("T")
 
@@ -39,13 +41,13 @@ def search_rules(
     db: Database, projects: Sequence[Project], query: str, category: str | None, limit: int
 ) -> list[Rule]:
     """Our rules, and what the rule files and libraries say. Exact matches first, then the newest."""
-    found = {(r.project_id, r.id): r for project in projects for r in _rules(db, project)}
+    found = {(rule.project_id, rule.id): (rule, text) for p in projects for rule, text in _rules(db, p)}
     wanted = _fold(category or "")
-    newest = sorted(found.values(), key=lambda rule: rule.approved_at)[::-1]
+    newest = sorted(found.values(), key=lambda pair: pair[0].approved_at)[::-1]
     texts = (
-        (rule, f"{rule.title} {rule.text}")
-        for rule in newest
-        if not wanted or wanted in map(_fold, (rule.category, rule.type, rule.rule_type, rule.domain))
+        (rule, text)
+        for rule, text in newest
+        if not wanted or wanted in map(_fold, (rule.category, rule.type, rule.domain))
     )
     return _matching(texts, _parts(query), limit)
 
@@ -65,10 +67,17 @@ def search_observations(
     return [found[id_] for id_ in ids]
 
 
-def _rules(db: Database, project: Project) -> Iterator[Rule]:
-    book = read_rulebook(db, project)
-    yield from (_as_rule(project, known) for known in book.known if known.id not in book.rules)
-    yield from book.rules.values()
+def _rules(db: Database, project: Project) -> Iterator[tuple[Rule, str]]:
+    """Each with the text to search. For a learning, that is its whole page."""
+    book, library = read_rulebook(db, project), load_library(project.path, archives=False)
+    pages = {library.folder / page.path: page for page in library.active}
+    others = (_as_rule(project, known) for known in book.known if known.id not in book.rules)
+    for rule in (*others, *book.rules.values()):
+        if page := rule.path and pages.get(rule.path):
+            labelled = replace(rule, category=safe(page.category), domain=safe(page.text_of("domain")))
+            yield labelled, " ".join([rule.title, rule.text, *page.list_of("tags"), page.body])
+        else:
+            yield rule, f"{rule.title} {rule.text}"
 
 
 def _as_rule(project: Project, known: KnownRule) -> Rule:

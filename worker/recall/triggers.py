@@ -1,14 +1,18 @@
 """The terms that should bring a rule to mind, prepared in advance from its text and its evidence."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from engrain.db.recall_updates import Evidence
-from engrain.worker.recall.fixes import signature
+from engrain.worker.recall.fixes import SUBJECT, error_terms, program_terms
+from engrain.worker.recall.outcomes import programs
 from engrain.worker.recall.terms import EVERYDAY, Terms, is_word
 from engrain.worker.recall.vocabulary import STACK
 
 _FROM_EVIDENCE = 0.5
 _MOST_FROM_EVIDENCE = 24
+_QUOTED = re.compile(r"""['"`‘]([^\s'"`’]{1,80}+)['"`’]""")
 
 
 def triggers(text: str, globs: Iterable[str], evidence: Sequence[Evidence]) -> dict[str, float]:
@@ -22,5 +26,16 @@ def triggers(text: str, globs: Iterable[str], evidence: Sequence[Evidence]) -> d
 
 
 def signatures(evidence: Sequence[Evidence]) -> list[dict[str, float]]:
-    found = (signature(command, error[:400]) for command, error in evidence)
-    return list({frozenset(terms): terms for terms in found if terms}.values())
+    """One for each distinct error. A word counts by the share of the errors that have it."""
+    errors = [(command, error, terms) for command, error in evidence if (terms := error_terms(error[:400]))]
+    seen = Counter(term for _, _, terms in errors for term in terms)
+    found = {}
+    for command, error, terms in errors:
+        # What an error quotes, or the program that it names: the same words about another are another error.
+        subjects = error_terms(" ".join([*_QUOTED.findall(error[:400]), *programs(command)]))
+        weights = dict.fromkeys(program_terms(command), 0.0)
+        for term in terms:
+            share = seen[term] / len(errors)
+            weights[term] = SUBJECT if share == 1 and term in subjects else share
+        found[frozenset(weights)] = weights
+    return list(found.values())
