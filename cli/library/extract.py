@@ -96,12 +96,8 @@ def _preview(screen: Screen, prepared: Prepared, kind: str, *, with_diff: bool) 
             )
         screen.show("", table)
     for page, concerns in prepared.held_back:
-        where = page.item.observation.origin
-        screen.show(
-            render.text(
-                f"Left out as sensitive: {page.item.title} ({where}): {'; '.join(concerns)}.", "yellow"
-            )
-        )
+        what = f"{page.item.title} ({page.item.observation.origin})"
+        screen.show(render.text(f"Left out as sensitive: {what}: {'; '.join(concerns)}.", "yellow"))
     if prepared.held_back and not is_interactive():
         screen.show("Only --confirm-sensitive includes such text.")
     if prepared.known:
@@ -123,10 +119,8 @@ def _report(prepared: Prepared, undo_id: str) -> None:
         for likeness in placement.related[:_HINTS]:
             say(f"  Related: {clip(safe(likeness.other.title), 66)}\n    {FOLDER}/{likeness.other.path}")
         if hint := _refresh_hint(placement):
-            disagrees = placement.related[0].kinship is Kinship.OPPOSED
-            say(
-                f"  It {'contradicts' if disagrees else 'overlaps'} an older page. To settle that:\n    {hint}"
-            )
+            verb = "contradicts" if placement.related[0].kinship is Kinship.OPPOSED else "overlaps"
+            say(f"  It {verb} an older page. To settle that:\n    {hint}")
     say(f"Undo with `engrain undo {undo_id}`.")
 
 

@@ -166,7 +166,7 @@ class TerminalGuide(Guide):
     def _beside(self, likeness: Likeness, label: Text) -> None:
         other = likeness.other
         said = f"{other.path}: {likeness.reason} ({likeness.similarity:.0%})"
-        rows = [
+        rows: list[tuple[Text | str, RenderableType]] = [
             (label, render.line(safe(other.title), "bold")),
             ("", render.line(safe(other.lesson))),
             ("", render.text(said, "dim")),

@@ -43,6 +43,7 @@ def run_refresh(context: Context, scope: str, *, yes: bool, dry_run: bool, as_js
     suggestions = refresh_scope.in_scope(found, scope, refresh_scope.kept_ids(context.db, project))
     asking = is_interactive() and not (yes or dry_run or as_json)
     applied: list[str] = []
+    chosen: list[Suggestion] = []
     if yes and not dry_run:
         chosen = refresh_scope.named(found, scope) or [one for one in suggestions if one.certain]
         applied = _apply_all(context, screen, chosen)
@@ -53,7 +54,7 @@ def run_refresh(context: Context, scope: str, *, yes: bool, dry_run: bool, as_js
     elif asking:
         _ask_about_each(context, screen, suggestions)
     else:
-        left = [one for one in suggestions if one.id not in applied]
+        left = [one for one in suggestions if one not in chosen]
         _list(context, screen, left, with_diffs=dry_run or bool(refresh_scope.named(found, scope)))
 
 
@@ -74,6 +75,8 @@ def _apply_all(context: Context, screen: Screen, chosen: Sequence[Suggestion]) -
         except ChangedError as error:
             note(f"Skipped: {error}")
             continue
+        _card(screen, suggestion, suggestion.id)
+        screen.diff(plan.edits)
         _save(context, screen, plan)
         applied.append(suggestion.id)
     return applied
@@ -94,8 +97,9 @@ def _list(context: Context, screen: Screen, suggestions: Sequence[Suggestion], *
     if ids := [one.id for one in suggestions if not one.by_hand]:
         screen.show(
             "",
-            f"{plural(len(ids), 'proposal')} not applied. `engrain refresh {ids[0]} --dry-run` shows one's diff,",
-            f"and `engrain refresh {ids[0]} --yes` applies it.",
+            f"{plural(len(ids), 'proposal')} not applied.",
+            f"See one's diff with `engrain refresh {ids[0]} --dry-run`.",
+            f"Apply it with `engrain refresh {ids[0]} --yes`.",
         )
 
 

@@ -23,7 +23,7 @@ class Part(StrEnum):
 # A category's own headings. Parts that share one are written under it in turn.
 HEADINGS: dict[str, dict[Part, str]] = {
     "technical-fix": {Part.WHY: "Why It Works"},
-    "pattern": {Part.PROBLEM: "What It Is", Part.SOLUTION: "What It Is", Part.WHY: "Why It Matters"},
+    "pattern": {Part.SOLUTION: "What It Is", Part.PROBLEM: "Why It Matters", Part.WHY: "Why It Matters"},
     "workflow": {
         Part.PROBLEM: "Context",
         Part.SOLUTION: "The Practice",
@@ -46,13 +46,13 @@ RELATED = ("Related", "Related Learnings")
 
 # Authors rename sections freely. These are the names in common use, in learnings and in other documents.
 _NAMES = {
-    Part.PROBLEM: "problem|problem solved|problem statement|context and problem statement|situation|context"
-    "|background|question|gotcha|issue|bug|description|summary|goal|motivation|what happened|root cause|cause",
+    Part.PROBLEM: "problem|problem solved|(?:context and )?problem statement|situation|context|background"
+    "|question|gotcha|issue|bug|description|summary|goal|motivation|what happened|(?:root )?cause",
     Part.SYMPTOMS: "symptoms?|impact|actual behaviou?r|steps to reproduce|how to detect",
     Part.TRIED: "what didn't work|what did not work|what we tried|tried|attempts|what's non-obvious",
     Part.OPTIONS: "options|options considered|considered options|alternatives|alternatives considered",
-    Part.SOLUTION: "solution|solution / application|application|fix|fixed by|how to fix|resolution|workaround"
-    "|what to do|what we chose|decision|decision outcome|practice|pattern|lesson|outcome|approach|how it works"
+    Part.SOLUTION: "solution|(?:solution / )?application|fix|fixed by|how to fix|resolution|workaround"
+    "|what to do|what we chose|decision|decision outcome|practice|pattern|lesson|outcome|approach"
     "|remediation",
     Part.WHY: "why|why it works|why it matters|why this matters|why it helps|rationale|reason",
     Part.WHEN: "when to use|when to apply|how to apply|applicability",
@@ -64,6 +64,10 @@ _NAMES = {
 
 def heading_for(category: str, part: Part) -> str:
     return HEADINGS.get(category, {}).get(part, part.value)
+
+
+def holds_advice(category: str, heading: str) -> bool:
+    return heading == heading_for(category, Part.SOLUTION) or part_named(heading) is Part.SOLUTION
 
 
 @lru_cache(maxsize=1024)

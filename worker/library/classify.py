@@ -30,17 +30,21 @@ _CUES = {
         r"approach|best practice|idiom|reusable|technique|strategy|pattern|convention|prefer|always"
     ),
     "workflow": _any_of(
-        r"steps|process|sequence|checklist|procedure|pipeline|workflow|before (?:you|each|every|merging|releasing)"
+        r"steps|process|sequence|checklist|procedure|pipeline|workflow"
+        r"|before (?:you|each|every|merging|releasing|deploying|committing)"
     ),
     "gotcha": _any_of(
-        r"beware|watch out|trap|edge case|race condition|pitfall|avoid|don't|do not|never|silently|careful|gotcha"
-        r"|must|otherwise|doesn't|does not"
+        r"beware|watch out|trap|edge case|race condition|pitfall|avoid|don't|do not|never|silently|careful"
+        r"|gotcha|must|otherwise|doesn't|does not|will fail|ignores"
     ),
     "concept": _any_of(r"means|refers to|is called|stands for|is defined as|concept"),
     "decision": _any_of(
         r"chose|chosen|decided|decision|trade-?offs?|alternatives?|rationale|opted|in favou?r of"
     ),
 }
+_STRONG_BREAK = re.compile(r"; |, (?:so|otherwise) | [-–—]{1,2} ")
+_ANY_BREAK = re.compile(r"[,;:] | [-–—(]| (?:because|since|so|which|but|otherwise|if|when|unless|and) ")
+_LEANS_ON_CODE = re.compile(r"^(?:it|that|they)\b|\b(?:this|these|here|below|above)\b", re.IGNORECASE)
 _GRAVE = _any_of(
     r"race conditions?|races?|injection|overflows?|data loss|los(?:es?|ing) data|corrupt\w*+|block(?:er|ers)"
     r"|deadlocks?|outage|xss|vulnerab\w++|critical"
@@ -51,14 +55,14 @@ _REASON = _any_of(
 )
 _HEDGE = re.compile(r"\b(?:maybe|perhaps|not sure|probably|might|somehow|no idea|i think)\b|\?(?:\s|$)")
 _DULL = frozenset(
-    """add added adds already always another anything avoid back better call called calls case cases change
-    changed check code could currently default doesn does don done either else error even ever every everything
-    exist exists false first fix fixed fixes fixme get gets give goes going good hack handle however index init
-    instead isn keep know last later least less let like longer look made main make makes many maybe means need
-    needed needs never new next none not note nothing now old otherwise perhaps please possible prefer probably
-    put really redacted remove return returns right run runs see seems set since something still sure take takes
-    thing things think though through time todo true try two unless until use used uses using util utils value
-    want warning way well whether within without won work works yet""".split()  # noqa: SIM905
+    """actually add adds already always another anything avoid back better call calls case cases change check
+    code default doesn don done either else ensure error even ever every everything exist exists false first
+    fix fixes fixme full get gets give goes going good hack handle happen however index init instead isn keep
+    know last later least less let like little longer look made main make makes many maybe means need needs
+    never new next none not note nothing now old otherwise perhaps please possible prefer put remove return
+    returns right run runs see seems set since something still sure take takes thing things think though
+    through time todo true try two unless until use uses using util utils value want warning way well whether
+    within without won work works yet""".split()  # noqa: SIM905
 )
 
 
@@ -113,7 +117,7 @@ def classify(observation: Observation, root: Path) -> Classified:
         domain=domain,
         severity="high" if grave else "low" if slight and domain != "security" else "medium",
         applicability=applicability,
-        tags=tags_for(title, lower, observation, domain, category),
+        tags=_tags(title, lower, observation, domain, category),
         confidence=confidence,
         doubts=tuple(doubts),
     )
@@ -128,38 +132,44 @@ def fault(item: Classified) -> str:
 
 
 def _title(observation: Observation, parts: dict[Part, str]) -> str:
-    title = one_line(observation.extra.get("title", ""))
-    if not title:
-        said = sentences(re.sub(r"^\s*+(?:[-*+] |\d++\. )|\*\*|```[^`]*+```", "", " ".join(parts.values())))
-        # A sentence that opens with "This" leans on code that a title cannot show.
-        standalone = (
-            s for s in said[:2] if len(words(s)) > 2 and not re.match(r"(?i)(?:this|it|that|these)\b", s)
-        )
-        title = next(standalone, said[0])
+    title = one_line(observation.extra.get("title", "")) or _first_statement(observation, parts)
     if len(title) > TITLE_CHARS:
-        breaks = re.finditer(
-            r"[,;:] | [-–—(]| (?:because|since|so|which|but|otherwise) ", title[:TITLE_CHARS]
-        )
-        whole = [
-            b.start()
-            for b in breaks
-            if b.start() > 35 and title.count("(", 0, b.start()) == title.count(")", 0, b.start())
-        ]
-        title = title[: whole[-1]] if whole else clip(title, TITLE_CHARS)
+        fitting = [end for end in _clause_ends(title, _ANY_BREAK) if 35 < end <= TITLE_CHARS]
+        title = title[: fitting[-1]] if fitting else clip(title, TITLE_CHARS)
     title = title.rstrip(" .:;,")
-    return title[:1].upper() + title[1:] if re.match(r"[a-z]++(?:'\w++)? ", title) else title
+    is_word = re.match(r"[a-z]++(?:'\w++)? ", title) and not observation.error
+    return title[:1].upper() + title[1:] if is_word else title
+
+
+def _first_statement(observation: Observation, parts: dict[Part, str]) -> str:
+    """The first clause that can stand alone. One that cannot is given the name of its place."""
+    text = re.sub(r"^\s*+(?:[-*+] |\d++\. )|\*\*|```[^`]*+```", "", next(iter(parts.values()), ""))
+    said = sentences(text)[0].removeprefix("TODO: ")
+    said = next((said[:end] for end in _clause_ends(said, _STRONG_BREAK) if len(words(said[:end])) > 3), said)
+    place, files = observation.extra.get("place"), observation.files
+    if (place and not files) or (files and (len(words(said)) < 4 or _LEANS_ON_CODE.search(said))):
+        said = f"{place or PurePosixPath(files[0]).name}: {said}"
+    return f"TODO: {said}" if observation.extra.get("marker") == "TODO" else said
+
+
+def _clause_ends(text: str, breaks: re.Pattern[str]) -> list[int]:
+    """Where `text` could be cut, outside brackets and code."""
+    heads = (text[: found.start()] for found in breaks.finditer(text, 0, 2 * TITLE_CHARS))
+    return [len(head) for head in heads if head.count("(") == head.count(")") and head.count("`") % 2 == 0]
 
 
 def _category(lower: str, observation: Observation) -> tuple[str, str]:
     """The category, and another that fits as well, if one does."""
     if observation.error:
         return "technical-fix", ""
-    scores = Counter({name: float(min(len(set(cue.findall(lower))), 3)) for name, cue in _CUES.items()})
+    scores = Counter({name: 2 * min(len(set(cue.findall(lower))), 3) for name, cue in _CUES.items()})
     hint = observation.category if observation.category in CATEGORIES else ""
     # That a NOTE explains a concept, or a commit shows a pattern, is only a guess.
-    scores[hint or "pattern"] += 0.5 if hint in ("", "concept", "pattern") else 2.5  # type: ignore[assignment]
+    scores[hint or "pattern"] += 1 if hint in ("", "concept", "pattern") else 5
+    if hint != "technical-fix":  # Many a text mentions an error without being about its fix.
+        scores["technical-fix"] -= 2
     (best, top), (second, close) = scores.most_common(2)
-    return best, second if close >= 1 and top - close < 1 else ""
+    return best, second if close >= 2 and top - close < 2 else ""
 
 
 def _confidence(lower: str, observation: Observation, parts: dict[Part, str]) -> tuple[float, list[str]]:
@@ -190,7 +200,7 @@ def _is_within(root: Path, name: str) -> bool:
     return not name.startswith(("/", "~", "..")) and len(name) < 250 and (root / name).exists()
 
 
-def tags_for(title: str, lower: str, observation: Observation, domain: str, category: str) -> tuple[str, ...]:
+def _tags(title: str, lower: str, observation: Observation, domain: str, category: str) -> tuple[str, ...]:
     """What the source names, then the words that the text dwells on."""
     telling = Counter(
         word
@@ -200,11 +210,12 @@ def tags_for(title: str, lower: str, observation: Observation, domain: str, cate
     ranked = sorted(telling, key=lambda word: -telling[word] - min(len(word), 8) / 10)
     language = observation.extra.get("language", "")
     named = [*observation.extra.get("tags", ()), language if language not in ("diff", "text") else ""]
-    stems = [PurePosixPath(name).stem for name in observation.files[:1]]
+    stems = [PurePosixPath(name).stem.strip("_") for name in observation.files[:1]]
+    fitting = [*named[:3], *ranked[:3], *(stem for stem in stems if stem[1:] and stem not in _DULL), *ranked]
     tags: dict[str, str] = {}
     for enough, wanted in (
-        (_MOST_TAGS, [*named[:3], *ranked]),
-        (_FEWEST_TAGS, [*stems, domain, category, observation.source, "learning"]),
+        (_MOST_TAGS, fitting),
+        (_FEWEST_TAGS, [domain, category, observation.source, *words(title)]),
     ):
         for tag in (re.sub(r"[\W_]++", "-", text.lower()).strip("-") for text in wanted):
             if tag and len(tags) < enough:

@@ -14,6 +14,8 @@ _OPENING = re.compile(r"\s*+---[ \t]*+\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*+(?:\n|\Z)", re.MULTILINE)
 _LINE = re.compile(r"( *+)(?:- |([A-Za-z_][\w-]*+):(?: |$)) *+(.*)")
 _SCALAR = re.compile(r"""(?:"([^"\\]*+)"|'([^']*+)'|(\w(?:[^:#]|:(?! |$)|(?<! )#)*+))""")
+# Not YAML, but agents write it and its meaning is clear: text with a colon, or code, and no quotes around it.
+_UNQUOTED = re.compile(r"^(title|description|context|source): ++((?=`|\w[^#\n]*?: ).*)", re.MULTILINE)
 _BARE = re.compile(r"[^\W\d_][\w ./()+'-]*+(?<! )|\d{4}-\d\d-\d\d|[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}")
 _NOT_TEXT = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
 
@@ -35,9 +37,10 @@ def parse(text: str, path: Path) -> tuple[dict[str, Any], str]:
         start, end, body = split(text)
     except ValueError as error:
         raise _unreadable(path, str(error)) from None
-    fields = parse_plain(text[start:end])
+    source = _UNQUOTED.sub(lambda found: f"{found[1]}: {_quoted(found[2].strip())}", text[start:end])
+    fields = parse_plain(source)
     if fields is None:
-        fields = parse_any("\n" * text.count("\n", 0, start) + text[start:end], path)
+        fields = parse_any("\n" * text.count("\n", 0, start) + source, path)
     return {name.lower(): value for name, value in fields.items()}, text[body:]
 
 

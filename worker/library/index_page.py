@@ -30,12 +30,12 @@ _SESSION = "## Session"
 
 
 def link(learning: Learning, target: str = "") -> str:
-    return f"[{_inert(markdown.plain(learning.title))}]({quote(target or learning.path)})"
+    return f"[{_inert(learning.title)}]({quote(target or learning.path)})"
 
 
 def _inert(text: str) -> str:
-    """Outside code, brackets would end a link or begin one."""
-    return re.sub(r"(`[^`]*+`)|\\?([][<])", lambda found: found[1] or "\\" + found[2], text)
+    """Text on one line. Outside code, brackets would end a link, or begin one or a tag."""
+    return re.sub(r"(`[^`]*+`)|\\?([][<])", lambda found: found[1] or "\\" + found[2], markdown.plain(text))
 
 
 def heading_of(category: str) -> str:
@@ -113,14 +113,14 @@ def _with_rows(lines: list[str], start: int, missing: Sequence[Learning]) -> str
 def _row(learning: Learning, header: Sequence[str], linked: bool) -> str:
     names = [cell.strip().lower() for cell in header]
     has_path = "path" in names or "file" in names
-    title = _inert(markdown.plain(learning.title)) if has_path else link(learning)
+    title = _inert(learning.title) if has_path else link(learning)
     path = f"[{learning.path}]({quote(learning.path)})" if linked else f"`{learning.path}`"
     values = {
         "date": learning.date,
         **dict.fromkeys(("category", "type"), learning.category),
         **dict.fromkeys(("title", "learning"), title),
         **dict.fromkeys(("path", "file"), path),
-        **dict.fromkeys(("short description", "description", "summary"), learning.description),
+        **dict.fromkeys(("short description", "description", "summary"), _inert(learning.description)),
         **dict.fromkeys(("severity", "priority"), learning.severity),
         "domain": ", ".join(learning.domains),
         "tags": ", ".join(learning.tags),
@@ -132,7 +132,7 @@ def _row(learning: Learning, header: Sequence[str], linked: bool) -> str:
 def _with_bullets(text: str, missing: Sequence[Learning], bullet: str, dash: str) -> str:
     for category in dict.fromkeys(learning.category for learning in missing):
         entries = "".join(
-            f"{bullet} {link(learning)}{dash}{markdown.plain(learning.description)}\n"
+            f"{bullet} {link(learning)}{dash}{_inert(learning.description)}\n"
             for learning in reversed(missing)
             if learning.category == category
         )
@@ -153,11 +153,12 @@ def add_bullets(text: str, titles: Sequence[str], bullets: str) -> str:
 
 def _with_session(lines: Sequence[str], fresh: Sequence[Learning], today: str) -> str:
     """An index kept by session is a diary: it gets one more entry, and its history stays."""
-    block = f"{_SESSION}: {markdown.plain(fresh[0].title)} ({today})\n\n**Key Learnings:**\n"
+    block = f"{_SESSION}: {_inert(fresh[0].title)} ({today})\n\n**Key Learnings:**\n"
     for number, learning in enumerate(fresh, 1):
+        kind = markdown.plain(learning.category.replace("-", " ").title())
         block += (
-            f"\n{number}. **{markdown.plain(learning.title)}** ({learning.category.replace('-', ' ').title()})\n"
-            f"   - {markdown.plain(learning.description)}\n"
+            f"\n{number}. **{_inert(learning.title)}** ({kind})\n"
+            f"   - {_inert(learning.description)}\n"
             f"   - Full doc: [{learning.path}]({quote(learning.path)})\n"
         )
     first = next(number for number, line in enumerate(lines) if line.startswith(_SESSION))

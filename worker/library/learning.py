@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from engrain.core.clock import iso, parse_time
 from engrain.core.errors import EngrainError
 from engrain.core.text import clip, one_line
 from engrain.worker.library import front_matter
-from engrain.worker.library.categories import CATEGORIES, Part, part_named
+from engrain.worker.library.categories import CATEGORIES, holds_advice
 from engrain.worker.targets.markdown import from_plain
 
 ARCHIVES = ("archive", "archived")
@@ -125,12 +126,12 @@ class Learning:
     def problem(self) -> str:
         """The Problem section, else the first paragraph."""
         named = (text for title, text in self._prose if title.lower() == "problem")
-        return " ".join(_paragraphs(next(named, ""))) or self._opening
+        return " ".join(map(_unmarked, _paragraphs(next(named, "")))) or self._opening
 
     @cached_property
     def advice(self) -> str:
         """The first paragraph that says what to do, if a section is named for that."""
-        named = (text for title, text in self._prose if part_named(title) is Part.SOLUTION)
+        named = (text for title, text in self._prose if holds_advice(self.category, title))
         return next(filter(None, map(_lead, named)), "")
 
     @property
@@ -192,18 +193,21 @@ def _sections(body: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _paragraphs(text: str) -> Iterator[str]:
-    for found in _PARAGRAPH.finditer(text):
-        if not _NOT_PROSE.match(found[0]):
-            yield from_plain(_BULLET.sub("", found[0])).replace("\\<", "<").replace("!\\[", "![")
+    return (found[0] for found in _PARAGRAPH.finditer(text) if not _NOT_PROSE.match(found[0]))
 
 
 def _lead(text: str) -> str:
     """The first paragraph. One that announces a list goes on into it."""
-    paragraphs = _paragraphs(text)
-    lead = next(paragraphs, "")
+    blocks = _paragraphs(text)
+    lead = _unmarked(next(blocks, ""))
     if lead.rstrip("*").endswith(":"):
-        lead += " " + "; ".join(item.rstrip(".") for item, _ in zip(paragraphs, range(4), strict=False))
+        items = takewhile(lambda block: _BULLET.sub("", block) != block.lstrip(), islice(blocks, 4))
+        lead += " " + "; ".join(_unmarked(item).rstrip(".") for item in items)
     return lead.strip()
+
+
+def _unmarked(block: str) -> str:
+    return from_plain(_BULLET.sub("", block)).replace("\\<", "<").replace("!\\[", "![")
 
 
 def _sentences(text: str, limit: int) -> str:

@@ -12,6 +12,7 @@ from engrain.core.errors import EngrainError
 from engrain.core.model import Project
 from engrain.core.settings import Settings
 from engrain.worker.library import classify, deduplicate, extract, structure
+from engrain.worker.library.categories import CATEGORIES
 from engrain.worker.library.classify import Classified
 from engrain.worker.library.deduplicate import Action, Filing, Placement, usual_action
 from engrain.worker.library.material import Material
@@ -124,14 +125,16 @@ def _folded(items: Iterable[Classified]) -> list[Classified]:
 
 
 def _new(items: Iterable[Classified], filing: Filing, result: Prepared) -> list[Classified]:
-    """Those that the library lacks, each with an early warning if a page has its title."""
-    titles = {learning.title.lower(): learning.path for learning in result.library.active}
+    """Those that the library lacks. If a page has the same title, its author's word beats our guesses."""
+    titles = {learning.title.lower(): learning for learning in result.library.active}
     new = []
     for item in items:
         if holder := filing.holder_of(item.id):
             result.known.append((item, holder.path))
+        elif (page := titles.get(item.title.lower())) and page.category in CATEGORIES:
+            new.append(replace(item, resembles=page.path, category=page.category, domain=page.domain))
         else:
-            new.append(replace(item, resembles=titles.get(item.title.lower(), "")))
+            new.append(item)
     return new
 
 

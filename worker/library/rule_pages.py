@@ -7,7 +7,7 @@ from engrain.core import clock
 from engrain.core.edits import Edit, split_lines
 from engrain.core.model import Project, Rule, Type
 from engrain.core.text import clip
-from engrain.worker.library.categories import CATEGORIES, Part, part_named
+from engrain.worker.library.categories import CATEGORIES, Part, heading_for, holds_advice
 from engrain.worker.library.classify import TITLE_CHARS, classify
 from engrain.worker.library.deduplicate import Filing
 from engrain.worker.library.learning import RULE_FIELD, Learning
@@ -58,7 +58,7 @@ def plan_change(project: Project, rule: Rule, wording: str | None) -> list[Edit]
 
 
 def _reword(revision: Revision, learning: Learning, wording: str) -> None:
-    revision.update(learning.path, lambda text: _reworded(text, wording))
+    revision.update(learning.path, lambda text: _reworded(text, learning.category, wording))
     if learning.lesson.lower().startswith(learning.title.lower().rstrip("…")):  # The title was the old rule.
         title = clip(headline(wording), TITLE_CHARS)
         heading = f"# {inline(title)}"
@@ -69,22 +69,14 @@ def _reword(revision: Revision, learning: Learning, wording: str) -> None:
         )
 
 
-def _reworded(text: str, wording: str) -> str:
+def _reworded(text: str, category: str, wording: str) -> str:
     """The page with `wording` as the paragraph that `Learning.lesson` reads."""
     lines = split_lines(text)
     start = markdown.front_matter_end(lines)
-    advice = [
-        s for s in markdown.sections(lines, start) if s.level == 2 and part_named(s.title) is Part.SOLUTION
-    ]
-    found = (
-        markdown.paragraphs(lines[: advice[0].end], advice[0].start)
-        if advice
-        else markdown.paragraphs(lines, start)
-    )
-    first = next((number for number, _ in found), None)
+    advice = (s for s in markdown.sections(lines, start) if s.level == 2 and holds_advice(category, s.title))
+    start, end = next(((section.start, section.end) for section in advice), (start, len(lines)))
+    first = next((number for number, _ in markdown.paragraphs(lines[:end], start)), None)
     if first is None:
-        return markdown.add_to_section(text, [Part.SOLUTION.value], inline(wording))
-    end = next(
-        (n for n in range(first + 1, len(lines)) if not lines[n].strip() or lines[n][0] == "#"), len(lines)
-    )
+        return markdown.add_to_section(text, [heading_for(category, Part.SOLUTION)], inline(wording))
+    end = next((n for n in range(first + 1, end) if not lines[n].strip() or lines[n][0] == "#"), end)
     return "".join([*lines[:first], inline(wording) + "\n", *lines[end:]])

@@ -12,11 +12,12 @@ from engrain.core.git import git
 from engrain.core.model import Project
 from engrain.core.repository import checkout_root
 from engrain.core.text import clip, digest, plural
+from engrain.db import decisions
 from engrain.db.engine import Database
 from engrain.worker.decisions import journal
 from engrain.worker.decisions.branch import commit_files
 from engrain.worker.decisions.journal import Plan
-from engrain.worker.decisions.undo import plan_undo, undo
+from engrain.worker.decisions.undo import Reversal, undo
 from engrain.worker.library.backups import plan_backup
 from engrain.worker.library.pipeline import Prepared
 from engrain.worker.library.shelf import FOLDER, load_library
@@ -45,9 +46,16 @@ def save(db: Database, plan: Plan, now: datetime) -> Saved:
     backup = plan_backup(project.path, now) if pages else []
     journal.commit(db, replace(plan, project=project, edits=[*backup, *plan.edits]), now)
     if pages and (problem := _fault(project.path, pages)):
-        undo(db, plan_undo(db, project, plan.subject))
+        _restore(db, project, plan.subject, [*backup, *plan.edits])
         raise EngrainError(f"The library did not read back as it was written: {problem}", "It was restored.")
     return Saved(plan.subject, next((edit.path for edit in backup if edit.path.suffix == ".gz"), None))
+
+
+def _restore(db: Database, project: Project, subject: str, edits: Sequence[Edit]) -> None:
+    """Put back the very bytes. An ordinary undo would take the damage for a hand edit, and keep it."""
+    with db.read() as connection:
+        decision = next(made for made in decisions.done(connection, project.id) if made.subject == subject)
+    undo(db, Reversal(project, decision, [Edit(e.path, read_bytes(e.path), e.before) for e in edits]))
 
 
 def _fault(root: Path, edits: Sequence[Edit]) -> str:

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import chain
 
 from engrain.core.model import KnownRule, Relation
 from engrain.core.text import one_line
@@ -24,6 +25,7 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]++")  # Japanese and Chi
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|without|avoid|dont)\b|n['’]t\b")
 _SAME, _SIMILAR, _RELATED, _HALF = 0.90, 0.85, 0.70, 0.50
 _SAME_TITLE, _SAME_PROBLEM, _SAME_TAGS = 0.90, 0.80, 0.5
+_ONE_TOPIC = 0.3
 
 Vector = dict[str, float]
 
@@ -59,16 +61,21 @@ def words(text: str) -> list[str]:
     return [word for word in _WORD.findall(text.lower()) if word not in STOP_WORDS]
 
 
+def share_a_topic(one: Learning, other: Learning) -> bool:
+    own, theirs = (_unit(words(" ".join([page.title, page.lesson, *page.tags]))) for page in (one, other))
+    return sum(weight * theirs.get(word, 0) for word, weight in own.items()) >= _ONE_TOPIC
+
+
 class _Vectors:
     """Word counts, and which of them come near a query, without comparing it to each."""
 
     def __init__(self) -> None:
         self._vectors: list[Vector] = []
-        self._holders: defaultdict[str, list[int]] = defaultdict(list)
+        self._holders: defaultdict[str, dict[int, float]] = defaultdict(dict)
 
     def add(self, vector: Vector) -> None:
-        for word in vector:
-            self._holders[word].append(len(self._vectors))
+        for word, weight in vector.items():
+            self._holders[word][len(self._vectors)] = weight
         self._vectors.append(vector)
 
     def cosine(self, query: Vector, number: int) -> float:
@@ -80,11 +87,12 @@ class _Vectors:
         partial: defaultdict[int, float] = defaultdict(float)
         left = 1.0
         for word in sorted(query, key=lambda word: len(self._holders.get(word, ()))):
-            if left < (least * 0.75) ** 2:
+            if left < (least * 0.6) ** 2:
                 break
-            left -= query[word] ** 2
-            for number in self._holders.get(word, ()):
-                partial[number] += query[word] * self._vectors[number][word]
+            weight = query[word]
+            left -= weight**2
+            for number, theirs in self._holders.get(word, {}).items():
+                partial[number] += weight * theirs
         needed = least - math.sqrt(max(left, 0)) - 1e-9
         return {n for n, score in partial.items() if score >= needed and self.cosine(query, n) >= least}
 
@@ -138,11 +146,12 @@ class Neighbours:
 
     def _sharing_tags(self, learning: Learning) -> list[int]:
         tags = _tags(learning)
-        shared = Counter(number for tag in tags for number in self._by_key.get(tag, ()))
+        shared = Counter(chain.from_iterable(self._by_key.get(tag, ()) for tag in tags))
+        least = max(1, len(tags) * _SAME_TAGS)
         return [
             number
             for number, count in shared.items()
-            if count > 1 and count / len(tags | _tags(self._learnings[number])) > _SAME_TAGS
+            if count > least and count / len(tags | _tags(self._learnings[number])) > _SAME_TAGS
         ]
 
 

@@ -34,7 +34,8 @@ class Page:
     def concerns(self) -> list[str]:
         """Why it needs a confirmation of its own."""
         seen = self.item.observation
-        said = [self.item.title, *parts_of(seen).values(), seen.error, seen.command, seen.context]
+        code = re.sub(r"<!--|-->", " ", seen.context)  # In a fence, an arrow or a comment ends nothing.
+        said = [self.item.title, *parts_of(seen).values(), seen.error, seen.command, code]
         return concerns("\n".join(dict.fromkeys(said)))
 
 
@@ -106,7 +107,10 @@ def _passages(item: Classified) -> dict[Part, str]:
         home = Part.SOLUTION if seen.source == "commit" else next(iter(passages), Part.PROBLEM)
         home = Part.EXAMPLE if item.category in ("pattern", "workflow", "concept") else home
         passages[home] = joined(passages.get(home, ""), code)
-    return {part: passages[part] for part in Part if passages.get(part)}
+    if item.category == "pattern":  # It opens with what it is, which without advice is its problem.
+        passages[Part.SOLUTION] = passages.get(Part.SOLUTION) or passages.pop(Part.PROBLEM, "")
+    order = [Part.SOLUTION, *Part] if item.category == "pattern" else list(Part)
+    return {part: passages[part] for part in order if passages.get(part)}
 
 
 def inline(text: str) -> str:

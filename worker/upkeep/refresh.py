@@ -1,4 +1,4 @@
-"""What `refresh` proposes for rules and learnings that overlap, disagree, or no longer fit. It changes nothing."""
+"""What `refresh` proposes for rules and learnings that overlap, disagree, or no longer fit."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,9 +13,10 @@ from engrain.core.text import clip, digest, plural
 from engrain.db.engine import Database
 from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.library.learning import Learning
+from engrain.worker.library.readers.base import is_order, sentences
 from engrain.worker.library.revision import survivor_first
 from engrain.worker.library.shelf import Library, load_library
-from engrain.worker.library.similarity import Kinship, Neighbours
+from engrain.worker.library.similarity import Kinship, Neighbours, share_a_topic
 from engrain.worker.rulebook import read_rulebook
 from engrain.worker.scrub import safe
 from engrain.worker.targets.agent_files import AGENT_FILES, MOST_LOADED_RULES
@@ -145,20 +146,27 @@ def _between_learnings(entries: Sequence[Entry]) -> Iterator[Suggestion]:
 
 
 def _between_statements(entries: Sequence[Entry]) -> Iterator[Suggestion]:
-    index = RuleIndex([KnownRule(entry.text, id=str(number)) for number, entry in enumerate(entries)])
-    for entry in entries:
-        for match in index.matches(entry.text):
+    orders = [_orders_in(entry.text) if entry.learning else entry.text for entry in entries]
+    index = RuleIndex([KnownRule(text, id=str(number)) for number, text in enumerate(orders) if text])
+    for entry, text in zip(entries, orders, strict=True):
+        for match in index.matches(text) if text else ():
             other = entries[int(match.rule.id or 0)]
             if other is entry or match.relation is Relation.RELATED:
                 continue
             if match.relation is Relation.CONFLICT:
-                yield _contradiction(entry, other)
+                if not (entry.learning and other.learning) or share_a_topic(entry.learning, other.learning):
+                    yield _contradiction(entry, other)
             elif entry.rule and not other.learning:  # A learning may well explain a rule.
                 loser, winner = sorted((entry, other), key=_reach)
                 if not _is_global(loser) or _is_global(winner):
                     yield Suggestion(
                         Action.CONSOLIDATE, Reason.OVERLAP, "They say the same.", (loser,), winner
                     )
+
+
+def _orders_in(lesson: str) -> str:
+    """Only what a page tells one to do can contradict. The rest describes."""
+    return " ".join(filter(is_order, sentences(lesson)))
 
 
 def _contradiction(one: Entry, other: Entry) -> Suggestion:

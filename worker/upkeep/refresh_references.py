@@ -25,24 +25,27 @@ _FILE_ENDING = re.compile(r"[\w-]\.[a-z][a-z0-9]{0,5}$")
 _CODE = re.compile(r"`([^`\n]{1,300})`")
 _TASK = re.compile(
     r"(?:^|&& |; |\$ |(?i:\b(?:run|use|with|via)) )"
-    r"((make|just)(?: -[a-z]\d*+)*+|(?:npm|pnpm|yarn|bun) run(?:-script)?|pnpm(?= \w++:)|yarn(?= \w++:)) (\w[\w:-]{0,60}+)(?![=./])",
+    r"((make|just)(?: -[a-z]\d*+)*+|(?:npm|pnpm|yarn|bun) run(?:-script)?|pnpm(?= \w++:)|yarn(?= \w++:))"
+    r" (\w[\w:-]{0,60}+)(?![=./])",
     re.MULTILINE,
 )
 _NOT_TARGETS = frozenset("sure it the a an to that this them any one for and or as in".split())  # noqa: SIM905
 # What a rule forbids, or tells the agent to create, need not exist.
 _NEED_NOT_EXIST = re.compile(
-    r"\b(?:never|not|don't|avoid|instead of|rather than|no longer|creates?|generates?|writes? to|removed?|deleted?"
-    r"|e\.g\.|such as|like|for example|old|former)\W(?:(?![;:]\s|\.\s+[A-Z]|\b(?:use|run|see|but)\b).){0,120}",
+    r"\b(?:never|not|don't|avoid|instead of|rather than|no longer|creates?|generates?|writes? to|removed?"
+    r"|deleted?|e\.g\.|such as|like|for example|old|former)\s"
+    r"(?:(?![;:]\s|\.\s+[A-Z]|\b(?:use|run|see|but)\b).){0,120}",
     re.IGNORECASE,
 )
 _PROGRAM = re.compile(r"\b(?:run|call|invoke) `([a-z][\w-]{1,40})(?: [^`]*+)?`", re.IGNORECASE)
 # That one of these is not installed here says nothing about the project.
 _COMMON_PROGRAMS = frozenset(
     """alembic ansible aws az bazel biome black brew bun bundle cargo cd cmake composer conda deno docker
-    docker-compose dotnet engrain eslint export flake8 flutter gcloud gh git go gofmt golangci-lint gradle hatch
-    helm isort java jest jq just kubectl make mix mvn mypy node nox npm npx nvm php pip pipx playwright pnpm
-    podman poetry pre-commit prettier psql pylint pyright pytest python python3 rails rake rg rspec rubocop ruby
-    ruff rustfmt shellcheck source swift terraform tox tsc uv uvx vite vitest yarn""".split()  # noqa: SIM905
+    docker-compose dotnet engrain eslint export flake8 flutter gcloud gh git go gofmt golangci-lint gradle
+    hatch helm isort java jest jq just kubectl make mix mvn mypy node nox npm npx nvm php pip pipx playwright
+    pnpm podman poetry pre-commit prettier psql pylint pyright pytest python python3 rails rake rg rspec
+    rubocop ruby ruff rustfmt shellcheck source swift terraform tox tsc uv uvx vite vitest yarn
+    """.split()  # noqa: SIM905
 )
 _DEFINED_IN = {
     "make": ("makefile", "gnumakefile", ".mk"),
@@ -91,19 +94,22 @@ class Inventory:
         return list(dict.fromkeys(gone))
 
     def gone_from_page(self, learning: Learning) -> tuple[list[Gone], bool]:
-        """What is gone, and whether that is all that it names.
+        """What is gone, and whether all the files that the page is about were deleted.
 
         A page is full of examples, so a file that git never knew counts only if none of the others exists.
         """
         noted = " ".join(line for line in learning.body.split("\n") if NOTICE in line)
         prose = re.sub(r"^ *+```.*\n(?:(?! *+```).*\n)*+ *+```", "", learning.body, flags=re.MULTILINE)
         prose = _NEED_NOT_EXIST.sub(" ", prose)
-        named = self._files_in(" ".join([*_CODE.findall(prose), *learning.sources]))
-        missing = [name for name in named if not self._exists(name)]
-        all_gone = len(missing) == len(named)
+        cited = self._files_in(" ".join(_CODE.findall(prose)))
+        sources = self._files_in(" ".join(learning.sources))
+        sources = [name for name in sources if name in self._history or name.split("/")[0] in self._present]
+        missing = [name for name in (*cited, *sources) if not self._exists(name)]
+        all_gone = len(missing) == len(cited) + len(sources)
         gone = [self._gone_file(name) for name in missing if all_gone or name in self._history]
         gone += self._gone_tasks(prose)
-        return [one for one in dict.fromkeys(gone) if f"`{one.name}`" not in noted], all_gone and not noted
+        obsolete = all_gone and not noted and any(name in self._history for name in missing)
+        return [one for one in dict.fromkeys(gone) if f"`{one.name}`" not in noted], obsolete
 
     def _files_in(self, text: str) -> list[str]:
         """Words that are surely the project's paths. "and/or", "Node.js" and addresses are not."""
@@ -188,7 +194,7 @@ class Inventory:
         lines = self._git("diff", "HEAD", *changes) + self._git(
             "log", f"-{_COMMITS_READ}", "--format=", *changes
         )
-        history = {}
+        history: dict[str, str] = {}
         for _, old, *new in reversed([line.split("\t") for line in lines.split("\n") if "\t" in line]):
             history |= dict.fromkeys(_names_for(old), "")
             history[old] = new[0] if new else ""

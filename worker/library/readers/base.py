@@ -16,11 +16,13 @@ TOO_SHORT = "too short to teach anything"
 
 _ORDER = re.compile(
     r"(?:(?:so|instead|please|just|also|now),? )?(?:always|never|don'?t|do not|avoid|use|prefer|make sure"
-    r"|ensure|remember|be sure|consider|keep|call|run|pass|add|set|wrap|check|replace|switch|remove|move|retry"
-    r"|pin|validate|escape|close|handle|put|take|hold|wait|guard|treat|skip|stop|make|fix(?:ed)? (?:this|it|by)"
-    r"|the (?:fix|solution|workaround) (?:is|was)|to (?:fix|avoid|prevent|work around) (?:this|it|that)"
-    r"|this (?:commit|patch|change|pr)|(?:we|you) (?:should|must|now|need to|have to|chose|decided)"
-    r"|(?:could|can) (?:you|we))\b(?![(_]| (?:is|are|was|of)\b)",
+    r"|ensure|remember|be sure|consider|keep|call|run|pass|add|set|wrap|check|replace|switch|remove|move"
+    r"|retry|pin|validate|escape|close|handle|put|take|hold|wait|guard|treat|skip|stop|make|enable|disable"
+    r"|rename|extract|split|delete|drop|catch|turn (?:on|off)"
+    r"|fix(?:ed)? (?:this|it|by)|the (?:fix|solution|workaround) (?:is|was)"
+    r"|to (?:fix|avoid|prevent|work around) (?:this|it|that)|this (?:commit|patch|change|pr)"
+    r"|(?:we|you) (?:should|must|now|need to|have to|chose|decided)|(?:could|can) (?:you|we))"
+    r"\b(?![(_]| (?:is|are|was|of)\b)",
     re.IGNORECASE,
 )
 _LABEL = re.compile(r"[ \t]*+(?:[-*] )?\**+([A-Za-z][A-Za-z'’ /-]{1,28}?)\**+:\**+(?:[ \t]++|$)(.*)")
@@ -53,8 +55,9 @@ def observed(
     files: Sequence[str] = (),
     tags: Sequence[str] = (),
     marker: str = "",
+    place: str = "",
 ) -> Observation:
-    """`category` is a hint, which the text's own words can overrule."""
+    """`category` is a hint, which the text's own words can overrule. `place` is a function or a heading."""
     others = {part.name: text for part, text in parts.items() if part not in (Part.PROBLEM, Part.SOLUTION)}
     return Observation(
         Type.DISCOVERY,
@@ -64,7 +67,8 @@ def observed(
         category=category,
         files=tuple(files),
         origin=origin,
-        extra={"title": title, "parts": others, "language": language, "tags": list(tags), "marker": marker},
+        extra={"title": title, "parts": others, "language": language, "tags": list(tags)}
+        | {"marker": marker, "place": place},
     )
 
 

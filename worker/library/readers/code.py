@@ -19,7 +19,8 @@ _WORDS = "|".join(_CATEGORY)
 _ANY_MARKER = re.compile(_WORDS, re.IGNORECASE)
 # In capitals, or else followed by a colon. An owner or a ticket may stand in brackets.
 _MARKER = re.compile(
-    rf"@?(?:({_WORDS})\b(?:\([^)]{{0,60}}\))?(?:\s*+[:!,–—-]++|\s|$)|(?i:({_WORDS})(?:\([^)]{{0,60}}\))?:))\s*+"
+    rf"@?(?:({_WORDS})\b(?:\([^)]{{0,60}}\))?(?:\s*+[:!,–—-]++|\s|$)"
+    rf"|(?i:({_WORDS})(?:\([^)]{{0,60}}\))?:))\s*+"
 )
 _OPENER = r"#++|//[/!]*+|/\*++|<!--|--++|;++|%++|\{[-#]|\(\*"
 _STRING_OR_COMMENT = re.compile(
@@ -28,33 +29,18 @@ _STRING_OR_COMMENT = re.compile(
 )
 _CLOSER = re.compile(r"\*/|-->|[-#]\}|\*\)$|\"\"\"|'''")
 _BLOCK_OPENERS = ("/*", "<!--", "{", "(*")
-_DEFINITION = re.compile(r"\s*+(?:\w++ ){0,4}(?:def|class|function|func|fn|fun|impl|sub|module)\b")
+_DEFINITION = re.compile(
+    r"\s*+(?:\w++ ){0,4}?(?:def|class|function|func|fn|fun|impl|sub|module)\b(?: \([^)]*+\))?(?: (\w++))?"
+)
 _LONGEST_LINE = 1000  # Longer ones are minified or data.
 _CODE_LINES = 6
 _COMMENT_LINES = 30
-_LANGUAGES = {
-    "python": "py pyi pyx", "javascript": "js jsx mjs cjs", "typescript": "ts tsx mts", "go": "go", "rust": "rs",
-    "java": "java", "kotlin": "kt kts", "swift": "swift", "c": "c h", "cpp": "cc cpp cxx hpp", "csharp": "cs",
-    "ruby": "rb rake", "php": "php", "shell": "sh bash zsh", "sql": "sql", "yaml": "yml yaml", "toml": "toml",
-    "html": "html htm", "css": "css scss less", "vue": "vue", "lua": "lua", "elixir": "ex exs", "scala": "scala",
-    "haskell": "hs", "terraform": "tf", "dart": "dart", "perl": "pl pm", "dockerfile": "dockerfile",
-    "make": "makefile mk",
-}  # fmt: skip
-_LANGUAGE_OF = {ending: name for name, endings in _LANGUAGES.items() for ending in endings.split()}
-_NOT_CODE = (
-    ".md",
-    ".mdx",
-    ".rst",
-    ".txt",
-    ".json",
-    ".jsonl",
-    ".lock",
-    ".map",
-    ".min.js",
-    ".svg",
-    ".csv",
-    ".log",
-)
+_LANGUAGES = """python py pyi pyx, javascript js jsx mjs cjs, typescript ts tsx mts, go, rust rs, java,
+    kotlin kt kts, swift, c h, cpp cc cxx hpp, csharp cs, ruby rb rake, php, shell sh bash zsh, sql, yaml yml,
+    toml, html htm, css scss less, vue, lua, elixir ex exs, scala, haskell hs, terraform tf, dart, perl pl pm,
+    dockerfile, makefile mk"""  # Each with its other file endings.
+_LANGUAGE_OF = {ending: names.split()[0] for names in _LANGUAGES.split(",") for ending in names.split()}
+_NOT_CODE = re.compile(r"\.(?:mdx?|rst|txt|jsonl?|lock|map|min\.js|svg|csv|log)$", re.IGNORECASE)
 
 
 def language_of(name: str) -> str:
@@ -64,7 +50,7 @@ def language_of(name: str) -> str:
 def _read(document: Document, reading: Reading) -> None:
     if not _ANY_MARKER.search(document.text):
         return
-    lines = document.text.split("\n")
+    lines, files = document.text.split("\n"), [] if document.name == base.STDIN else [document.name]
     for number, opener, column, marker in _marked(lines):
         if document.new_lines is not None and number + 1 not in document.new_lines:
             continue
@@ -76,15 +62,18 @@ def _read(document: Document, reading: Reading) -> None:
         word = (marker[1] or marker[2]).upper()
         # What a TODO asks for has not been done, so it is no solution.
         parts = {Part.PROBLEM: f"TODO: {text}"} if word == "TODO" else base.sort_prose(text)
+        excerpt = _surroundings(lines, number, end, code)
+        definition = _DEFINITION.match(excerpt)
         reading.add(
             base.observed(
                 f"{document.name}:{number + 1}",
                 parts,
                 category=_CATEGORY[word],
-                excerpt=_surroundings(lines, number, end, code),
+                excerpt=excerpt,
                 language=language_of(document.name),
-                files=[] if document.name == base.STDIN else [document.name],
+                files=files,
                 marker=word,
+                place=definition[1] or "" if definition and files else "",
             )
         )
 
@@ -163,7 +152,7 @@ def _indent(line: str) -> int:
 
 READER = Reader(
     _read,
-    takes=lambda name: not name.lower().endswith(_NOT_CODE),
+    takes=lambda name: not _NOT_CODE.search(name),
     wanted="comments marked FIXME, HACK, TODO, NOTE or WARN",
     folders=(".",),
 )

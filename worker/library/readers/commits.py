@@ -1,7 +1,6 @@
 """Commit messages with their diffs, as `git log -p`, `git show` and `git format-patch` print them."""
 
 import re
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,8 +17,9 @@ _ONE_LINE = re.compile(r"([0-9a-f]{7,40}) (?:\((?:HEAD|tag:|origin/)[^)]*+\) )?(
 _FILE_START = re.compile(r"^diff --git \S++ (?:b/)?(.*)\n", re.MULTILINE)
 _CONVENTIONAL = re.compile(r"([a-z]{2,10})(?:\(([^)]{1,40})\))?!?: ++", re.IGNORECASE)
 _TRAILER = re.compile(
-    r"^(?:[\w-]{1,30}-(?:by|to|id|on)|cc|refs?|link|see-also):.*|^\(cherry picked from.*|^\W{0,3}Generated with .*"
-    r"|^(?:fix(?:es)?|close[sd]?|resolves):? (?:\S{0,80}#\d++|https?:\S++|[0-9a-f]{7,40}\b.*)\.?$",
+    r"^(?:[\w-]{1,30}-(?:by|to|id|on)|cc|refs?|link|see-also):.*|^\(cherry picked from.*"
+    r"|^\W{0,3}Generated with .*"
+    r"|^(?:fix(?:es)?|close[sd]?|resolves):? (?:[^\s#]{0,80}#\d++|https?:\S++|[0-9a-f]{7,40}\b.*)\.?$",
     re.MULTILINE | re.IGNORECASE,
 )
 _CATEGORY = {"fix": "technical-fix", "perf": "technical-fix", "feat": "pattern", "refactor": "pattern"}
@@ -103,14 +103,16 @@ def _least_telling(name: str) -> tuple[bool, bool]:
 
 
 def _excerpt(files: list[str], diffs: dict[str, str]) -> str:
-    """The first hunks. A new file shows no change, so it comes last."""
+    """The first hunks. A new file shows no change, so it comes last and shorter."""
     lines: list[str] = []
-    for name in sorted(files, key=lambda name: diffs[name].startswith(("new file", "deleted file"))):
+    whole = {name for name in files if diffs[name].startswith(("new file", "deleted file"))}
+    for name in sorted(files, key=lambda name: name in whole):
         hunks = diffs[name].partition("\n@@")[2].partition("\n-- \n")[0].rstrip("\n")
-        shown = [line for line in f"@@{hunks}".split("\n", _DIFF_LINES)[:_DIFF_LINES] if len(line) < 500]
+        most = _DIFF_LINES // 3 if name in whole else _DIFF_LINES
+        shown = [line for line in f"@@{hunks}".split("\n", most)[:most] if len(line) < 500]
         if hunks and (not lines or len(lines) + len(shown) < _DIFF_LINES):
             lines += [f"--- {name}", *shown]
-    return textwrap.dedent("\n".join(lines))
+    return "\n".join(lines)
 
 
 READER = Reader(

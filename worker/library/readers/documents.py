@@ -4,6 +4,7 @@ section that advises or warns is."""
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,10 @@ from engrain.worker.sources.parsing import text_field
 from engrain.worker.targets import markdown
 
 _ADVISES = re.compile(
-    r"\b(?:always|never|must|should(?:n't| not)|do not|don't|avoid|beware|make sure|be careful|watch out|pitfall"
-    r"|gotcha|caveat|workaround|best practice|instead of|prefer|we (?:chose|decided|learned|found)|turn(?:s|ed) out"
-    r"|root cause|fixed by|otherwise)\b|\b(?:note|warning|important|caution|tip)\W{0,3}[:\]]",
+    r"\b(?:always|never|must|should(?:n't| not)|do not|don't|avoid|beware|make sure|be careful|watch out"
+    r"|pitfall|gotcha|caveat|workaround|best practice|instead of|prefer|we (?:chose|decided|learned|found)"
+    r"|turn(?:s|ed) out|root cause|fixed by|otherwise)\b"
+    r"|\b(?:note|warning|important|caution|tip)\W{0,3}[:\]]",
     re.IGNORECASE,
 )
 _LISTS_LESSONS = re.compile(
@@ -30,7 +32,8 @@ _BOILERPLATE = re.compile(
     r"licen[cs]e|copyright|code of conduct|changelog|contents|acceptance|checklist", re.I
 )
 _CHECKBOX = re.compile(r"^[ \t]*+[-*] \[[ xX]\] .*\n?", re.MULTILINE)
-_UNDERLINE = re.compile(r"([=~^-])\1{2,}+")
+_METADATA = re.compile(r"(?:[-* ]*+(?:status|date|authors?|owner|deciders|priority|id)\**+:.*\n?)++", re.I)
+_UNDERLINE = re.compile(r"([=^-])\1{2,}+")
 _PASSAGE_CHARS = 2500
 
 
@@ -44,7 +47,7 @@ class _Section:
     @property
     def blocks(self) -> list[str]:
         gaps = [-1, *(n for n, line in markdown.prose(self.lines) if not line), len(self.lines)]
-        pieces = ("\n".join(self.lines[start + 1 : end]) for start, end in zip(gaps, gaps[1:], strict=False))
+        pieces = ("\n".join(self.lines[start + 1 : end]) for start, end in pairwise(gaps))
         return [piece for piece in pieces if piece.strip(" \n-*_=")]
 
 
@@ -137,10 +140,12 @@ def _whole(name: str, sections: Sequence[_Section]) -> Iterator[Observation]:
     for section in sections:
         if part := part_named(section.title):
             parts[part] = base.joined(parts.get(part, ""), _passage(section.blocks))
-    if not parts.get(Part.PROBLEM) or not parts.get(Part.SOLUTION):
-        loose = [b for s in sections if not part_named(s.title) and (not parts or s is top) for b in s.blocks]
-        for part, text in base.sort_prose(_passage(loose)).items():
-            parts[part] = parts.get(part) or text
+    loose = [b for s in sections if not part_named(s.title) and (not parts or s is top) for b in s.blocks]
+    opening = _passage([block for block in loose if not _METADATA.fullmatch(block)])
+    for part, text in (
+        {Part.PROBLEM: opening} if Part.SOLUTION in parts else base.sort_prose(opening)
+    ).items():
+        parts[part] = base.joined(text, parts.get(part, ""))
     if base.has_substance(" ".join(parts.values())):
         decided = any(re.search(r"decision|chose", section.title, re.IGNORECASE) for section in sections)
         solved = "technical-fix" if parts.get(Part.PROBLEM) and parts.get(Part.SOLUTION) else ""
@@ -167,13 +172,13 @@ def _advice_in(name: str, section: _Section) -> Observation | None:
         title=title
         if len(title.split()) > 2 and not part_named(title)
         else "",  # "Usage" would name no lesson.
-        tags=[title] if 0 < len(title.split()) <= 2 else [],
+        place="" if part_named(title) else title,
     )
 
 
 def _passage(blocks: Sequence[str]) -> str:
     """As many whole blocks as a section of a learning should hold."""
-    kept, size = [], 0
+    kept, size = list[str](), 0
     for block in blocks:
         size += len(block)
         if kept and size > _PASSAGE_CHARS:
@@ -192,6 +197,7 @@ def _without_number(title: str) -> str:
 
 def _sections(text: str) -> list[_Section]:
     """The text before the first heading, then each heading with its own text. Underlined ones count."""
+    text = re.sub(r"(?m)(?<=\S\n)~{5,}+$", "^^^", text)  # An underline, which would pass for a fence.
     lines = re.sub(r"<!--[^<>]{0,2000}?-->", lambda found: "\n" * found[0].count("\n"), text).split("\n")
     start = markdown.front_matter_end(lines)
     named = (found[1].strip("\"' ") for line in lines[:start] if (found := re.match(r"title:(.*)", line)))
@@ -201,7 +207,7 @@ def _sections(text: str) -> list[_Section]:
         if heading := re.match(r"(#{1,6})[ \t]++(.*)", line):
             sections.append(_Section(heading[2].strip("#* "), number + 1, len(heading[1])))
         elif line and _UNDERLINE.fullmatch(below) and not _UNDERLINE.fullmatch(line) and len(line) < 100:
-            sections.append(_Section(line.strip(), number + 1, "=-~^".index(below[0]) + 1))
+            sections.append(_Section(line.strip(), number + 1, "=-^".index(below[0]) + 1))
         else:
             sections[-1].lines.append("" if _UNDERLINE.fullmatch(line) else lines[number])
     return sections

@@ -1,10 +1,13 @@
 """Stack traces and error messages, with the command before them and the fix noted after them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from engrain.core.model import Observation, Type
+from engrain.core.text import without_controls
 from engrain.worker.library.categories import Part
 from engrain.worker.library.readers import base
 from engrain.worker.library.readers.base import Document, Reader
@@ -16,50 +19,83 @@ _TRACEBACK = "Traceback (most recent call last)"
 _CHAINED = ("During handling of the above", "The above exception was")
 _EXCEPTION = r"(?:[\w$]++(?:\.|::|\\)){0,10}[\w$]{0,60}(?:Error|Exception)\b"
 _ERROR = re.compile(
-    rf"(?:Uncaught |Exception in thread \"[^\"]*+\" |Unhandled exception\. |E {{3}})?(?P<named>{_EXCEPTION}(?: \[\w++\])?(?::.*|$))"
-    r"|(?:\S{1,200}:? ){0,2}\[?(?i:(?:fatal )?error|fatal|panic|critical|ERR!)(?:\[\w++\]| [A-Z]{1,4}\d++)?(?:\]?: |\] |(?<=[RL!]) ).++"
-    r"|thread '[^']*+'.{0,20} panicked at .++|\S++:\d++:in .{1,300}\([A-Z][\w:]++\)$"
+    r'(?:Uncaught |Exception in thread "[^"]*+" |Unhandled exception\. |E {3,12})?'
+    rf"(?P<named>{_EXCEPTION}(?: \[\w++\])?(?::.*|$))"
+    r"|(?:\S{1,200}+ ){0,2}\[?(?i:(?:fatal )?error|fatal|panic|critical|ERR!)"
+    r"(?:\[\w++\]| [A-Z]{1,4}\d++)?(?:\]?: |\] |(?<=[RL!]) |(?<=npm error) ).++"
+    r"|thread '[^']*+'.{0,20} panicked at .++|\S{1,200}:\d++:in .{1,300}\([A-Z][\w:]++\)$"
     r"|\S.{0,200}: (?:command not found|Permission denied|No such file or directory|Connection refused).*"
 )
+_SUMMARY = re.compile(r"could not compile|aborting due to|complete log of this run|exit (?:code|status) \d")
 _PLACE = re.compile(r'File "([^"]{1,300})", line \d|(?<![\w./@~-])([\w./@~-]{1,300}+)(?::\d|\(\d++,)')
+_LEADING_PLACE = re.compile(r"^[\w./@~-]{1,300}+(?:(?::\d++){1,2}|\(\d++,\d++\)):? ")
 _FOREIGN = re.compile(
-    r"-packages/|node_modules/|node:|/usr/|/lib/python|<frozen|/rustc/|\.cargo/|/gems/|\bat (?:java|jdk|sun)\."
+    r"-packages/|node_modules/|node:|/usr/|/lib/python|<frozen|/rustc/|\.cargo/|/gems/"
+    r"|\bat (?:javax?|jdk|sun|org\.(?:springframework|junit|apache))\."
 )
 _CONTINUES = re.compile(
-    r"\s++\S|Caused by: |goroutine \d|\[signal |[\w./*()-]++\(.*\)$|\d++ ++\||stack backtrace"
+    r"\s++\S|Caused by: |goroutine \d|\[signal |[\w./]++\(.*\)$|\d++ ++\||stack backtrace"
 )
-_COMMAND = re.compile(r"(?:\S{0,80})?[$❯] (\S.*)")
+_COMMAND = re.compile(r"\S{0,80}[$❯] (\S.*)")
 _FRAMES = 4
 _LONGEST_LINE = 2000
 
 
+@dataclass
+class _Failure:
+    start: int
+    end: int
+    message: str
+
+
 def _read(document: Document, reading: Reading) -> None:
-    text = _LOG_PREFIX.sub("", document.text).replace(f"{reading.project.path}/", "")
-    lines = [line for line in text.replace(f"{Path.home()}/", "~/").split("\n")]
-    lines = [line if len(line) <= _LONGEST_LINE else "" for line in lines]
-    spans = list(_failures(lines))
+    text = _LOG_PREFIX.sub("", without_controls(document.text))
+    text = text.replace(f"{reading.project.path}/", "").replace(f"{Path.home()}/", "~/")
+    lines = [line if len(line) <= _LONGEST_LINE else "" for line in text.split("\n")]
+    failures = _joined(lines, _failures(lines))
     command, previous = "", 0
-    for (start, end, message), following in zip(spans, [*spans[1:], None], strict=False):
-        commands = [found[1] for line in lines[previous:start] if (found := _COMMAND.fullmatch(line))]
-        command, previous = commands[-1] if commands else command, end
-        after = "\n".join(lines[end : following[0] if following else None][:40])
-        notes = base.labelled(re.split(r"\n[$❯] ", after)[0])[1]
-        if following and not notes and _is_heading_of(lines, end, following[0]):
+    for failure, following in zip_longest(failures, failures[1:]):
+        commands = [
+            found[1] for line in lines[previous : failure.start] if (found := _COMMAND.fullmatch(line))
+        ]
+        if previous and not commands and _SUMMARY.search(failure.message):
+            reading.ignore("sums up the errors before it")
             continue
-        reading.add(_observation(f"{document.name}:{start + 1}", message, lines[start:end], command, notes))
+        command, previous = commands[-1] if commands else command, failure.end
+        after = "\n".join(lines[failure.end : following.start if following else len(lines)][:40])
+        notes = base.labelled(re.split(r"(?:^|\n)[$❯] ", after)[0])[1]
+        own = lines[failure.start : failure.end]
+        reading.add(
+            _observation(f"{document.name}:{failure.start + 1}", failure.message, own, command, notes)
+        )
 
 
-def _is_heading_of(lines: Sequence[str], end: int, next_start: int) -> bool:
-    """A log line directly above a traceback, or the first link of a chain, is part of that failure."""
-    between = [line for line in lines[end:next_start] if line.strip()]
-    return _TRACEBACK in lines[next_start] and (
-        (end == next_start and not lines[end - 2].startswith(" "))
-        or (len(between) == 1 and between[0].startswith(_CHAINED))
-    )
+def _joined(lines: Sequence[str], failures: Iterable[_Failure]) -> list[_Failure]:
+    """One failure for a chain of exceptions, a log line above its exception, or a tool's run of lines."""
+    joined: list[_Failure] = []
+    for failure in failures:
+        last = joined[-1] if joined else _Failure(-2, -1, "")
+        between = [line for line in lines[max(last.end, failure.start - 4) : failure.start] if line.strip()]
+        adjacent = last.end == failure.start
+        if joined and between and between[-1].startswith(_CHAINED):
+            cause = last.message.rpartition("\n")[2].removeprefix("Caused by: ")
+            joined[-1] = _Failure(failure.start, failure.end, f"{failure.message}\nCaused by: {cause}")
+        elif adjacent and last.message.startswith("npm ") and failure.message.startswith("npm "):
+            if last.message.split()[2:3] == ["code"]:
+                last.message = failure.message
+            last.end = failure.end
+        elif adjacent and last.end - last.start == 1 and _is_named(failure) and not _is_named(last):
+            joined[-1] = failure
+        else:
+            joined.append(failure)
+    return joined
 
 
-def _failures(lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-    """Where each starts and ends, and its message."""
+def _is_named(failure: _Failure) -> bool:
+    return bool(re.match(_EXCEPTION, failure.message))
+
+
+def _failures(lines: Sequence[str]) -> Iterator[_Failure]:
     number = 0
     while number < len(lines):
         start, line = number, lines[number]
@@ -70,7 +106,7 @@ def _failures(lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
                 number += 1
             if number < len(lines):
                 number += 1
-                yield start, number, lines[number - 1].strip()
+                yield _Failure(start, number, lines[number - 1].strip())
         elif found := _ERROR.match(line):
             message = found["named"] or line
             if "panicked at" in line and line.endswith(":") and number < len(lines):
@@ -78,7 +114,7 @@ def _failures(lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
             while number < len(lines) and _continues(lines, number):
                 number += 1
             causes = [line for line in lines[start:number] if line.startswith("Caused by: ")]
-            yield start, number, "\n".join([message.strip(), *causes[-1:]])
+            yield _Failure(start, number, "\n".join([message.strip(), *causes[-1:]]))
 
 
 def _continues(lines: Sequence[str], number: int) -> bool:
@@ -95,7 +131,9 @@ def _observation(
     files = [place for place in places if language_of(place) and not _FOREIGN.search(place)]
     files = list(dict.fromkeys(reversed(files) if _TRACEBACK in lines[0] else files))
     named = re.match(_EXCEPTION, message)
-    title = re.sub(r"^(?:[\w$]++\.){1,10}(?=[A-Z]\w*+(?::|$))", "", message.partition("\n")[0])
+    title = re.sub(
+        r"^(?:[\w$]++\.){1,10}(?=[A-Z]\w*+(?::|$))", "", _LEADING_PLACE.sub("", message.partition("\n")[0])
+    )
     if files and len(title.split()) < 5 and files[0] not in title:
         title += f" in {files[0].rpartition('/')[2]}"  # "KeyError: 'id'" could be anywhere.
     observation = base.observed(

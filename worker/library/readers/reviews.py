@@ -15,18 +15,19 @@ from engrain.worker.sources.base import Reading
 from engrain.worker.targets import markdown
 
 _ASKS = re.compile(
-    r"\b(?:should|must|needs?|please|instead|prefer|avoid|never|always|don't|do not|consider|better|rather|missing"
-    r"|will|would|breaks?|fails?|leaks?|race|unsafe|wrong|bug|because|otherwise|vulnerab\w++|injection|doesn't"
-    r"|isn't|can't|won't|let's|could|slow)\b",
+    r"\b(?:should|must|needs?|please|instead|prefer|avoid|never|always|don't|do not|consider|better|rather"
+    r"|missing|will|would|breaks?|fails?|leaks?|race|unsafe|wrong|bug|because|otherwise|vulnerab\w++"
+    r"|injection|doesn't|isn't|can't|won't|let's|could|slow)\b",
     re.IGNORECASE,
 )
 _COURTESY = re.compile(
-    r"\W{0,3}(?:lgtm|looks (?:good|great|fine)|thanks|thank you|nice|great|good (?:catch|point|call)|done|agreed|ok(?:ay)?"
-    r"|approved?|ship it|will do|sure|you're right|makes sense)\b",
+    r"\W{0,3}(?:lgtm|looks (?:good|great|fine)|thanks|thank you|nice|great|good (?:catch|point|call)|done"
+    r"|agreed|ok(?:ay)?|approved?|ship it|will do|sure|you're right|makes sense)\b",
     re.IGNORECASE,
 )
 _PLACE = re.compile(
-    r"[`*(]{0,3}([\w./-]{1,200}\.[A-Za-z]\w{0,9})`?(?::|,? line |#L)(\d{1,7})(?:[:-]\d++)?[`*)]{0,3}\s*+[:—–-]?\s*+"
+    r"[`*(]{0,3}([\w./-]{1,200}\.[A-Za-z]\w{0,9})`?(?::|,? line |#L)\d{1,7}(?:[:-]\d++)?[`*)]{0,3}"
+    r"\s*+[:—–-]?\s*+"
 )
 _SPEAKER = re.compile(
     r"\**+(?:@[\w-]{1,39}\**+(?: (?:commented|wrote|said|replied)[^:\n]{0,40}:?| \([^)]{1,40}\):?|:)"
@@ -34,7 +35,7 @@ _SPEAKER = re.compile(
 )
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]|#{1,6}) ++")
 _WEIGHT = re.compile(
-    r"\W{0,3}(?:nit|minor|major|blocker|blocking|suggestion|p[0-3])\W{0,3}[:\]]\**+ ++", re.IGNORECASE
+    r"\W{0,3}(?:nit|minor|major|blocker|blocking|suggestion|p[0-3])(?:\**+[:\]]\**+|\*\*) ++", re.IGNORECASE
 )
 _HUNK_LINES = 6
 
@@ -98,8 +99,13 @@ def _without_courtesy(comment: str) -> str:
     if "```" in text:
         return text.replace("```suggestion", "```")
     said = base.sentences(text)
-    kept = [one for one in said if not _COURTESY.match(one) or _ASKS.search(one) or len(one.split()) > 8]
+    kept = [one for one in said if not _is_courtesy(one)]
     return text if kept == said else " ".join(kept)
+
+
+def _is_courtesy(sentence: str) -> bool:
+    found = _COURTESY.match(sentence)
+    return found is not None and not _ASKS.search(sentence, found.end()) and len(sentence.split()) <= 8
 
 
 def _exported(values: list[Any], name: str) -> list[_Thread]:
@@ -133,7 +139,7 @@ def _pasted(document: Document) -> list[_Thread]:
     lines = document.text.split("\n")
     prose = dict(markdown.prose(lines))
     threads: list[_Thread] = []
-    file, after_gap, opener = "", True, ""
+    after_gap, opener = True, ""
     for number, raw in enumerate(lines):
         line = prose.get(number)
         if line is None or not line or base.labelled(line)[1]:
@@ -143,12 +149,14 @@ def _pasted(document: Document) -> list[_Thread]:
             continue
         item = _ITEM.match(line)
         line = line[item.end() :] if item else line
+        weight = _WEIGHT.match(line)
+        line = line[weight.end() :] if weight else line
         place = _PLACE.match(line)
-        speaker = None if place or _WEIGHT.match(line) else _SPEAKER.match(line)
+        speaker = None if place or weight else _SPEAKER.match(line)
         line = line[speaker.end() :] if speaker else line
         place = place or _PLACE.match(line)
         is_heading = bool(item) and raw.startswith("#")
-        file = place[1] if place else "" if item else file
+        file = place[1] if place else ""
         line = "" if is_heading else line[place.end() :] if place else line
         who = speaker[0].strip("*:@ ").lower() if speaker else ""
         waiting = bool(threads) and not threads[-1].comments[-1].strip()

@@ -1,0 +1,223 @@
+import json
+
+import pytest
+
+from engrain.core.errors import EngrainError
+from engrain.core.model import Project
+from engrain.core.settings import Settings
+from engrain.worker.library.extract import extract
+from engrain.worker.library.material import Material
+from engrain.worker.library.readers import READERS
+from support.library import CODE, commit_all, git, write
+
+
+@pytest.fixture
+def read(repo):
+    def read(kind, text=None, source="stdin"):
+        return extract(Project(repo), Settings(), Material(kind, source, text)).observations
+
+    return read
+
+
+def test_a_comment_gives_its_problem_advice_code_and_place(read, repo):
+    write(repo, "shop/pay.py", CODE)
+    (found,) = read("code", source="shop")
+    assert found.origin == "shop/pay.py:2"
+    assert found.text == "The gateway rounds each line before summing, so refunds drift by a cent."
+    assert found.resolution == "Use the stored invoice total instead of recomputing it."
+    assert "def refund(order):" in found.context
+    assert "return gateway.refund" in found.context
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "run(); // FIXME(#12): carts expire silently overnight",
+        "/* HACK carts expire\n * silently overnight */\nrun();",
+        "/**\n * Renews.\n * NOTE: carts expire silently overnight\n * @param cart\n */",
+        "-- warning: carts expire silently overnight\nselect 1;",
+        "<!-- NOTE: carts expire silently overnight -->\n<p>",
+        'def f():\n    """Renew.\n\n    Note: carts expire silently overnight\n    """',
+    ],
+)
+def test_comments_are_found_in_any_syntax(read, code):
+    assert [found.text.split() for found in read("code", code)] == [
+        ["carts", "expire", "silently", "overnight"]
+    ]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'print("see # TODO: carts expire silently overnight")',
+        "WARNING: carts_expire_silently_overnight,",
+        "# Note that carts expire silently overnight",
+        "# TODO: fix",
+    ],
+)
+def test_strings_code_and_empty_markers_are_not_comments(read, code):
+    assert read("code", code) == []
+
+
+def test_a_folder_leaves_out_what_is_ignored_vendored_or_binary(read, repo):
+    for name in ("a.py", "out/a.py", "vendor/a.py"):
+        write(repo, name, CODE)
+    write(repo, "a.bin", CODE + "\0")
+    write(repo, ".gitignore", "out\n")
+    assert [found.origin for found in read("code", source=".")] == ["a.py:2"]
+
+
+def test_a_range_gives_only_the_comments_that_it_added(read, repo):
+    write(repo, "a.py", CODE)
+    commit_all()
+    write(repo, "a.py", CODE + "\n# HACK: sleep until the broker binds its port\nwait()\n")
+    commit_all()
+    assert [found.origin for found in read("code", source="HEAD~1..HEAD")] == ["a.py:6"]
+
+
+@pytest.fixture
+def history(repo):
+    write(repo, "queue.py", "claim()\n")
+    commit_all("Initial commit")
+    write(repo, "queue.py", "claim(atomic=True)\n")
+    commit_all(
+        "fix(queue): claim jobs atomically\n\nTwo workers took one job.\n\nSigned-off-by: T <t@example.com>"
+    )
+    write(repo, "README", "Words\n")
+    commit_all("Fix typo")
+
+
+@pytest.mark.parametrize("given", ["HEAD~2..HEAD", "HEAD~1", "queue.py", "log", "format-patch"])
+def test_a_commit_gives_its_reason_subject_and_diff(read, history, given):
+    piped = {"log": ["log", "-p"], "format-patch": ["format-patch", "--stdout", "HEAD~2"]}
+    (found,) = read("commit", git(*piped[given])) if given in piped else read("commit", source=given)
+    assert (found.text, found.resolution) == ("Two workers took one job.", "claim jobs atomically")
+    assert found.origin == "commit " + git("rev-parse", "HEAD~1")[:10]
+    assert "-claim()\n+claim(atomic=True)" in found.context
+
+
+@pytest.mark.parametrize("source", ["nowhere..HEAD", "--output=x", "missing.py"])
+def test_an_unknown_source_is_named(read, history, source):
+    with pytest.raises(EngrainError, match="neither a file, a folder nor a revision"):
+        read("commit", source=source)
+
+
+def test_a_chained_traceback_is_one_error_with_its_command_own_frames_and_fix(read, repo):
+    (found,) = read(
+        "error",
+        f"""$ python load.py
+Traceback (most recent call last):
+  File "{repo}/load.py", line 3, in load
+    return row["id"]
+KeyError: 'id'
+
+During handling of the above exception, another exception occurred:
+
+Traceback (most recent call last):
+  File "/usr/lib/python3.11/runpy.py", line 9, in run
+    go()
+  File "{repo}/load.py", line 5, in load
+    raise BadRow("no id")
+shop.BadRow: no id
+Fix: export with headers.
+""",
+    )
+    assert found.error == "shop.BadRow: no id\nCaused by: KeyError: 'id'"
+    assert (found.command, found.resolution) == ("python load.py", "export with headers.")
+    assert found.files == ("load.py",)
+    assert "runpy" not in found.context
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        ("\x1b[31mTypeError: a is null\x1b[0m\n    at f (src/a.js:1:2)", "TypeError: a is null"),
+        (
+            "2026-03-01 10:00:00 ERROR App failed\njava.io.IOException: full\n\tat a.B.c(B.java:1)",
+            "IOException: full",
+        ),
+        ("panic: nil map\n\ngoroutine 1 [running]:\nmain.f()\n\t/app/main.go:4 +0x1", "panic: nil map"),
+        ("thread 'main' panicked at src/main.rs:2:5:\nindex out of bounds", "panic: index out of bounds"),
+        ("error[E0502]: cannot borrow\n --> a.rs:4:5\nerror: could not compile `a`", "cannot borrow"),
+        ("npm ERR! code E404\nnpm ERR! 404 Not Found\nnpm ERR! 404 Check it", "npm ERR! 404 Not Found"),
+        ("bash: pytohn: command not found", "command not found"),
+    ],
+)
+def test_other_tools_errors_count_once(read, output, message):
+    (found,) = read("error", output)
+    assert found.error.endswith(message)
+
+
+def test_a_decision_record_is_one_lesson(read):
+    text = "# ADR 7: Queue in Postgres\n\nStatus: accepted\n\n## Context\n\nWe lose jobs.\n\n"
+    text += "## Decision\n\nUse a table.\n"
+    (found,) = read("docs", text + "\n## Consequences\n\nPolling costs a query a second.\n")
+    assert (found.extra["title"], found.category) == ("Queue in Postgres", "decision")
+    assert (found.text, found.resolution) == ("We lose jobs.", "Use a table.")
+    assert found.extra["parts"] == {"TRADEOFFS": "Polling costs a query a second."}
+
+
+def test_a_guide_gives_only_its_advice_and_listed_lessons(read):
+    found = read(
+        "docs",
+        "# Guide\n\nThe shop sells hats.\n\n## Deploys\n\nNever deploy during the nightly import.\n\n"
+        "## Lessons learned\n\n- Carts expire silently overnight.\n- Coupons stack twice on retries.\n",
+    )
+    assert [(one.origin, one.text or one.resolution) for one in found] == [
+        ("stdin:5", "Never deploy during the nightly import."),
+        ("stdin:11", "Carts expire silently overnight."),
+        ("stdin:12", "Coupons stack twice on retries."),
+    ]
+
+
+def test_a_task_is_read_from_an_exported_issue_without_its_checklist(read):
+    body = "Customers got two emails.\r\n\r\nFix: claim the job first.\r\n\r\n- [x] tests"
+    (found,) = read(
+        "task", json.dumps({"title": "Double emails", "body": body, "url": "https://example.com/7"})
+    )
+    assert (found.text, found.resolution) == ("Customers got two emails.", "claim the job first.")
+    assert found.origin.startswith("https://example.com/7")
+
+
+def test_exported_review_comments_are_joined_into_threads(read):
+    comments = [
+        {
+            "id": 1,
+            "path": "a.py",
+            "line": 4,
+            "diff_hunk": "+open(f)",
+            "body": "This will leak the file handle.",
+        },
+        {"id": 2, "in_reply_to_id": 1, "body": "Good catch! Wrapped it in a context manager."},
+        {"id": 3, "body": "LGTM, thanks"},
+    ]
+    (found,) = read("review", json.dumps(comments))
+    assert (found.origin, found.context) == ("review of a.py:4", "+open(f)")
+    assert found.resolution == "Wrapped it in a context manager."
+
+
+def test_a_pasted_thread_keeps_the_advice_and_no_names(read):
+    (found,) = read(
+        "review",
+        "reviewer: api.py:31 String formatting allows SQL injection. Use bound parameters.\n"
+        "author: Done, thanks.\n\nreviewer: Why is this here?\n",
+    )
+    assert (found.text, found.resolution) == (
+        "String formatting allows SQL injection.",
+        "Use bound parameters.",
+    )
+    assert found.files == ("api.py",)
+
+
+def test_broken_json_names_its_line(read):
+    with pytest.raises(EngrainError, match="stdin, line 2: not valid JSON"):
+        read("review", '[{"body": "a"},\n{"body": ]')
+
+
+@pytest.mark.parametrize("kind", READERS)
+def test_secrets_are_redacted(read, kind):
+    secret = "ghp_" + "a1B2c3D4e5" * 4
+    lead = {"code": "# NOTE: ", "error": "AuthError: "}.get(kind, "")
+    (found,) = read(kind, f"{lead}Never send the old token {secret} to the mirror")
+    assert "REDACTED" in repr(found)
+    assert secret not in repr(found)
