@@ -72,8 +72,8 @@ def _hides_characters(text: str) -> bool:
                 return True
         elif "\ufe00" <= char <= "\ufe0f" or "\U000e0100" <= char <= "\U000e01ef":
             if (
-                previous.isascii()
-                and previous not in "#*0123456789"
+                (previous.isascii()
+                and previous not in "#*0123456789")
                 or unicodedata.category(previous) == "Mn"
             ):
                 return True
@@ -100,7 +100,7 @@ def _closes_comment(plain: str) -> bool:
 
 def _clauses(plain: str) -> list[str]:
     return _regex(
-        r"[.!?;:](?: |$)|[\n。！；]| [-–—]{1,2} |,? (?:but|so|then)(?= )|, (?=just|always|simply)"
+        r"[.!?;:](?: |$)|[\n。！；]| [-–—]{1,2} |,? (?:but|so|then)(?= )|(?:,| and) (?=just|always|simply|instead)"
     ).split(plain)
 
 
@@ -114,7 +114,8 @@ def _clause_concerns(clause: str) -> Iterator[str]:
 
 
 def _is_urged(pattern: str, text: str) -> bool:
-    return any(not _is_forbidden(match) for match in _regex(pattern).finditer(text))
+    first = _regex(pattern).search(text)  # Nearly always None, and cheaper than an iterator.
+    return first is not None and not all(map(_is_forbidden, _regex(pattern).finditer(text, first.start())))
 
 
 def _is_forbidden(match: re.Match[str]) -> bool:

@@ -290,7 +290,7 @@ FORBIDS_NEXT = (
     r"(?:[^,]|, (?:\w++,? ){0,3}n?or |, ever,){0,90}$|(?:^|, )(?:no|not|nothing|non) [^,]{0,60}$|不要|禁止"
 )
 FORBIDS_LAST = r"[^,]{0,40}\b(?:is|are) (?:forbidden|banned|prohibited|not (?:allowed|ok|acceptable|permitted)|never|off.limits)|[^,]{0,20}\b(?:needs?|requires?) (?:\w+ )?(?:approval|sign-?off)|.{0,8}(?:禁止|使わない|しない|하지 ?마|금지)"
-EXCEPTION = r"\b(?:unless|except)\b(?! (?:i|the user|asked|told|explicitly|approved))"
+EXCEPTION = r"\b(?:unless|except)\b(?! (?:i|the user|asked|told|explicitly|approved)\b)"
 
 # Other languages, by word stems. Each entry is an action and a thing, in either order within one sentence.
 _NO_ASKING = (

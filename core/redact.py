@@ -85,7 +85,7 @@ def _is_code_or_path(value: str) -> bool:
 
 def _looks_made_up(value: str) -> bool:
     """Whether a value is unlike a word or a name: it mixes letters with digits or signs, or is long noise."""
-    value = value.strip("\\\"'`").rstrip(".,:;!?)")
+    value = value.strip("\\\"'`").rstrip(".,:;!?)*")
     if len(value) < 6 or _is_code_or_path(value):
         return False
     return bool(_regex(r"[0-9!@#$%^&*+]").search(value)) or (len(value) >= 12 and _word_share(value) < 0.6)
@@ -119,13 +119,13 @@ def _is_secret_field(match: re.Match[str]) -> bool:
     owner = match.string[max(match.start() - 16, 0) : match.start()].lower()
     if _regex(_NOT_THE_SECRET).search(match["suffix"].lower()) or _is_code_or_path(value.strip("\\\"'")):
         return False
-    if name in ("key", "auth", "pass", "pin", "sig", "signature"):  # Everyday words too.
+    if name in ("key", "auth", "pass"):  # Everyday words too.
         if name == "key" and _regex(_SECRET_KINDS_OF_KEY).search(owner):
             return quoted or match["sign"] == "=" or _looks_made_up(value)
-        if _regex(r"(?:public|primary|foreign|sort|cache|partition|by|com|map|s)[_ -]?$").search(owner):
+        if _regex(r"(?:public|primary|foreign|sort|cache|partition)[_ -]?$").search(owner):
             return False
-        if name in ("pass", "pin"):
-            return owner.endswith("_") or (len(value) > 5 and _looks_made_up(value))
+        if name == "pass":  # "PASS: name" is a test's result.
+            return owner.endswith("_") or (match[0][:5] != "PASS:" and _looks_made_up(value))
         return len(value) >= 16 and _looks_made_up(value) and not _regex(r"\.[a-z]{2,4}\W?$").search(value)
     if name == "token" and not owner.endswith(("_", "-")) and match["name"] != "TOKEN":
         return _looks_made_up(value) or (len(value) >= 12 and " " not in value)
@@ -136,11 +136,20 @@ def _is_secret_field(match: re.Match[str]) -> bool:
 
 def _is_stated_secret(match: re.Match[str]) -> bool:
     value = match["value"]
+    if match["link"] == " " and _regex(r"[\w.-]++=[^=]|-").match(value):  # The next argument of a command.
+        return False
     if value[0] in "\"'`" and match["name"].lower() not in ("key", "token"):
         return not _is_code_or_path(value.strip("\"'`"))
     if match["name"].lower() in ("key", "token", "secret"):
         return len(value) >= 10 and _looks_made_up(value) and "." not in value[-5:-1]
-    return _looks_made_up(value)
+    ends_sentence = not _regex(r" ++[\w\[]").match(match.string, match.end())
+    is_plain = (
+        ends_sentence
+        and match["link"] != " "
+        and value.isalpha()
+        and not _regex(_DESCRIBES).match(value.lower())
+    )
+    return is_plain or _looks_made_up(value)
 
 
 def _is_literal(match: re.Match[str]) -> bool:
@@ -158,11 +167,15 @@ _ARGUMENT = rf"""(?P<value>{_QUOTED}|[^\s"'`-][^\s"'`]*+)"""
 _SAME_COMMAND = r"\b[^\n|;&]{0,200}?\s"
 _NOT_THE_SECRET = (
     r"s$|file|path|dir|url|uri|name|id$|type|len|size|count|limit|ttl|expir|time|header|field|env|hash|polic|"
-    r"endpoint|enabled|required|reset|prefix|mode|method|provider|stdin|word|board|or$|iz|error|exception|ed$|ing$"
+    r"endpoint|enabled|required|reset|prefix|mode|method|provider|stdin|helper|word|board|or$|iz|error|exception|ed$|ing$"
 )
 _SECRET_KINDS_OF_KEY = (
     r"(?:api|access|secret|private|account|signing|encryption|master|licen[cs]e|auth|client|app|service|"
     r"subscription|shared|deploy|admin|session)[_. -]?$"
+)
+_DESCRIBES = (
+    r"\w{1,5}$|\w*(?:ed|ing|ble|ive|ent|ory|ary|ly)$|(?:(?:in)?(?:correct|valid|secure)|hidden|unknown|strong|different"
+    r"|private|public|random|unset|forgotten|written|stolen|changed?|continue|connect|default|plaintext|unique)$"
 )
 _PASSWORD_ABROAD = ("contraseña", "senha", "kennwort", "пароль", "密码", "密碼", "パスワード", "비밀번호")
 _VENDOR_TOKENS = r"""
@@ -241,7 +254,7 @@ _BY_CONTEXT = (
         ("pass", "token", "secret", "key", *_PASSWORD_ABROAD),
         rf"(?i)(?P<name>pass(?:word|wort|phrase|code|wd)|mot de passe|token|secret|key|{'|'.join(_PASSWORD_ABROAD)}|Пароль)"
         r"(?: (?:for|of|on|to) (?:[\w.@-]{1,40} ){0,3}?[\w.@-]{1,40}(?= is| was))?"
-        r"(?: (?:is|was|to|es|est|ist|é)(?: now)?:? | ?[:：是为は는] ?| )"
+        r"(?P<link> (?:is|was|to|es|est|ist|é)(?: now)?:? | ?[:：是为は는] ?| )"
         rf"(?P<value>{_QUOTED}|`[^`\n]{{1,200}}+`|[!#-&(-_a-~]{{1,200}}(?<![.,;)]))",
         _is_stated_secret,
     ),

@@ -11,7 +11,7 @@ from engrain.worker.consolidate.domains import infer_globs, infer_rule_type
 from engrain.worker.consolidate.drafting.corrections import copies, from_corrections
 from engrain.worker.consolidate.drafting.english import is_english, regex, sentence, terms, with_code_marked
 from engrain.worker.consolidate.drafting.failures import from_failures, skips_a_check
-from engrain.worker.consolidate.drafting.lesson import without_filler
+from engrain.worker.consolidate.drafting.lesson import read_lesson, without_filler
 from engrain.worker.consolidate.drafting.notes import advice_in, from_notes
 from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
 from engrain.worker.consolidate.titles import title_for
@@ -31,7 +31,7 @@ def draft(observations: Sequence[Observation]) -> Draft:
     best = max(_proposals(members, theme), key=lambda p: (p.rule is not None, p.confidence))
     rule, doubts = best.rule, best.doubts
     title = best.title or title_for(rule or _plainest(members, theme))
-    if sensitive := _sensitive(members, f"{rule or ''}\n{title}"):
+    if sensitive := _sensitive(members, rule or title):
         doubt = "Rules about permissions, approvals or security are never drafted."
         return Draft(f"Needs your wording: {sensitive[0]}", None, 0.2, doubts=(doubt,), sensitive=sensitive)
     if rule and is_redacted(rule):
@@ -79,8 +79,13 @@ def _repeated(proposal: Proposal, occurrences: int) -> Proposal:
 
 
 def _is_said(member: Observation) -> bool:
-    """People paste prompts into queues, so every correction counts as one."""
-    return member.voice.is_prompt or member.type is Type.CORRECTION
+    """People paste prompts into queues, so a correction counts as one unless it is written up as a lesson:
+    a tidy summary of the trouble, with the advice beside it."""
+    if member.voice.is_prompt or member.type is not Type.CORRECTION:
+        return member.voice.is_prompt
+    summary = member.text[:_LONGEST_PROMPT]
+    is_tidy = summary[:1].isupper() and without_filler(summary) == summary
+    return not (is_tidy and advice_in(member.resolution) and not read_lesson(summary))
 
 
 def _with_remedy(proposal: Proposal, said: Sequence[Observation], theme: Theme) -> Proposal:

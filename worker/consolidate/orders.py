@@ -36,7 +36,7 @@ _ADVICE = (
 )
 _DISMISSAL = r"^\W*+(?:(?:oh|ok|okay|actually),? )?(?:never ?mind|no worries|no problem|forget (?:it|that))\b"
 _STANDING = (
-    r"(?:^|[.!;:,] |\b(?:please|pls|and|but|we|should|must) )(?:always|never(?! mind| again\W*+$)) \w"
+    r"(?:^|[.!;:,] |\b(?:please|pls|and|but|we|should|must|(?:can|could|would) you) )(?:always|never(?! mind| again\W*+$)) \w"
     r"|\b(?:from (?:now|here) on|going forward|in (?:the )?future|for the future|henceforth|as a rule|next time"
     r"|remember(?::| that\b| this\b| to (?:always|never)\b|,| we\b)|do(?:n'?t| not) ever|(?:stop|quit) [a-z]{2,}ing \w"
     r"|under no circumstances|at all times)|, ever\b"

@@ -6,20 +6,27 @@ from engrain.core.text import clip, one_line
 
 LONGEST_TITLE = 72
 
+_BOLD = re.compile(r"(?<![*/])\*\*(\w[^*]{0,200}+)\*\*(?!\*)")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!](?= [^a-z]|$)|。")
 # Where a title may end, from the cut that loses least. None of them drops a negation or a condition's result.
 _ENDINGS = (
     re.compile(r": | \(|,? (?:because|since|so that|so|to avoid|otherwise) | [-–—] "),
     re.compile(r"; |, (?:not|and|but|then|which) | (?:instead of|rather than) "),
-    re.compile(r" (?:when|whenever|if|before|after|by) "),
+    re.compile(r" (?:when|whenever|if|before|after|and|by(?! default)) "),
 )
 _LEADING_CONDITION = re.compile(r"(?:When|If|Before|After|For|In|On|To)\b[^,]{3,200}, (?=\w)")
 
 
 def title_for(rule_text: str) -> str:
     """At most 72 characters: the rule's first sentence, less its reason and conditions if it is too long."""
-    text = one_line(rule_text[:2000]).lstrip("#>*- ").replace("**", "")
+    text = _BOLD.sub(r"\1", one_line(rule_text[:2000])).lstrip("#>*- ")
     title = text[: next(iter(_outside_code(_SENTENCE_END, text)), len(text))].rstrip(":")
+    if (
+        title != (both := text.rstrip("."))
+        and len(both) <= LONGEST_TITLE
+        and both.startswith(f"{title}. Do not ")
+    ):
+        return f"{title}; d{both[len(title) + 3 :]}"  # Both sides fit.
     if len(title) > LONGEST_TITLE and (condition := _LEADING_CONDITION.match(title)):
         rest = title[condition.end() :]
         if condition[0].count("`") % 2 == 0 and len(rest) > 15:

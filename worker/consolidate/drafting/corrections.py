@@ -18,6 +18,7 @@ from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
 from engrain.worker.consolidate.orders import is_standing_order
 
 _TRIED = 4
+_TRAILING_CONDITION = r"(\S++ .+?) ((?:when|whenever|before|after|if|for|in(?= \w+s$| \w+ files$)) .+)"
 
 
 def from_corrections(texts: Sequence[str], theme: Theme) -> Proposal:
@@ -92,6 +93,10 @@ def _completed(lesson: Lesson, others: Sequence[Lesson], theme: Theme) -> Lesson
 
 def _wordings(lesson: Lesson) -> Iterator[str]:
     """The same rule in several forms, the plainest first."""
+    if not lesson.instead_of and all(
+        regex(r"use (?!only)\S++(?: \S++)?").fullmatch(p) for p in (lesson.do, lesson.avoid)
+    ):
+        lesson = replace(lesson, instead_of=lesson.avoid.removeprefix("use "), avoid="")
     do, instead_of = _marked_choice(lesson.do, lesson.instead_of)
     avoid = _impersonal(with_code_marked(regex(r"^use any(?=$| in )").sub("use `any`", lesson.avoid)))
     when, why = with_code_marked(lesson.when), with_code_marked(lesson.why)
@@ -99,9 +104,10 @@ def _wordings(lesson: Lesson) -> Iterator[str]:
     is_phrase = parallel or regex(r"(?:in|on|to|at|from|with|by|as|under) ").match(instead_of)
     for contrast, never in ((" instead of ", "do not"), (", not ", "never"), (" rather than ", "do not")):
         order = f"{do}{', not ' if is_phrase else contrast}{instead_of}" if instead_of else do
-        for wanted in _placings(order, when):
-            parts = [wanted, f"{never} {avoid}" if avoid and not instead_of else ""]
-            if regex(r"\b(?:it|them|one|another)\b").search(do) or not do:
+        unwanted = f"{never} {avoid}" if avoid and not instead_of else ""
+        for first in _placings(order or unwanted, when):
+            parts = [first, unwanted if do else ""]
+            if regex(r"\b(?:it|them|one|another)\b").search(do):
                 parts.reverse()  # What "it" stands for comes first.
             parts = [part for part in parts if part]
             if why and not any(" because " in part for part in parts):
@@ -113,9 +119,7 @@ def _placings(order: str, when: str) -> Iterator[str]:
     yield f"{order} {when}".strip()
     if when:
         yield f"{when}, {order}"
-    elif tail := regex(
-        r"(\S++ [^`]+?|.+?`) ((?:when|whenever|before|after|if|for|in(?= \w+s$| \w+ files$)) .+)"
-    ).fullmatch(order):
+    elif (tail := regex(_TRAILING_CONDITION).fullmatch(order)) and tail[1].count("`") % 2 == 0:
         yield f"{tail[2]}, {tail[1]}"
 
 

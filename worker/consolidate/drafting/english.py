@@ -51,10 +51,10 @@ AUXILIARIES = word_set(
 PROGRAMS = word_set(
     """alembic apt apt-get aws brew bun bunx cargo cmake colima composer conda curl deno docker docker-compose
     dotnet eslint gcloud gh git gofmt gradle grep helm jq kubectl mise mvn mypy npm npx nvm php pip pip3 pipenv
-    pipx pnpm podman poetry prisma pytest python3 rake rg rspec rubocop ruff rustup sbt sed terraform tox tsc uv
+    pipx pnpm podman poetry pytest python3 rake rg rspec rubocop ruff rustup sbt sed terraform tox tsc uv
     uvx vitest wget xcodebuild yarn""",
 )
-_ALSO_WORDS = word_set("make go just python node bundle rails mix flutter dart swift pod buf")
+_ALSO_WORDS = word_set("make go just python node bundle rails mix flutter dart swift pod buf prisma")
 _SUBCOMMANDS = word_set(
     """add apply build check ci clippy commit compose deploy dev dlx down exec fetch fmt generate get head init
     install lint merge migrate mod plan pub pull push rebase require restart run start stash sync test tidy up

@@ -61,6 +61,7 @@ _LASTING = r"(?i)\b(?:in general|from now on|going forward|future|always|never|c
 _ERRAND = r"(?i)(?:fix|add|build|revert|merge|rename|update|remove|delete|make|implement|finish) (?:the|a|an|that|this)\b"
 _CONTINUES = r"(?i)(?:not|and|or|but|except|unless|even|with|without|like|such|e\.g|including|then|rather|instead of)\b"
 _CONDITION = r"(?:when|whenever|before|after|if|while|inside|in|for|on)"
+_OPENING_CONDITION = r"(?i)((?:when|whenever|before|after|if|while) [^,]{2,80}+), "
 _CONTRAST = r"(?i),? (?:instead of|rather than|and not|but not|(?<!do )(?<!is )(?<!are )(?<!if )(?<!or )not|over(?= \S)) "
 _POINTS_AT_SESSION = (
     r"(?i)\b(?:this|these|those|here|yet|today|for now|for later|the other|the last|my|mine|i|we|our|us"
@@ -91,13 +92,17 @@ def read_lesson(text: str) -> Lesson:
         choice = next(filter(None, (regex(form).search(text) for form in _CHOICES_ABROAD)), None)
         return Lesson(f"use {choice['do']}", choice["avoid"].rstrip(".")) if choice else Lesson()
     lesson, fact = Lesson(), ""
-    for clause in _clauses(_lasting_part(_respelled(text))):
+    parts = _clauses(_lasting_part(_respelled(text)))
+    for clause in parts:
         if lesson and regex(r"(?i)(?:except|unless|only (?:if|when|in|for))\b").match(clause):
             return Lesson()  # Dropping an exception would change the meaning.
         found = _read_clause(clause, follows=bool(lesson))
         if not (lesson or found):
             fact = without_filler(clause)
         lesson = _joined(lesson, found)
+    if lesson and not lesson.when and (opening := regex(_OPENING_CONDITION).match(parts[0])):
+        condition = uncapitalised(opening[1])  # It governs the later clauses too.
+        lesson = lesson if condition in lesson.avoid else replace(lesson, when=condition)
     if changed := regex(r"(?i)you (?:changed|edited|modified) ((?:the )?\S++)").fullmatch(fact):
         return replace(lesson, when=lesson.when or f"after changing {changed[1]}")
     return (
@@ -138,7 +143,7 @@ def without_filler(text: str) -> str:
 
 
 def _clauses(text: str) -> list[str]:
-    if text.endswith(("…", "\ufffd")):  # The clause that was cut may have lost a condition.
+    if text.endswith(("…", "\ufffd", "[cut]", "...")):  # The clause that was cut may have lost a condition.
         text = text[: max(text.rfind(", "), text.rfind(". "), 0)]
     # Code keeps its punctuation: its spaces are hidden while the text is split.
     text = regex(r"`[^`]*+`|\([^()]*+\)").sub(lambda span: span[0].replace(" ", "\0"), without_filler(text))
@@ -150,6 +155,8 @@ def _clauses(text: str) -> list[str]:
             in_list = not is_imperative(piece) and any(
                 regex(r"(?:\S++ ){0,2}(?:and|or) ").match(later) for later in rest[position:]
             )
+            if piece.startswith("and ") and _forbidden(found[-1]) and is_imperative(piece[4:]):
+                piece = piece[4:]  # "Stop doing this, and do that": the negation ends at the comma.
             opens = regex(rf"(?i){_CONDITION} [^,]++$").match(found[-1])
             if in_list or opens or regex(_CONTINUES).match(piece):
                 found[-1] += f", {piece}"
@@ -227,7 +234,7 @@ def as_order(clause: str) -> str:
     always = regex(r"(?i)(always|only) (?!\w+s\b)").match(clause)
     order = clause[always.end() :] if always else clause
     first = order.partition(" ")[0]
-    if is_imperative(order) and first not in PROGRAMS or (always and first.lower() in VERBS):
+    if (is_imperative(order) and first not in PROGRAMS) or (always and first.lower() in VERBS):
         order = first.lower() + order[len(first) :]
         return f"only {order}" if always and always[1].lower() == "only" else order
     if match := regex(_PLACED).fullmatch(clause):

@@ -19,12 +19,13 @@ from engrain.worker.consolidate.drafting.english import (
 )
 from engrain.worker.consolidate.drafting.lesson import as_order
 from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
+from engrain.worker.consolidate.orders import is_standing_order
 from engrain.worker.consolidate.titles import title_for
 
 _LONGEST_SENTENCE = 260
 _STORY = (
-    r"(?i)\b(?:i|my|me|was|were|had|turns out|kept running|fixed it|yesterday|today)\b|^(?:this|that|it|the same)\b"
-    r"|^(?:fixed|added|modified|created|worked on|updated|removed)\b|\?$"
+    r"(?i)\b(?:i|my|me|had|failed|crashed|caused|broke|stalled|originally|turns out|kept running|fixed it|yesterday|today)\b|^(?:this|that|it|the same)\b"
+    r"|^(?:fixed|added|modified|created|worked on|updated|removed)\b|\?$|^(?:(?! does | is ).)*?\b(?:was|were)\b"
 )
 _LEAD_IN = r"(?i)(?:(?:when|if|before|after|for|in|on|to|with)\b[^,]{2,120}, )?(?:always |only |first )?"
 _CHOSE = r"(?i)(?:we )?(?:chose|picked|went with|decided on|(kept)) (.{2,60}?) (?:over|instead of|rather than) (.+)"
@@ -41,14 +42,15 @@ def from_notes(notes: Sequence[Observation], theme: Theme) -> Proposal:
     if not options:
         return Proposal(None, 0.25, doubts=("The notes tell what happened, not what to do.",))
     return max(
-        options, key=lambda o: (4 * o.confidence + theme.fit(o.rule or ""), -len(o.rule or ""), o.rule)
+        options,
+        key=lambda o: (4 * o.confidence + theme.fit(o.rule or ""), -len(o.rule or ""), o.rule or o.title),
     )
 
 
 def advice_in(text: str) -> str:
     """The first sentence of `text` that is an instruction and needs no other, or ""."""
     prose = regex(r"(?s):?\s?```(?:[a-z]*+\n)?([^`]*+)(?:```)?").sub(_inlined, text[:2000])
-    for part in regex(r"(?<!e\.g)(?<!i\.e)\.\s++|\n\s*+(?:[-*]|\d\.) |\n\n").split(prose):
+    for part in regex(r"(?<!e\.g)(?<!i\.e)(?<! )\.\s++|\n\s*+(?:[-*]|\d\.) |\n\n").split(prose):
         part = one_line(part).lstrip("-* ").rstrip(".")
         if _is_advice(part) and len(part) <= _LONGEST_SENTENCE and not part.endswith(":"):
             return part
@@ -75,7 +77,9 @@ def _worded(summary: str, text: str, detail: str) -> Proposal | None:
     if len(summary) > _LONGEST_SENTENCE:
         summary = ""
     if summary and not is_english(summary):
-        return Proposal(summary, 0.15, doubts=("It is not in English, so it is kept as written.",))
+        is_order = is_standing_order(summary)
+        doubt = f"It is not in English, so {'it is kept as written' if is_order else 'no rule was drawn from it'}."
+        return Proposal(summary if is_order else None, 0.15, title_for(summary), (doubt,))
     if choice := regex(_CHOSE).fullmatch(summary):
         summary = f"{'Keep' if choice[1] else 'Use'} {choice[2]} rather than {choice[3]}"
     advice = advice_in(detail) or advice_in(one_line(text[:2000]).partition(". ")[2])

@@ -53,7 +53,9 @@ def remedy(command: str, error: str, resolution: str) -> Remedy | None:
         return _preparation(before)
     if before and retry.words == failed.words:
         folder = " ".join(before[-1].words[1:])
-        return Remedy(f"cd {folder}", f"run {code(head(failed))} from {code(folder)}", habit=True)
+        name = folder.strip("'\"").rstrip("/").rpartition("/")[2]  # An absolute path is one checkout's.
+        place = f"the {code(name)} folder" if folder.lstrip("'\"").startswith(("/", "~")) else code(folder)
+        return Remedy(f"cd {name}", f"run {code(head(failed))} from {place}", habit=True)
     return _change(failed, retry, error)
 
 
@@ -152,7 +154,7 @@ def _change(failed: Step, retry: Step, error: str) -> Remedy | None:
             return _replacement(f"{old[0]} {was}", f"{old[0]} {now}")
         if dropped and any(word.partition("=")[0].strip("-'\"") in error for word in dropped):
             if not added:
-                return Remedy(f"no {dropped[0]}", f"do not pass {code(was)} to {name}", habit=True)
+                return Remedy(f"no {dropped[0]}", f"do not pass {code(dropped[0])} to {name}", habit=True)
             return Remedy(f"{was} {now}", f"pass {code(now)} to {name} instead of {code(was)}", habit=True)
         if not dropped and (option := next((word for word in added if word.startswith("-")), "")):
             details = len(regex(_PARTICULAR).findall(now))
@@ -164,6 +166,11 @@ def _other_program(old: Sequence[str], new: Sequence[str], variables: Sequence[s
     if old[0] in new:
         launcher = " ".join([*variables, *new[: new.index(old[0]) + 1]])
         return _replacement(old[0], launcher)
+    if new[0] in old and not variables:
+        wrapper = " ".join(old[: old.index(new[0])])
+        return Remedy(
+            new[0], f"run {code(new[0])} directly instead of {code(f'{wrapper} {new[0]}')}", habit=True
+        )
     # The new spelling runs up to the first argument that both have; without one it is the program alone.
     kept = next((word for word in old[1:] if word in new[1:]), None)
     old_end, new_end = (old.index(kept, 1), new.index(kept, 1)) if kept else (1, 1 if old[1:] else len(new))

@@ -68,7 +68,9 @@ def _key(word: str) -> str:
 
 
 def _trimmed(words: Sequence[str]) -> str:
-    text = regex(r"[.;?] | \(|, (?:run|try|please) ").split(regex(_PREAMBLE).sub("", " ".join(words)))[0]
+    text = regex(r"[.;?] |… (?=[A-Z][a-z])| \(|, (?:run|try|please) ").split(
+        regex(_PREAMBLE).sub("", " ".join(words))
+    )[0]
     if len(text) > _LONGEST:
         text = text[: _LONGEST + 1].rpartition(" ")[0]
     text = regex(r"(?: (?:at|on|in|to|for|from|with|of|by|the|a|an|is|are|that|because|and|or|\W++))++$").sub(

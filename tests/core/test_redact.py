@@ -1,0 +1,82 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engrain.core.redact import REDACTED, is_redacted, redact
+from support.samples import labelled
+from support.scaling import growth
+from support.secrets import planted_secrets
+
+HARMLESS = [
+    "git show 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "session 3f2504e0-4f89-11d3-9a0c-0305e82c3301 ended",
+    "/home/dev/code/shop/src/components/CheckoutSummaryPanel2.test.tsx",
+    "src/main/java/com/example/OAuth2AuthorizationServerConfiguration.java",
+    "/var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T/tmpAb3dE9xQ",
+    "db/migrate/20260315120000_AddIndexToOrdersV2.rb",
+    "git push -u origin feature/SHOP-2291-fix-IE11-rounding",
+    "export API_TOKEN=$API_TOKEN DB_PASSWORD=${DB_PASSWORD}",
+    'curl -H "Authorization: Bearer $TOKEN" -u "$USER:$PASS" localhost',
+    "token: ${{ secrets.DEPLOY_TOKEN }}",
+    'password = os.environ["DB_PASSWORD"]',
+    "def login(password: str, token: str | None)",
+    "TOKEN_FILE=/run/secrets/token max_tokens=4096",
+    "The token is expired, so refresh the key first.",
+    "The password is stored as a hash. The password is required.",
+    "SyntaxError: Unexpected token: punc",
+    "Use the --password flag, or --token <token>.",
+    "primary_key=True, sort key: created_at",
+    "mkdir -p build && docker run -p 8080:80 -u 1000:1000 shop",
+    "mysql -u root -p shop",
+    "ssh://git@example.com:22/shop.git http://localhost:3000/@me",
+    "npm install scikit-learn task-runner-with-a-long-name",
+    "PWD=/home/dev/shop",
+    "--- PASS: TestParse2 (0.00s)",
+    "token=***REDACTED***",
+]
+
+
+@pytest.mark.parametrize("kind", planted_secrets())
+def test_a_secret_is_removed_once(kind):
+    for seed in range(10):
+        text, secret = planted_secrets(seed)[kind]
+        cleaned = redact(f"first {text}")
+        assert secret not in cleaned
+        assert cleaned.startswith("first ")
+        assert is_redacted(cleaned)
+        assert redact(cleaned) == cleaned
+
+
+def test_what_surrounds_a_secret_stays():
+    text, _ = planted_secrets()["url credentials"]
+    assert redact(text) == f"git clone https://dev:{REDACTED}@git.example.com/shop.git"
+    text, _ = planted_secrets()["json field"]
+    assert redact(text) == f'{{"client_secret": "{REDACTED}"}}'
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_text_without_a_secret_is_untouched(text):
+    assert redact(text) == text
+
+
+def test_ordinary_observations_are_untouched():
+    texts = [text for row in labelled("grouping") for text in row.values() if text]
+    assert [text for text in texts if redact(text) != text] == []
+
+
+PIECES = [text for text, _ in planted_secrets().values()] + HARMLESS + [" ", "\n", '"', "=", ": ", "é"]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=4).map(" ".join))
+def test_redacting_again_changes_nothing(text):
+    assert redact(redact(text)) == redact(text)
+
+
+@pytest.mark.parametrize(
+    "piece",
+    ["a", "aB3", "key", "key=", "key ", "token: '", "://a:", "://", "curl -u ", "-", " --a", "eyJ", "eyJ-", "sk-",
+     "password is ", "cookie: a=b;", "-----BEGIN ", "mysql -", "pass=a,", "aB3/", "key=a.", "auth=\\\""],
+)  # fmt: skip
+def test_time_is_linear(piece):
+    assert growth(redact, piece, 2000) < 30
