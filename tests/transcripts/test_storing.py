@@ -44,3 +44,14 @@ def test_one_error_with_five_fixes_gives_no_confident_rule(engrain, repo):
     engrain("consolidate", "--force")
     [candidate] = engrain.json("candidates")
     assert candidate["confidence"] < 0.75
+
+
+def test_sessions_are_found_by_their_folder_of_work_whatever_their_own_folder_is_called(
+    engrain, repo, tmp_path
+):
+    sessions = [Claude(cwd).ran(*MISSING) for cwd in (repo, repo, tmp_path / "elsewhere")]
+    copied = sessions[0].path.parent.with_name("-copied-from-another-machine")
+    copied.mkdir()
+    for session in sessions:
+        session.path.rename(copied / session.path.name)
+    assert engrain.json("scan")["sessions"] == 2

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from engrain.core.model import Project
@@ -82,10 +83,23 @@ def _slugs(project: Project) -> set[str]:
 
 
 def _project_folders(project: Project) -> list[str]:
-    """The folders whose name could stand for one of the project's roots, or a folder inside one."""
-    top = f"{claude_dir()}/projects"
+    """The folders that may hold the project's sessions, by their name or by a session in them."""
+    top, owns = f"{claude_dir()}/projects", files.owner_test(project)
     prefixes = tuple(f"{slug}-"[:_LONGEST_SLUG] for slug in _slugs(project))
-    return [f"{top}/{name}" for name in files.listing(top).folders if f"{name}-".startswith(prefixes)]
+
+    def may_hold(name: str) -> bool:
+        if f"{name}-".startswith(prefixes):
+            return True
+        # A folder that was copied or renamed says nothing by its name, so each of its sessions is asked.
+        cwd = files.some_cwd(f"{top}/{name}")
+        return bool(cwd) and (owns(cwd) or not _is_named_after(name, cwd))
+
+    return [f"{top}/{name}" for name in files.listing(top).folders if may_hold(name)]
+
+
+@lru_cache(maxsize=4096)
+def _is_named_after(name: str, cwd: str) -> bool:
+    return name.startswith(_slug(cwd)[:_LONGEST_SLUG])
 
 
 def _with_descendants(folder: str, depth: int) -> Iterator[str]:

@@ -27,6 +27,7 @@ class Listing(NamedTuple):
 
 _NOTHING = Listing(0, (), (), {})
 _listings: dict[str, Listing] = {}
+_sample_cwds: dict[str, str] = {}
 
 
 def listing(folder: str) -> Listing:
@@ -61,6 +62,14 @@ def started_in(folder: str, accept: Callable[[str], bool]) -> list[str]:
             if name not in cwds and (cwd := _first_cwd(f"{folder}/{name}")):
                 cwds[name] = cwd
     return [f"{folder}/{name}" for name in transcripts if accept(cwds.get(name, ""))]
+
+
+def some_cwd(folder: str) -> str:
+    """Where one of the sessions in `folder` started. Once known, the folder is not looked at again."""
+    if not _sample_cwds.get(folder):
+        cwds = (_first_cwd(f"{folder}/{name}") for name in listing(folder).transcripts)
+        _sample_cwds[folder] = next(filter(None, cwds), "")
+    return _sample_cwds[folder]
 
 
 def owner_test(project: Project) -> Callable[[str], bool]:
