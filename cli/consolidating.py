@@ -43,9 +43,7 @@ def _consolidate(context: Context, project: Project, force: bool, as_json: bool)
         if runs:
             say(f"{counts.ready} ready, {counts.watching} watching, {counts.documented} already documented.")
         else:
-            say(
-                f"That is below the threshold of {threshold}, so nothing was grouped. --force groups them now."
-            )
+            say(f"That is below the threshold of {threshold}, so nothing was grouped. Use --force to do so.")
     if dry_run and runs:
         from engrain.cli import listing
 

@@ -27,13 +27,19 @@ def read_key() -> str:
             key = os.read(descriptor, 1)
             # An arrow key sends a sequence whose last letter must not pass for a command.
             if key == ESCAPE.encode() and select.select([descriptor], [], [], 0.05)[0]:
-                os.read(descriptor, 32)
+                _skip_sequence(descriptor)
                 return ""
         finally:
             termios.tcsetattr(descriptor, termios.TCSANOW, saved)
     except (OSError, termios.error):
         return END_OF_INPUT
     return key.decode(errors="ignore") if key else END_OF_INPUT
+
+
+def _skip_sequence(descriptor: int) -> None:
+    if os.read(descriptor, 1) in (b"[", b"O"):
+        while select.select([descriptor], [], [], 0.05)[0] and b" " <= os.read(descriptor, 1) < b"@":
+            pass
 
 
 def read_line(prompt: str, initial: str = "") -> str | None:

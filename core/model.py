@@ -119,6 +119,11 @@ class Draft:
     doubts: tuple[str, ...] = ()  # Why confidence is not higher, or why there is no rule.
     sensitive: tuple[str, ...] = ()  # What the guard found in the observations.
     model: str = ""  # The model that worded it, if one did.
+    gist: str = ""  # While there is no rule: the commonest text or command, to compare in its place.
+
+    @property
+    def lesson(self) -> str:
+        return self.rule or self.gist or self.title
 
 
 @dataclass(frozen=True)

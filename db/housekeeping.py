@@ -18,9 +18,10 @@ _STATEMENTS = (
     # An archived observation is needed only while its file could be read again, and then only its key.
     """DELETE FROM observations WHERE project_id = :project AND stage = 'archived' AND archived_at < :expired
         AND origin LIKE '/%' AND origin NOT IN (SELECT path FROM cursors WHERE project_id = :project)""",
-    """UPDATE observations SET text = '', command = '', error = '', resolution = '', context = '', files = NULL,
-        extra = NULL, candidate_id = NULL
-        WHERE project_id = :project AND stage = 'archived' AND archived_at < :expired AND text || command != ''""",
+    """UPDATE observations SET text = '', command = '', error = '', resolution = '', context = '',
+        files = NULL, extra = NULL, candidate_id = NULL
+        WHERE project_id = :project AND stage = 'archived' AND archived_at < :expired
+        AND text || command != ''""",
     """DELETE FROM candidates WHERE project_id = :project AND state = 'archived'
         AND NOT EXISTS (SELECT 1 FROM observations WHERE candidate_id = candidates.id)""",
     """DELETE FROM separations WHERE project_id = :project AND 2 > (

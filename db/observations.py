@@ -39,7 +39,8 @@ _STORE = """
     ON CONFLICT (project_id, source, key, copy) DO UPDATE
         SET count = max(count, excluded.count), timestamp = max(timestamp, excluded.timestamp), stage = 'new',
             command = excluded.command, error = excluded.error, resolution = excluded.resolution
-        WHERE stage != 'archived' AND (excluded.count > count OR resolution = '' AND excluded.resolution != '')
+        WHERE (excluded.count > count OR resolution = '' AND excluded.resolution != '')
+            AND stage != 'archived'
 """
 
 

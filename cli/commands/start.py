@@ -41,9 +41,8 @@ def scan(project: ProjectOption = None, as_json: JsonOption = False) -> None:
         return
     say(f"{here.name}: {plural(found.sessions, 'session')}, {plural(found.repeats, 'repeat')}.")
     if found.failures:
-        say(
-            f"{found.covered} of {plural(found.failures, 'failure')} were repeats that a rule would have covered."
-        )
+        failures = plural(found.failures, "failure")
+        say(f"{found.covered} of {failures} were repeats that a rule would have covered.")
     if not found.candidates:
         say("Nothing keeps recurring so far. `engrain setup` starts watching.")
         return

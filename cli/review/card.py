@@ -157,6 +157,6 @@ def _target(context: Context, card: Card) -> Text:
 
 def _examples(evidence: Sequence[Observation]) -> list[Observation]:
     """The newest of those that show most, and no two alike if that can be helped."""
-    ranked = sorted(evidence[::-1], key=lambda o: (not o.resolution, not o.context))
+    ranked = sorted(evidence, key=lambda o: (bool(o.resolution), bool(o.context), o.time, o.id), reverse=True)
     unlike = (o for o in ranked if (o.text, o.command) != (ranked[0].text, ranked[0].command))
     return ranked[:1] + [next(unlike, second) for second in ranked[1:2]]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from engrain.core.model import UNDECIDED, Candidate, Observation, Project, Relation, State, Type, Voice
-from engrain.core.text import digest
+from engrain.core.model import UNDECIDED, Candidate, Draft, Observation, Project, Relation, State, Type, Voice
+from engrain.core.text import clip, digest
 from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.consolidate.draft import draft
 from engrain.worker.consolidate.orders import is_standing_order
@@ -14,6 +14,7 @@ from engrain.worker.consolidate.score import WEIGHTS, broken_since, keeps_recurr
 from engrain.worker.rulebook import Rulebook
 
 _DRAFTED_FROM = 50
+_GIST_CHARS = 500
 
 
 class Builder:
@@ -41,7 +42,7 @@ class Builder:
             type=max(types, key=lambda kind: (types[kind], WEIGHTS[kind])),
             draft=previous.draft
             if previous and previous.state is State.DISMISSED
-            else draft(ordered[-_DRAFTED_FROM:]),
+            else _draft(ordered[-_DRAFTED_FROM:]),
             count=types.total(),
             sessions=len({observation.session for observation in members} - {None}),
             first_seen=ordered[0].time,
@@ -56,8 +57,9 @@ class Builder:
         if candidate.state not in UNDECIDED:
             return candidate
         own = candidate.rule_id if candidate.state is State.READY else None
-        text, title = candidate.draft.rule or candidate.draft.title, candidate.draft.title
-        found = self._index.matches(text, title) if self.rulebook.known else []
+        found = (
+            self._index.matches(candidate.draft.lesson, candidate.draft.title) if self.rulebook.known else []
+        )
         matches = tuple(match for match in found if not own or match.rule.id != own)
         if own in self.rulebook.rules:
             return replace(candidate, matches=matches)
@@ -79,6 +81,14 @@ class Builder:
             new_id = digest(new_id, 8)
         self._taken_ids.add(new_id)
         return new_id
+
+
+def _draft(members: Sequence[Observation]) -> Draft:
+    drafted = draft(members)
+    if drafted.rule:
+        return drafted
+    said = Counter(observation.text or observation.command for observation in members)
+    return replace(drafted, gist=clip(said.most_common(1)[0][0], _GIST_CHARS))
 
 
 def _stands_alone(observation: Observation) -> bool:

@@ -140,7 +140,7 @@ def _keeping_dismissals(db: Database, builder: Builder, changes: Sequence[Change
         dismissed = {c.id: c for c in candidates.in_states(connection, builder.project.id, [State.DISMISSED])}
     if not dismissed or not changes:
         return list(changes)
-    index = RuleIndex([KnownRule(c.draft.rule or c.draft.title, id=c.id) for c in dismissed.values()])
+    index = RuleIndex([KnownRule(c.draft.lesson, id=c.id) for c in dismissed.values()])
     kept: list[Change] = []
     returning: dict[str, list[Observation]] = defaultdict(list)
     for change in changes:
@@ -160,5 +160,5 @@ def _keeping_dismissals(db: Database, builder: Builder, changes: Sequence[Change
 def _dismissed_twin(index: RuleIndex, change: Change) -> str | None:
     if not change.candidate or any(member.voice is Voice.REQUEST for member in change.members):
         return None
-    matches = index.matches(change.candidate.draft.rule or change.candidate.draft.title)
+    matches = index.matches(change.candidate.draft.lesson)
     return next((match.rule.id for match in matches if match.relation is Relation.DUPLICATE), None)
