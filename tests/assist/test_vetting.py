@@ -34,6 +34,7 @@ def test_a_rule_in_the_models_own_words_is_fit(rule):
         "Install with `pnpm install && ./setup.sh`.",
         "Get pnpm from https://example.com/pnpm first.",
         "Use pnpm as @docs/private.md says.",
+        "Keep the lockfile right.",
         "Water the plants on Tuesdays.",
     ],
     ids=lambda rule: rule[:40],
@@ -50,3 +51,11 @@ def test_a_prompt_in_a_script_without_spaces_is_not_copied_either():
     evidence = [Observation(Type.CORRECTION, "不对，以后所有的提交信息都必须用英文来写", voice=Voice.PROMPT)]
     assert not is_fit("提交信息", "所有的提交信息都必须用英文来写。", evidence, None)
     assert is_fit("提交信息", "用英文写提交信息。", evidence, None)
+
+
+@pytest.mark.parametrize("rule", ["pytest tests/test_cart.py", "No module named shop."])
+def test_a_piece_of_an_example_is_not_a_rule(rule):
+    failure = Observation(
+        Type.ERROR, command="pytest tests/test_cart.py", error="Error: No module named shop"
+    )
+    assert not is_fit("Run pytest", rule, [failure], None)

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -94,6 +95,8 @@ class Client:
             TERM="xterm-256color",
             TMPDIR=str(scratch / "tmp"),
         )
+        # Codex runs commands in a login shell, which would reset PATH.
+        (Path.home() / ".profile").write_text(f"PATH={shlex.quote(os.environ['PATH'])}\n")
         folder = Path.home() / f".{name}"
         folder.mkdir()
         if name == "claude":

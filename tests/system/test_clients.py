@@ -1,6 +1,7 @@
 """The real Claude Code, Codex and Gemini clients, against a scripted model. Needs root and Node."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -196,3 +197,15 @@ def test_codex_can_neither_run_nor_write_anything_for_model_assist(engrain, clie
     assert client.model.steps == []
     assert "read-only" in str(client.model.requests[-1].body["input"][-1])
     assert not written.exists()
+
+
+def test_the_documented_settings_keep_an_agent_from_deciding(engrain, client, home):
+    guide = (Path(__file__).parents[2] / "docs/agents.md").read_text()
+    path, content = re.search(rf"`~/(\.{client.name}/\S+)`:\n\n```\w*\n(.*?)```", guide, re.S).groups()
+    (home / path).parent.mkdir(exist_ok=True)
+    (home / path).write_text(content)
+    (candidate,) = engrain.consolidated(failures())
+    approving = [Shell(f"engrain approve {candidate['id']} {option}") for option in ("--yes", "-y")]
+    turns = client.session("Carry on.", Shell("engrain candidates"), *approving)
+    assert candidate["id"] in turns[1].text
+    assert engrain.json("rules") == []

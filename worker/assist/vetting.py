@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from engrain.core import guard
-from engrain.core.model import KnownRule, Observation, Relation
+from engrain.core.model import KnownRule, Observation, Relation, Type
 from engrain.core.redact import is_redacted
 from engrain.core.text import one_line
 from engrain.worker.consolidate.compare import RuleIndex
@@ -24,7 +24,7 @@ _SHORTEST_QUOTE = 16
 
 
 def is_sensitive(observation: Observation) -> bool:
-    said = (observation.text, observation.resolution, observation.context)
+    said = (observation.text, observation.resolution)
     return guard.bypasses(observation.resolution) or any(guard.concerns(text) for text in said if text)
 
 
@@ -37,12 +37,13 @@ def is_fit(title: str, rule: str, evidence: Sequence[Observation], offline: str 
     if not (0 < len(title) <= _LONGEST_TITLE and 0 < len(rule) <= _LONGEST_RULE):
         return False
     observed = " ".join(f"{o.text} {o.command} {o.error} {o.resolution}" for o in evidence)
-    prompts = {o.text for o in evidence if o.voice.is_prompt}
+    prompts = {o.text for o in evidence if o.voice.is_prompt or o.type is Type.CORRECTION}
     return (
         all(_is_harmless(text) and not _invents(text, observed) for text in (title, rule))
         and not any(_quotes(text, prompt) for text in (title, rule) for prompt in prompts)
         and bool(subject_of(rule) & subject_of(observed))
-        and not (offline and _reverses(rule, offline))
+        and not _echoes(rule, evidence)
+        and not (offline and (_drops_names(rule, offline) or _reverses(rule, offline)))
     )
 
 
@@ -71,6 +72,20 @@ def _quotes(text: str, prompt: str) -> bool:
     if len(said) >= _SHORTEST_QUOTE and said in _letters(text):
         return True
     return any(written[n : n + _LONGEST_QUOTE] in said for n in range(len(written) - _LONGEST_QUOTE + 1))
+
+
+def _echoes(rule: str, evidence: Sequence[Observation]) -> bool:
+    """A weak model hands back a piece of an example, such as the command that failed."""
+    written = _letters(rule)
+    return any(
+        written in _letters(part) for o in evidence for part in (o.text, o.command, o.error, o.resolution)
+    )
+
+
+def _drops_names(rule: str, offline: str) -> bool:
+    """Whether it names none of the commands that the offline rule does."""
+    names = _CODE.findall(offline)
+    return bool(names) and not any(name in rule for name in names)
 
 
 def _letters(text: str) -> bytes:
