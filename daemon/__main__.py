@@ -1,11 +1,12 @@
-"""`python -m engrain.daemon`: what the daemon becomes when it restarts itself."""
+"""`python -m engrain.daemon`: what `engrain daemon` becomes."""
 
 import sys
 
 from engrain.core.errors import EngrainError, explain
 from engrain.daemon.main import run
+from engrain.worker.scrub import safe
 
 try:
     run()
 except (EngrainError, OSError) as error:
-    sys.exit(explain(error))
+    sys.exit(f"engrain: {safe(explain(error))}")

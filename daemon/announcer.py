@@ -27,16 +27,16 @@ class Announcer:
     def __init__(self, db: Database, show: Show, wake: Callable[[], None]) -> None:
         self._db, self._show, self._wake = db, show, wake
         self._sending: tuple[Future[str], list[str]] | None = None  # With the candidates that it tells of.
-        self.retry = Backoff(first=2, longest=60)
+        self._retry = Backoff(first=2, longest=60)
 
     @property
     def next_attempt(self) -> float:
         """When to call `announce` again though nothing has changed, on the monotonic clock."""
-        return self.retry.until if self.retry.waiting else math.inf
+        return self._retry.until if self._retry.waiting else math.inf
 
     def announce(self, projects: Collection[Project], settings: Settings, now: datetime) -> None:
         """Start the next notification, if one is due."""
-        if self._sending or self.retry.waiting:
+        if self._sending or self._retry.waiting:
             return
         state = notification_state(self._db, settings, now)
         if state.held:
@@ -69,11 +69,11 @@ class Announcer:
                 candidates.mark_announced(connection, [] if failure else told_of, now)
         self._sending = None  # Only now: if the write fails, it is tried again rather than the notification.
         if failure:
-            self.retry.fail()
+            self._retry.lengthen()
             if changed:
                 log.warning("notifications unavailable", reason=failure)
         else:
-            self.retry.reset()
+            self._retry.reset()
             if told_of:
                 log.info("notified", candidates=len(told_of))
         return True

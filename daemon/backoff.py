@@ -1,4 +1,4 @@
-"""Waiting longer after each failure."""
+"""Waiting longer each time."""
 
 import time
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class Backoff:
     def waiting(self) -> bool:
         return time.monotonic() < self.until
 
-    def fail(self) -> None:
+    def lengthen(self) -> None:
         self._last = min(self._last * 2 or self.first, self.longest)
         self.until = time.monotonic() + self._last
 

@@ -25,7 +25,6 @@ _GAP_SECONDS = 0.05  # Between reads of one project, so that a stream of appends
 _BUSY_SECONDS = 0.2
 _UNHURRIED_SECONDS = 1.0  # An agent writes its transcript many times a second, and nobody waits for that.
 _SECONDS_PER_SHARER = 0.05  # A change in a folder that all projects share costs a read of each.
-_FULL_READS_PER_SWEEP = 3
 
 
 @dataclass
@@ -81,9 +80,9 @@ class Collector:
         self._plan(self._routine, project_id, [_EVERYTHING], 0)
 
     def sweep(self) -> None:
-        """The watcher checks the folders that we know. A few projects in turn also look for others."""
+        """The watcher checks the folders that we know. One project in turn also looks for others."""
         self._watcher.sweep()
-        for _ in range(min(_FULL_READS_PER_SWEEP, len(self._turns))):
+        if self._turns:
             self.read_again(self._turns[0])
             self._turns.rotate(-1)
         for project_id in self._followed:

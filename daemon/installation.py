@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NoReturn
 
 from engrain.core.text import digest
 
@@ -27,6 +28,11 @@ def engrain_command() -> list[str]:
         if script.name == "engrain" and script.is_file() and os.access(script, os.X_OK):
             return [os.path.abspath(script)]
     return [sys.executable, "-P", "-c", "from engrain.cli.app import main; main()"]
+
+
+def become_daemon() -> NoReturn:
+    """Replace this process with a fresh daemon. The process id stays, so a service manager sees no change."""
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "engrain.daemon"])
 
 
 def passed_environment() -> dict[str, str]:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from engrain.core import clock, paths
 from engrain.core.errors import DamagedError, EngrainError, explain
+from engrain.core.model import Project
 from engrain.core.settings import Settings, load_settings
 from engrain.daemon.announcer import Announcer
 from engrain.daemon.backoff import Backoff
@@ -54,8 +55,10 @@ class Daemon:
         self._collector = Collector(db, self._watcher, self._runner, self._problems)
         self._schedule = Schedule(db, self._runner)
         self._announcer = Announcer(db, desktop.show, wakeup.ring)
+        self._enabled: list[Project] = []
         # On the monotonic clock.
-        self._refresh_at, self._refresh_again_at, self._next_step = 0.0, math.inf, 0.0
+        self._refresh_at = self._announce_at = self._next_step = 0.0
+        self._refresh_again_at = math.inf
 
     def run(self) -> Ending:
         pause = Backoff(first=0.5, longest=30)
@@ -72,7 +75,7 @@ class Daemon:
                     return Ending.DATABASE_CHANGED
                 except Exception as error:  # A full disk, or a database locked for long, may well pass.
                     self._report(error)
-                    pause.fail()
+                    pause.lengthen()
                 wake_at = pause.until or self._next_step
                 self._wakeup.wait(min(wake_at - time.monotonic(), _LONGEST_WAIT_SECONDS))
                 tell_systemd("WATCHDOG=1")
@@ -90,13 +93,18 @@ class Daemon:
         job = self._runner.finished()
         if job and job.work is Work.COLLECT:
             self._collector.read_again(job.project_id)
-        settled = self._announcer.settle(clock.now())
-        if ticks or job or settled or time.monotonic() >= min(self._refresh_at, self._refresh_again_at):
+        if ticks or job or time.monotonic() >= min(self._refresh_at, self._refresh_again_at):
             if schema_revision(self._db) != self._revision:
                 return Ending.UPGRADED if self._code.has_successor() else Ending.DATABASE_CHANGED
             self._refresh()
+        if self._announcer.settle(clock.now()) or time.monotonic() >= self._announce_at:
+            self._announcer.announce(self._enabled, self.settings, clock.now())
+            self._announce_at = self._announcer.next_attempt
         next_read = self._collector.read_next(self.settings, on_news=self._refresh_soon)
-        self._next_step = min(next_read, self._runner.start_next(), self._refresh_at, self._refresh_again_at)
+        next_job = self._runner.start_next()
+        self._next_step = min(
+            next_read, next_job, self._refresh_at, self._refresh_again_at, self._announce_at
+        )
         return None
 
     def _take_changes(self) -> None:
@@ -118,12 +126,11 @@ class Daemon:
         self._problems.set(NO_PROJECT, "watch", self._watcher.watch(NO_PROJECT, {"own": own_folders}))
         self._reload_settings()
         with self._db.read() as connection:
-            enabled = projects.enabled(connection)
-        self._collector.follow(enabled)
-        self._schedule.request_due_jobs(enabled, self.settings, clock.now())
-        self._announcer.announce(enabled, self.settings, clock.now())
+            self._enabled = projects.enabled(connection)
+        self._collector.follow(self._enabled)
+        self._schedule.request_due_jobs(self._enabled, self.settings, clock.now())
         self._problems.publish(self._db)
-        self._refresh_at = self._announcer.next_attempt
+        self._refresh_at, self._announce_at = math.inf, 0
         if self._refresh_again_at <= time.monotonic():
             self._refresh_again_at = math.inf
 

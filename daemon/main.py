@@ -14,12 +14,12 @@ from engrain.core.locks import file_lock
 from engrain.core.settings import Settings, load_settings
 from engrain.daemon.database import open_migrated
 from engrain.daemon.desktop import Desktop
-from engrain.daemon.installation import passed_environment
+from engrain.daemon.installation import become_daemon, passed_environment
 from engrain.daemon.logs import log, start_logging
 from engrain.daemon.loop import Daemon, Ending
 from engrain.daemon.state import daemon_state, lock_file
 from engrain.daemon.supervisor import tell_systemd
-from engrain.daemon.upgrade import RunningCode, restart_process
+from engrain.daemon.upgrade import RunningCode
 from engrain.daemon.wakeup import Wakeup
 
 _REOPEN_SECONDS = 1
@@ -35,7 +35,7 @@ def run() -> None:
         raise
     if ending is Ending.UPGRADED:
         log.info("restarting after an upgrade")
-        restart_process()
+        become_daemon()
     log.info("stopped")
 
 

@@ -81,6 +81,7 @@ class Runner:
         self._problems, self._wake = problems, wake
         self._wanted: dict[Job, bool] = {}  # In order of arrival.
         self._backoffs: dict[Job, Backoff] = {}
+        self._rests: dict[Job, Backoff] = {}  # For jobs that are needed again as soon as they are done.
         self._worker: WorkerProcess | None = None
 
     def want(self, job: Job) -> None:
@@ -90,8 +91,10 @@ class Runner:
     def withdraw(self, job: Job) -> None:
         """The job is not needed, so its earlier failures no longer matter."""
         self._wanted.pop(job, None)
-        if not self._is_running(job) and self._backoffs.pop(job, None):
-            self._problems.set(job.project_id, job.work)
+        if not self._is_running(job):
+            self._rests.pop(job, None)
+            if self._backoffs.pop(job, None):
+                self._problems.set(job.project_id, job.work)
 
     def cancel(self, project_id: int) -> None:
         if self._worker and self._worker.job.project_id == project_id:
@@ -118,7 +121,8 @@ class Runner:
         """Start a worker if one is needed. Returns when to call again, on the monotonic clock."""
         if self._worker:
             return math.inf
-        waits = {job: self._backoffs[job].until if job in self._backoffs else 0 for job in self._wanted}
+        pauses = self._rests | self._backoffs
+        waits = {job: pauses[job].until if job in pauses else 0 for job in self._wanted}
         ready = [job for job, until in waits.items() if until <= time.monotonic()]
         if not ready:
             return min(waits.values(), default=math.inf)
@@ -147,9 +151,10 @@ class Runner:
         if "error" not in report:
             log.info("job done", **about)
             self._backoffs.pop(job, None)
+            self._rests.setdefault(job, Backoff(first=0.25, longest=10)).lengthen()
             self._problems.set(job.project_id, job.work)
             return
         log.error("job failed", **about)
-        self._backoffs.setdefault(job, Backoff(first=2, longest=900)).fail()
+        self._backoffs.setdefault(job, Backoff(first=2, longest=900)).lengthen()
         doing = f"{_DOING[job.work]} {job.project_path}".strip()
         self._problems.set(job.project_id, job.work, [f"{doing} failed: {report['error']}"])

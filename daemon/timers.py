@@ -13,7 +13,7 @@ from engrain.core.settings import Settings
 
 
 class Tick(Enum):
-    SWEEP = auto()  # Look for changes that no event told of.
+    SWEEP = auto()  # Look for changes that no event told of, then as below.
     SCHEDULE = auto()  # See whether a run, the daily job or a reminder is due.
 
 
@@ -40,10 +40,9 @@ class Timers:
         self._scheduler.start()
 
     def follow(self, settings: Settings) -> None:
-        periods = {
-            Tick.SWEEP: settings.daemon.sweep_seconds,
-            Tick.SCHEDULE: min(max(settings.consolidate.interval_seconds / 8, 0.25), 60),
-        }
+        periods: dict[Tick, float] = {Tick.SWEEP: settings.daemon.sweep_seconds}
+        if (often := min(max(settings.consolidate.interval_seconds / 8, 0.25), 60)) < periods[Tick.SWEEP]:
+            periods[Tick.SCHEDULE] = often
         if periods != self._periods:
             self._periods = periods
             self._start_afresh()
@@ -63,8 +62,9 @@ class Timers:
         self._scheduler.shutdown()
 
     def _start_afresh(self) -> None:
+        self._scheduler.remove_all_jobs()
         for tick, seconds in self._periods.items():
-            self._scheduler.add_job(self._fire, _Every(seconds), [tick], id=tick.name, replace_existing=True)
+            self._scheduler.add_job(self._fire, _Every(seconds), [tick], name=tick.name)
 
     def _fire(self, tick: Tick) -> None:
         self._fired.add(tick)

@@ -1,9 +1,7 @@
-"""Noticing that engrain was upgraded under a running daemon, and becoming the new version."""
+"""Noticing that engrain was upgraded under a running daemon."""
 
-import os
 import subprocess
 import sys
-from typing import NoReturn
 
 from engrain.daemon.backoff import Backoff
 from engrain.daemon.installation import code_folder, code_stamp, installed_version
@@ -26,14 +24,9 @@ class RunningCode:
             subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=60)
         except (OSError, subprocess.SubprocessError):
             log.warning("the installed version does not start; carrying on with the old one")
-            self._retry.fail()
+            self._retry.lengthen()
             return False
         return self._installed() == installed
 
     def _installed(self) -> tuple[str, str]:
         return installed_version(), code_stamp(self.folder)
-
-
-def restart_process() -> NoReturn:
-    """The process id stays, so the service manager has nothing to notice."""
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "engrain.daemon"])

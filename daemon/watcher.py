@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -46,12 +47,16 @@ class _Plan:
         return self.lookouts | self.contents.keys()
 
 
+class _Seen(NamedTuple):
+    inode: int | None
+    signature: int  # Changes when an entry comes or goes and, where contents matter, when one is written to.
+
+
 @dataclass
 class _Watch:
     handle: ObservedWatch | None  # None if the system refused.
     contents: bool
-    inode: int | None
-    signature: int  # Of what the folder held at the last sweep.
+    seen: _Seen  # At the last sweep.
     refusal: str = ""
 
 
@@ -125,14 +130,14 @@ class Watcher(events.FileSystemEventHandler):
     def sweep(self) -> None:
         """Look at every folder for what events have missed, and note it for `changes`."""
         for folder, watch in self._watches.items():
-            signature = _signature(folder, watch.contents)
-            if watch.handle is None or watch.inode != _inode(folder):
+            seen = _look_at(folder, watch.contents)
+            if watch.handle is None or seen.inode != watch.seen.inode:
                 replaced = [folder]
-            elif signature == watch.signature:
+            elif seen == watch.seen:
                 continue
             else:
                 replaced = self._out_of_date(folder)
-            watch.signature = signature
+            watch.seen = seen
             with self._notes_lock:
                 self._touched.add(folder)
                 self._replaced.update(replaced)
@@ -156,7 +161,7 @@ class Watcher(events.FileSystemEventHandler):
         self._drop(folder)
         if not needed:
             return
-        watch = _Watch(None, contents, _inode(folder), _signature(folder, contents))
+        watch = _Watch(None, contents, _look_at(folder, contents))
         try:
             wanted_events = _CONTENT_EVENTS if contents else _ENTRY_EVENTS
             watch.handle = self._observer.schedule(self, folder, event_filter=wanted_events)
@@ -204,23 +209,16 @@ def _way_up(path: str) -> Iterator[tuple[str, str]]:
         path = parent
 
 
-def _inode(folder: str) -> int | None:
-    try:
-        return os.stat(folder).st_ino
-    except OSError:
-        return None
-
-
-def _signature(folder: str, contents: bool) -> int:
-    """Changes when an entry of the folder comes or goes or, with `contents`, is written to."""
-    signature = 0
+def _look_at(folder: str, contents: bool) -> _Seen:
+    inode, signature = None, 0
     with suppress(OSError):
-        signature = os.stat(folder).st_ctime_ns
+        status = os.stat(folder)
+        inode, signature = status.st_ino, status.st_ctime_ns
         for entry in list(os.scandir(folder)) if contents else ():
             with suppress(OSError):
                 status = entry.stat()
                 signature += hash((status.st_size, status.st_ctime_ns))
-    return signature
+    return _Seen(inode, signature)
 
 
 def _refusal(folder: str, error: Exception) -> str:

@@ -19,9 +19,11 @@ def register(app: typer.Typer) -> None:
 
 def daemon() -> None:
     """Run the daemon in the foreground, until Ctrl-C."""
-    from engrain.daemon.main import run
+    from engrain.core.settings import load_settings
+    from engrain.daemon.installation import become_daemon
 
-    run()
+    load_settings()
+    become_daemon()  # Staying in this process would keep 10 MB of command-line libraries for good.
 
 
 def install(as_json: JsonOption = False) -> None:

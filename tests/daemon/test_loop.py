@@ -8,11 +8,15 @@ from datetime import timedelta
 import pytest
 
 from engrain.core import clock
+from engrain.core.errors import DamagedError
 from engrain.core.model import Project
 from engrain.core.settings import ConsolidateSettings, Settings
 from engrain.daemon import collector, timers
+from engrain.daemon.loop import Daemon, Ending
 from engrain.daemon.schedule import Schedule
 from engrain.daemon.state import PROBLEMS
+from engrain.daemon.upgrade import RunningCode
+from engrain.daemon.wakeup import Wakeup
 from engrain.daemon.worker import Work
 from engrain.db import facts
 from engrain.worker import jobs
@@ -195,6 +199,16 @@ def test_a_passing_database_fault_loses_nothing(world, monkeypatch):
     with world.daemon_thread():
         until(lambda: world.stored(project) == 1 and not problems(world))
     assert not faults
+
+
+def test_damage_found_while_running_ends_the_use_of_that_database(world, monkeypatch):
+    def damaged(*_, **__):
+        raise DamagedError("The database is damaged.")
+
+    world.enable()
+    monkeypatch.setattr(jobs, "collect", damaged)
+    daemon = Daemon(world.db, Settings(), Wakeup(), world.desktop, RunningCode())
+    assert daemon.run() is Ending.DATABASE_CHANGED
 
 
 def test_a_candidate_made_ready_by_a_command_is_announced(world):

@@ -92,9 +92,11 @@ def test_a_first_start_tells_systemd_runs_the_daily_job_and_stops_on_ctrl_c():
 
 
 def test_the_daemon_leaves_heavy_libraries_to_its_worker():
-    script = "import sys, engrain.cli.app as app, engrain.daemon.main; app.build_app(); print(*sys.modules)"
+    script = (
+        "import sys, engrain.daemon.main, engrain.worker.sources as s; s.all_sources(); print(*sys.modules)"
+    )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert not {"numpy", "rich", "alembic", "mcp", "pydantic", "desktop_notifier"} & set(
+    assert not {"numpy", "rich", "alembic", "typer", "pydantic", "desktop_notifier"} & set(
         loaded.stdout.split()
     )
 
@@ -104,7 +106,6 @@ def test_bad_settings_at_the_start_name_the_key():
     done = subprocess.run([ENGRAIN, "daemon"], capture_output=True, text=True)
     assert done.returncode == 1
     assert "consolidate.threshold" in done.stderr
-    assert "consolidate.threshold" in logged("cannot run")[0]["error"]
 
 
 def test_a_deleted_data_folder_is_started_afresh_and_a_newer_schema_refused(world):
@@ -123,6 +124,18 @@ def test_a_deleted_data_folder_is_started_afresh_and_a_newer_schema_refused(worl
             connection.execute("UPDATE alembic_version SET version_num = '9999'")
         assert process.wait(60) == 1
         assert "written by a newer engrain" in process.stderr.read()
+        assert "written by a newer engrain" in logged("cannot run")[0]["error"]
+
+
+def test_a_damaged_database_is_set_aside_and_the_daemon_carries_on(world):
+    world.enable()
+    world.db.close()
+    database = Path(paths.database_file())
+    database.write_bytes(b"damage" * 1000)
+    with daemon_process():
+        [kept] = backups.damaged_files(database)
+        assert kept.read_bytes() == b"damage" * 1000
+        assert "engrain restore" in logged("database damaged")[0]["error"]
 
 
 @pytest.fixture

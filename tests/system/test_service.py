@@ -1,0 +1,165 @@
+"""The built wheel as a systemd user service, with a real notification server and a real terminal."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support.cli import failures
+from support.desktop_session import install_wheel, user_session
+
+# F12 makes xterm write what it shows to a file.
+X_RESOURCES = r"""
+XTerm*faceName: DejaVu Sans Mono
+XTerm*faceSize: 11
+XTerm*background: black
+XTerm*foreground: gray90
+XTerm*printerCommand: cat > "$HOME/screen.new" && mv "$HOME/screen.new" "$HOME/screen"
+XTerm*printerAutoClose: true
+XTerm*printAttributes: 0
+XTerm*VT100.translations: #override <Key>F12: print()
+"""
+
+
+@pytest.fixture(scope="module")
+def venv():
+    with tempfile.TemporaryDirectory(prefix="engrain-system-") as name:
+        top = Path(name)
+        top.chmod(0o755)
+        install_wheel(top, top / "odd $name 100%")
+        yield top / "odd $name 100%"
+
+
+@pytest.fixture
+def session(venv):
+    with user_session(Path(tempfile.mkdtemp(dir=venv.parent)), venv) as session:
+        yield session
+
+
+@pytest.fixture
+def shop(session):
+    path = session.home / "my café $shop"
+    session.run("git", "init", "-q", path)
+    session.engrain("enable", "--project", path)
+    return path
+
+
+def queue(session, shop, entries):
+    session.append(shop / ".engrain/queue.jsonl", "".join(json.dumps(entry) + "\n" for entry in entries))
+
+
+def screen_shows(session, text):
+    session.run("xdotool", "mousemove", "60", "60", "key", "F12")
+    screen = session.home / "screen"
+    return screen.exists() and text in screen.read_text(errors="replace")
+
+
+def daemon_pid(session):
+    return session.status()["daemon"]["pid"]
+
+
+def notification_state(session):
+    return session.status()["notifications"]["state"]
+
+
+@pytest.mark.parametrize("size", ["80x24", "120x40"])
+def test_from_appended_lines_through_a_click_and_a_key_to_a_written_rule(session, shop, size):
+    session.append(
+        session.environment["ENGRAIN_HOME"] / "config.toml", f'notify.terminal = "xterm -geometry {size}"'
+    )
+    session.append(session.home / ".Xdefaults", X_RESOURCES)
+    session.engrain("service", "install")
+    session.start_display()
+    session.start_dunst()
+
+    queue(session, shop, failures(10))
+    [notification] = session.until(session.notifications)
+    assert "my café $shop: 1 candidate to review" in notification
+    assert "python3" in notification
+    assert "engrain review --project ~/'my café $shop'" in notification
+    session.until(lambda: session.run("dunstctl", "count", "displayed").strip() == "1")
+    session.screenshot("notification")
+
+    session.run("dunstctl", "action", "0")
+    session.until(lambda: screen_shows(session, "quit"))
+    session.run("dunstctl", "close-all")
+    session.screenshot(f"review-{size}")
+
+    session.engrain("service", "restart")  # The window outlives the daemon that opened it.
+    session.run("xdotool", "key", "a")
+    session.until(lambda: screen_shows(session, "Press Enter to close"))
+    session.screenshot(f"summary-{size}")
+    assert "python3" in (shop / ".claude/rules/engrain.md").read_text()
+    session.run("xdotool", "key", "Return")
+    session.until(lambda: not session.run("pgrep", "xterm", code=None))
+    assert len(session.notifications()) == 1
+
+
+def test_the_service_comes_back_after_kill_9_and_uninstall_keeps_the_data(session, shop):
+    session.engrain("service", "install")
+    assert session.run("systemctl", "--user", "is-enabled", "engrain").strip() == "enabled"
+    first = daemon_pid(session)
+    session.run("kill", "-9", first)
+    queue(session, shop, failures(4))
+    session.until(lambda: daemon_pid(session) not in (None, first))
+    session.until(lambda: session.status()["projects"][0]["observations"] == 4)
+
+    session.engrain("service", "stop")
+    session.engrain("status", code=3)
+    session.engrain("service", "start")
+    second = daemon_pid(session)
+    session.engrain("service", "install")
+    assert daemon_pid(session) not in (None, second)
+    session.engrain("status")
+
+    session.engrain("service", "uninstall")
+    assert not session.run("pgrep", "-f", "engrain.daemon", code=None)
+    assert not list((session.home / ".config").rglob("engrain*"))
+    assert json.loads(session.engrain("status", "--json"))["projects"][0]["observations"] == 4
+
+
+def test_a_notification_waits_for_a_desktop_and_survives_a_restart_of_the_bus(session, shop):
+    session.engrain("service", "install")
+    queue(session, shop, failures(10))
+    session.until(lambda: notification_state(session) == "unavailable")
+    session.start_display()
+    session.start_dunst()
+    session.until(lambda: len(session.notifications()) == 1 and notification_state(session) == "ok")
+
+    session.run("systemctl", "--user", "stop", "notifications")
+    session.run("systemctl", "--user", "restart", "dbus")
+    session.start_dunst()
+    queue(session, shop, failures(10, start=10, missing="pip", fix="pip3"))
+    session.until(lambda: len(session.notifications()) == 2)
+    assert "2 candidates to review" in session.notifications()[1]
+
+
+SHOW = """
+import os, sys
+from engrain.daemon import desktop
+desktop._TIMEOUT_SECONDS = float(sys.argv[1])
+show = desktop.Desktop().show
+def attempt():
+    return show(desktop.Notice("title", "List<int> & co", None)).result()
+attempt()
+before = len(os.listdir("/proc/self/fd"))
+failures = {attempt() for _ in range(10)}
+print(len(os.listdir("/proc/self/fd")) - before, *failures)
+"""
+
+
+def test_a_missing_or_frozen_server_leaks_nothing_and_markup_stays_text(session):
+    def show(timeout):
+        leaked, _, failure = session.run(session.venv / "bin/python", "-c", SHOW, timeout).partition(" ")
+        assert int(leaked) <= 1  # The last connection may still be closing.
+        return failure.strip()
+
+    assert "no notification server" in show(30)
+    session.start_display()
+    session.start_dunst()
+    assert show(30) == ""
+    assert "List&lt;int&gt; &amp; co" in session.notifications()[0]
+    assert session.run("dunstctl", "count", "displayed").strip() == "1"
+    session.run("systemctl", "--user", "kill", "--signal", "STOP", "notifications")
+    assert "did not answer" in show(0.2)
