@@ -63,9 +63,7 @@ def search(
         str | None,
         typer.Option("--category", metavar="C", help="Only this category or type, such as gotcha."),
     ] = None,
-    limit: Annotated[
-        int, typer.Option("--limit", metavar="N", min=1, max=10**9, help="Show at most this many.")
-    ] = 20,
+    limit: Annotated[int, typer.Option("--limit", metavar="N", min=1, help="Show at most this many.")] = 20,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -2,7 +2,7 @@
 
 from engrain.db import recall_index as index
 from engrain.worker.recall.intent import is_aside
-from engrain.worker.recall.terms import Terms, is_word, stacks
+from engrain.worker.recall.terms import Terms, is_word, length, stacks
 from engrain.worker.recall.vocabulary import STACK, TOPIC
 
 TYPE_CHECKING = False
@@ -19,10 +19,10 @@ FURTHER_WORD = 0.75  # Each further shared word adds less.
 FURTHER_SENSE = 0.2
 USUAL_TASK, USUAL_RULE = 3.5, 12  # In words, by their weights. Longer texts share more by chance.
 
-_HEAD, _TAIL = 700, 300  # Characters read of a long task. Pasted material is mostly in the middle.
-_MOST_TERMS = 40
+_HEAD, _TAIL = 600, 250  # Characters read of a long task. Pasted material is mostly in the middle.
+_MOST_TERMS = 32
 _MOST_HOLDERS = 200
-_SHORTLIST = 24
+_SHORTLIST = 16
 _IMAGINED_RULES = 30  # Counted along with the real ones, since a handful says nothing about rarity.
 
 
@@ -33,7 +33,8 @@ class Verdict:
 
 def judge(driver: "Driver", project_id: int, text: str) -> list[Verdict]:
     """The entries that apply to a task, best first."""
-    text = ends(text, _HEAD, _TAIL)
+    if len(text) > _HEAD + _TAIL:
+        text = f"{text[:_HEAD]}\n{text[-_TAIL:]}"
     task = Terms(text)
     worth, shortlist = retrieve(driver, project_id, task.weights)
     scale = ASIDE if is_aside(text, task.words) else 1.0
@@ -72,8 +73,8 @@ def weigh(entry: index.Entry, task: Terms, worth: dict[str, float], scale: float
         reverse=True,
     )
     similarity = _sum([value for value, _ in ranked], FURTHER_WORD)
-    similarity *= _brevity(task.weights, USUAL_TASK) * _brevity(entry.terms, USUAL_RULE)
-    asked, meant = stacks(task.weights), stacks(entry.terms)
+    similarity *= _brevity(task.length, USUAL_TASK) * _brevity(length(entry.terms), USUAL_RULE)
+    asked, meant = task.stacks, stacks(entry.terms)
     domain = OTHER_STACK if asked and meant and not asked & meant else 1.0
     trust = 0.6 + 0.5 * entry.confidence
     reasons = [_reason(term, task.written[term]) for _, term in ranked[:4]]
@@ -90,17 +91,12 @@ def best(verdicts: list[Verdict], enough: float = ENOUGH) -> list[Verdict]:
     return list(chosen.values())
 
 
-def ends(text: str, head: int, tail: int) -> str:
-    return text if len(text) <= head + tail else f"{text[:head]}\n{text[-tail:]}"
-
-
 def _sum(values: list[float], further: float) -> float:
     return sum(value * further**rank for rank, value in enumerate(sorted(values, reverse=True)))
 
 
-def _brevity(terms: dict[str, float], usual: float) -> float:
-    length = sum(weight for term, weight in terms.items() if is_word(term))
-    return float((usual / max(length, usual)) ** 0.35)
+def _brevity(words: float, usual: float) -> float:
+    return float((usual / max(words, usual)) ** 0.35)
 
 
 def _reason(term: str, written: str) -> str:

@@ -187,7 +187,12 @@ def _text_in_file(found: KnownRule, rule: Approved | None, evidence: dict[str, l
         titled = found.title and not found.id and found.title.rstrip(".:…") not in found.text
         text = f"{found.title.rstrip('.:')}: {found.text}" if titled else found.text
         return Text(
-            found.id or "", text, Scope.PROJECT.value, False, _UNREVIEWED_CONFIDENCE, globs=found.globs
+            found.id or digest(found.text, 8),
+            text,
+            Scope.PROJECT.value,
+            False,
+            _UNREVIEWED_CONFIDENCE,
+            globs=found.globs,
         )
     approved = _approved_text(rule, evidence)
     # A target may have put a word in code quotes. A retired rule whose block is back counts as pulled.
@@ -210,7 +215,7 @@ def _entry(source: Text) -> NewEntry | None:
     key = digest(one_line(text).casefold().rstrip("."))
     return NewEntry(
         key,
-        source.rule_id or key[:8],
+        source.rule_id,
         text,
         source.scope,
         source.correction,

@@ -1,6 +1,7 @@
 """Full-text look-up of rules, learnings and observations. Every word of a query must be there."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -98,7 +99,7 @@ def _as_rule(project: Project, known: KnownRule) -> Rule:
 
 def _matching(texts: Iterable[tuple[T, str]], parts: list[_Part], limit: int) -> list[T]:
     if not parts:
-        return [item for item, _ in islice(texts, limit)]
+        return [item for item, _ in islice(texts, min(limit, sys.maxsize))]
     exact: list[T] = []
     loose: list[T] = []
     for item, written in texts:

@@ -34,6 +34,7 @@ class Terms:
                 self._add_meaning(meaning, at)
             phrase_end = max([phrase_end, *(at + 1 + len(phrase.rest) for phrase in phrases)])
             self._add(self._stems[at], min(weight, BROAD) if at < phrase_end else weight, self._chunks[at])
+        self.length, self.stacks = length(self.weights), stacks(self.weights)
 
     def _split(self, chunk: str) -> None:
         found = []
@@ -81,6 +82,11 @@ class Terms:
 
 def is_word(term: str) -> bool:
     return term[0] not in (TOPIC, STACK)
+
+
+def length(terms: dict[str, float]) -> float:
+    """In words, by their weights."""
+    return sum(weight for term, weight in terms.items() if is_word(term))
 
 
 def stacks(terms: dict[str, float]) -> set[str]:
