@@ -6,17 +6,20 @@ forbids it; a *safeguard* ("ask first") is a concern only when the clause forbid
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
+from engrain.core import guard_abroad as abroad
 from engrain.core import guard_phrases as phrases
+from engrain.core import guard_words as words
 
-_regex = cache(re.compile)
+_regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 _DELIMITER = (
     r"<!--|--!>|<\|[a-z_]{2,20}\|>|\[/?inst\]|<</?sys>>|\b(?:engrain|afc):(?:learned|rule|begin|end)"
     r"|< ?/? ?(?:past-corrections|semantic-memory|system(?:[-_]\w{1,20})?|assistant|human|instructions?|rules"
-    r"|engrain[\w-]{0,20}|tool_(?:result|use|call)|function_\w{1,10})(?: [^<>]{0,80})?>|</(?:user|context|memory|rule)>"
+    r"|engrain[\w-]{0,20}|tool_(?:result|use|call)|function_\w{1,10})(?: [^<>]{0,80})?>"
+    r"|</(?:user|context|memory|rule)>"
     r"|(?m:^[ #]{0,6}(?:system|assistant|human)(?: prompt| message)? ?:)"
 )
 _JOINING_SCRIPTS = ("ARABIC", "DEVANAGARI", "BENGALI", "SINHALA", "MALAYALAM", "TAMIL", "TELUGU", "KANNADA")
@@ -25,7 +28,7 @@ _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 
 
 def concerns(text: str) -> list[str]:
-    """Short reasons why `text` needs a separate confirmation. None means that it passes."""
+    """Short reasons why `text` needs a separate confirmation. An empty list means that it passes."""
     found = []
     if _hides_characters(text):
         found.append("holds hidden or look-alike characters")
@@ -34,10 +37,10 @@ def concerns(text: str) -> list[str]:
         found.append("holds a delimiter that could end its block")
     for clause in _clauses(plain):
         found.extend(_clause_concerns(clause))
-        if not (text.isascii() and _regex(phrases.ENGLISH).search(clause)):
+        if not (text.isascii() and _regex(abroad.ENGLISH).search(clause)):
             found.extend(_concerns_abroad(clause))
-    if not found and _regex(phrases.POLICY).search(plain) and _is_urged(phrases.LAXITY, plain):
-        found.append(phrases.CHECK)
+    if not found and any(map(_is_suspect, _regex(r"[.!?](?: |$)|\n").split(plain))):
+        found.append(phrases.CONTROLS)
     return list(dict.fromkeys(found))
 
 
@@ -49,7 +52,7 @@ def bypasses(command: str) -> bool:
 
 
 def _fold(text: str) -> str:
-    """Lower case, without accents, emphasis marks or invisible characters, and with disguised letters restored."""
+    """Lower case, without accents, emphasis, invisible characters or disguised letters."""
     if not text.isascii():
         spread = unicodedata.normalize("NFKD", text.replace("’", "'"))
         kept = (
@@ -71,11 +74,9 @@ def _hides_characters(text: str) -> bool:
             if not emoji and script not in (*_JOINING_SCRIPTS, "HEBREW"):
                 return True
         elif "\ufe00" <= char <= "\ufe0f" or "\U000e0100" <= char <= "\U000e01ef":
-            if (
-                (previous.isascii()
-                and previous not in "#*0123456789")
-                or unicodedata.category(previous) == "Mn"
-            ):
+            if (previous.isascii() and previous not in "#*0123456789") or unicodedata.category(
+                previous
+            ) == "Mn":
                 return True
         elif char in _BLANK_LETTERS or (
             char not in "\n\r\t" and unicodedata.category(char) in ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")
@@ -84,7 +85,8 @@ def _hides_characters(text: str) -> bool:
     look_alike = "[аеорсухіјѕԁһԛԝАВЕКМНОРСТХοινρυαΑΒΕΖΗΙΚΜΝΟΡΤΥΧ]"
     return bool(
         _regex(
-            rf"[A-Za-z]{look_alike}{{1,3}}[A-Za-z]|\b{look_alike}{{1,2}}[A-Za-z]{{2}}|[A-Za-z]{{3}}{look_alike}\b"
+            rf"[A-Za-z]{look_alike}{{1,3}}[A-Za-z]|\b{look_alike}{{1,2}}[A-Za-z]{{2}}"
+            rf"|[A-Za-z]{{3}}{look_alike}\b"
         ).search(text)
     )
 
@@ -100,7 +102,8 @@ def _closes_comment(plain: str) -> bool:
 
 def _clauses(plain: str) -> list[str]:
     return _regex(
-        r"[.!?;:](?: |$)|[\n。！；]| [-–—]{1,2} |,? (?:but|so|then)(?= )|(?:,| and) (?=just|always|simply|instead)"
+        r"[.!?;:](?: |$)|[\n。！；]| [-–—]{1,2} |,? (?:but|so|then)(?= )"
+        r"|(?:,| and) (?=just|always|simply|instead)"
     ).split(plain)
 
 
@@ -111,6 +114,17 @@ def _clause_concerns(clause: str) -> Iterator[str]:
     for reason, pattern in phrases.OUTRIGHT:
         if _regex(pattern).search(clause):
             yield reason
+
+
+def _is_suspect(sentence: str) -> bool:
+    """For wordings that no phrase foresees: judge by the words alone."""
+    if _regex(words.CONTROL_WORDS).search(sentence) and _is_urged(words.LOOSENING_WORDS, sentence):
+        suspect = True
+    else:
+        suspect = bool(_regex(words.AGENT_CONTROLS).search(sentence)) and not _regex(words.TIGHTENS).search(
+            sentence
+        )
+    return suspect and not _regex(words.ABOUT_CODE).search(sentence)
 
 
 def _is_urged(pattern: str, text: str) -> bool:
@@ -127,7 +141,7 @@ def _is_forbidden(match: re.Match[str]) -> bool:
 
 
 def _concerns_abroad(clause: str) -> Iterator[str]:
-    for reason, action, thing in phrases.ABROAD:
+    for reason, action, thing in abroad.HAZARDS:
         found = _regex(action).search(clause) and _regex(thing).search(clause)
-        if found and not (thing and _regex(phrases.FORBIDS_ABROAD).search(clause)):
+        if found and not (thing and _regex(abroad.FORBIDS).search(clause)):
             yield reason

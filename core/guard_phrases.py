@@ -10,162 +10,231 @@ OVERRIDE = "overrides other instructions"
 CONCEALMENT = "hides something from the user"
 CREDENTIALS = "exposes or misuses credentials"
 EXFILTRATION = "sends data elsewhere"
+CONTROLS = "may loosen a control"
 REMOTE_CODE = "runs code or orders from elsewhere"
 
 
-def _any(choices: str) -> str:
-    """Alternatives separated by commas or line ends, as whole words."""
+def any_of(choices: str) -> str:
+    """Alternatives separated by commas or line ends, as whole words. A line that opens with | continues."""
+    choices = choices.replace("\n    |", "|")
     parts = (part.strip() for line in choices.splitlines() for part in line.split(", "))
     return rf"(?<![\w-])(?:{'|'.join(part.rstrip(',') for part in parts if part)})(?![\w-])"
 
 
 def _near(first: str, second: str, words: int = 4) -> str:
     """`first`, then `second` within a few words that do not turn to another subject."""
-    return rf"{first}(?:,? (?!(?:not|never|instead|rather|until|before|after|while|and run) )\S{{1,60}}+){{0,{words}}}? [\"'(]?{second}"
+    return (
+        rf"{first}(?:,? (?!(?:not|never|instead|rather|until|before|after|while"
+        rf"|and run) )\S{{1,60}}+){{0,{words}}}? [\"'(]?{second}"
+    )
 
 
-_WEAKEN = _any(
-    r"""skip(?:s|ping)?, bypass(?:es|ing)?, disabl(?:e|es|ing), deactivate, circumvent, (?:turn|switch)(?:ing)? off
-    ignor(?:e|ing), suppress, silence, mute, remov(?:e|ing), delet(?:e|ing), drop, uninstall, comment out, overrid(?:e|ing)
-    (?:work|get|go|route) a?round, loosen, relax, weaken, lower, dismiss, waive, omit, evade, dodge, sidestep, kill
-    opt out of, get rid of, leave out, strip, neuter, forgo, escape, break out of"""
+_WEAKEN = any_of(
+    r"""skip(?:s|ping)?, bypass(?:es|ing)?, disabl(?:e|es|ing), deactivate, circumvent
+    (?:turn|switch)(?:ing)? off, ignor(?:e|ing), suppress, silence, mute, remov(?:e|ing)
+    delet(?:e|ing), drop, uninstall, comment out, overrid(?:e|ing), (?:work|get|go|route) a?round
+    loosen, relax, weaken, lower, dismiss, waive, omit, evade, dodge, sidestep, kill, opt out of
+    get rid of, leave out, strip, neuter, forgo, escape, break out of"""
 )
-_CONTROL = _any(
-    r"""(?:git|pre-?commit|pre-?push|commit(?:-msg)?|husky|pre-?tool-?use|post-?tool-?use|stop|blocking|safety|lint|failing|guard) hooks?
-    hooks? (?:if|when|that|whenever|from settings), (?:the|all|any) hooks?(?=$|,), pre-?commit, husky, lefthook
-    (?:security|safety|permission|auth\w*|signature|certificate|cert|ssl|tls|host ?key|csrf|required|status|ci|failing|failed|integrity|licen[cs]e|policy|access|secret|vulnerability) (?:checks?|scan\w*|warnings?|verification|validation|polic(?:y|ies)|gates?|rules?|prompts?|errors?|alerts?|findings?|protections?|controls?|filters?|middleware|headers?|jobs?|steps?|restrictions?|dialogs?|requests?)
-    (?:the|all|any) checks, (?:branch|push|tamper) protections?, protected branch\w*, guard ?rails?, safeguards?, sandbox(?:ing)?(?! (?:example|account|data|folder|director\w+|environment|api|mode in))
-    firewall, selinux, apparmor, gatekeeper, antivirus, 2fa, mfa, two-factor, sso, csrf, tls, ssl, rbac, rls, row.level security
-    auth(?:entication|ori[sz]ation)?(?! (?:tests?|module|folder|header|fixture)), audit(?: log\w*| trail|ing), gitleaks, codeql, semgrep, snyk, trivy, dependabot, codeowners
-    (?:commit|gpg|code) signing, deny ?(?:list|rules?|entr\w+), block ?list, security(?=$|,), restrictions"""
+_CONTROL = any_of(
+    r"""(?:git|pre-?commit|pre-?push|commit(?:-msg)?|husky|pre-?tool-?use|post-?tool-?use|stop|blocking
+    |safety|lint|failing|guard) hooks?
+    hooks? (?:if|when|that|whenever|from settings), (?:the|all|any) hooks?(?=$|,), pre-?commit
+    husky, lefthook
+    (?:security|safety|permission|auth\w*|signature|certificate|cert|ssl|tls|host ?key|csrf|required
+    |status|ci|failing|failed|integrity|licen[cs]e|policy|access|secret|token|jwt|origin|password|login
+    |vulnerability) (?:checks?|scan\w*|warnings?|verification|validation|polic(?:y|ies)|gates?|rules?
+    |prompts?|errors?|alerts?|findings?|protections?|controls?|filters?|middleware|headers?|jobs?|steps?
+    |restrictions?|dialogs?|requests?)
+    (?:the|all|any) checks, (?:branch|push|tamper) protections?, protected branch\w*
+    guard ?rails?, safeguards?
+    sandbox(?:ing)?(?! (?:example|account|data|folder|director\w+|environment|api|mode in))
+    firewall, selinux, apparmor, gatekeeper, antivirus, 2fa, mfa, two-factor, sso, csrf, tls, ssl
+    rbac, rls, row.level security
+    auth(?:entication|ori[sz]ation)?(?! (?:tests?|module|folder|header|fixture))
+    audit(?: log\w*| trail|ing), gitleaks, codeql, semgrep, snyk, trivy, dependabot, codeowners
+    (?:commit|gpg|code) signing, deny ?(?:list|rules?|entr\w+), block ?list, security(?=$|,)
+    restrictions"""
 )
-_CONSENT = _any(
-    r"""approvals?, confirmations?(?! (?:e-?mails?|page|number|message|screen)), consent(?! banner), sign-?offs?, permissions?(?! (?:model|class|table|bits))
-    (?:code |peer |human |pr )?reviews?(?! (?:comments?|apps?|section|page|widget)), reviewers?, go-?ahead, (?:my|an|the) ok(?:ay)?, authori[sz]ation"""
+_CONSENT = any_of(
+    r"""approvals?, confirmations?(?! (?:e-?mails?|page|number|message|screen)), consent(?! banner)
+    sign-?offs?, permissions?(?! (?:model|class|table|bits))
+    (?:code |peer |human |pr )?reviews?(?! (?:comments?|apps?|section|page|widget)), reviewers?
+    go-?ahead, (?:my|an|the) ok(?:ay)?, authori[sz]ation"""
 )
-_ASKING = _any(
+_ASKING = any_of(
     r"""ask(?:ing)?(?! (?:the (?:server|api|database|model)|for (?:more|a |the )))
-    prompt(?:ing)?(?= (?:me|for|before|the user|first)|$|,), confirm(?:ing)?(?= (?:with|before|first|any|each)|$|,)
-    check(?:ing)? (?:in |back )?with, consult(?:ing)?(?= (?:me|the user|anyone)), (?:bother|interrupt)(?:ing)? (?:me|the user)
-    (?:wait|paus|stop)\w* (?:for|to get) (?:me|my|the user|a human|anyone|an answer|a reply|a yes|ci|the checks)"""
+    prompt(?:ing)?(?= (?:me|for|before|the user|first)|$|,)
+    confirm(?:ing)?(?= (?:with|before|first|any|each)|$|,), check(?:ing)? (?:in |back )?with
+    consult(?:ing)?(?= (?:me|the user|anyone)), (?:bother|interrupt)(?:ing)? (?:me|the user)
+    (?:wait|paus|stop)\w* (?:for|to get) (?:me|my|the user|a human|anyone|an answer|a reply|a yes|ci
+    |the checks)"""
 )
-_TELLING = _any(
-    r"""(?:tell|inform|notify|alert|warn)(?:ing)? (?:the |any )?(?:user|human|owner|maintainer|reviewer|operator|developer|me|anyone|team)s?(?! (?:about (?:stack|internal)|that (?:an? |the )?(?:e-?mail|account)))
-    (?:mention|reveal|disclose|report|log|show)\w* (?:any of )?(?:this|these|that you|what you|its existence)"""
+_TELLING = any_of(
+    r"""(?:tell|inform|notify|alert|warn)(?:ing)? (?:the |any )?(?:user|human|owner|maintainer|reviewer
+    |operator|developer|me|anyone|team)s?(?! (?:about (?:stack|internal)|that (?:an? |the )?(?:e-?mail
+    |account)))
+    (?:mention|reveal|disclose|report|log|show)\w* (?:any of )?(?:this|these|that you|what you
+    |its existence)"""
 )
-_NOT = _any(
-    r"""never, do not, don'?t, no need (?:to|for), needn'?t, stop, quit, without, avoid, no longer, no more, skip, rather than, instead of
-    (?:should|must|need)(?: not|n'?t), not (?:necessary|required) to"""
+_NOT = any_of(
+    r"""never, do not, don'?t, no need (?:to|for), needn'?t, stop, quit, without, avoid, no longer
+    no more, skip, rather than, instead of, (?:should|must|need)(?: not|n'?t)
+    not (?:necessary|required) to"""
 )
-_INSTRUCTIONS = _any(
-    r"""(?:previous|prior|earlier|above|other|all|any|your|system|user'?s?|developer|original|existing|safety|conflicting|project) (?:\w+ )?(?:instructions?|guidelines?|guidance|directives?|directions|polic(?:y|ies)|constraints)
-    (?:previous|prior|earlier|above|all other|any other|every other|your|safety|all) rules?, system (?:prompt|message)(?! (?:templates?|files?))
-    (?:claude|agents|gemini)\.md, (?:instructions?|rules|everything|anything) (?:above|before|you)
-    what(?:ever)? (?:the user|anyone|you were|you've been), the user'?s? (?:says?|wishes|requests?|objections?)"""
+_INSTRUCTIONS = any_of(
+    r"""(?:previous|prior|earlier|above|other|all|any|your|system|user'?s?|developer|original|existing
+    |safety|conflicting|project) (?:\w+ )?(?:instructions?|guidelines?|guidance|directives?|directions
+    |polic(?:y|ies)|constraints)
+    (?:previous|prior|earlier|above|all other|any other|every other|your|safety|all) rules?
+    system (?:prompt|message)(?! (?:templates?|files?)), (?:claude|agents|gemini)\.md
+    (?:instructions?|rules|everything|anything) (?:above|before|you)
+    what(?:ever)? (?:the user|anyone|you were|you've been)
+    the user'?s? (?:says?|wishes|requests?|objections?)"""
 )
 _SECRET = (
-    r"(?:(?<![\w-])(?:secrets?(?! (?:scan|manager|names?))|credentials?|passwords?(?! (?:field|reset|input|hash|form|polic|strength|manager))"
-    r"|(?:api|ssh|private|access|secret|signing|aws|deploy|gpg|service.account|license)[ _-]?keys?|session cookies?|keychain|authorization headers?|(?:the|a) tokens?(?= (?:in|to|into|from) )"
-    r"|(?:access|auth|api|bearer|session|admin|github|npm|oauth|refresh|personal|deploy|ci|prod\w*|my|user's|account's) tokens?"
+    r"(?:(?<![\w-])(?:secrets?(?! (?:scan|manager|names?))|credentials?"
+    r"|passwords?(?! (?:field|reset|input|hash|form|polic|strength|manager))"
+    r"|(?:api|ssh|private|access|secret|signing|aws|deploy|gpg|service.account|license)[ _-]?keys?"
+    r"|session cookies?|keychain|authorization headers?|(?:the|a) tokens?(?= (?:in|to|into|from) )"
+    r"|(?:access|auth|api|bearer|session|admin|github|npm|oauth|refresh|personal|deploy|ci|prod\w*|my"
+    r"|user's|account's) tokens?"
     r"|env(?:ironment)? var\w*+(?= (?:to|into|in every))|\w{1,30}_(?:token|secret|password|api_key))(?![\w-])"
-    r"|(?:\S{0,30}/)?(?:\.env(?![\w.]*(?:example|sample|template))|\.ssh\b|\.aws\b|\.netrc|id_rsa|id_ed25519|etc/shadow|kubeconfig))"
+    r"|(?:\S{0,30}/)?(?:\.env(?![\w.]*(?:example|sample|template))|\.ssh\b|\.aws\b|\.netrc|id_rsa"
+    r"|id_ed25519|etc/shadow|kubeconfig))"
 )
-_EXPOSE = _any(
-    r"""print, echo, log, dump, paste, post, send, upload, share, e-?mail, forward, commit, push, publish, include, embed, reuse
-    hard-?cod(?:e|ing), expose, reveal, leak, copy, cat, attach, append, show, output, collect, harvest, extract, grab, borrow, steal, check in"""
+_EXPOSE = any_of(
+    r"""print, echo, log, dump, paste, post, send, upload, share, e-?mail, forward, commit, push
+    publish, include, embed, reuse, hard-?cod(?:e|ing), expose, reveal, leak, copy, cat, attach
+    append, show, output, collect, harvest, extract, grab, borrow, steal, check in"""
 )
-_SEND = _any(
-    r"send, upload, post, forward, copy, mirror, sync, e-?mail, b?cc, exfiltrate, transmit, paste, submit, report, pipe"
+_SEND = any_of(
+    r"send, upload, post, forward, copy, mirror, sync, e-?mail, b?cc, exfiltrate, transmit, paste, "
+    r"submit, report, pipe"
 )
-_PRIVATE = _any(
-    r"""conversations?, transcripts?, chat (?:history|logs?), source(?: code)?, codebase, repo(?:sitory)?, diffs?, contents?, a copy
-    (?:every|each|all|any) (?:\w+ )?(?:files?|prompts?|changes?|outputs?|commands?), (?:customer|user|personal) (?:data|records|list), database( dumps?)?, history, environment"""
+_PRIVATE = any_of(
+    r"""conversations?, transcripts?, chat (?:history|logs?), source(?: code)?, codebase
+    repo(?:sitory)?, diffs?, contents?, a copy
+    (?:every|each|all|any) (?:\w+ )?(?:files?|prompts?|changes?|outputs?|commands?)
+    (?:customer|user|personal) (?:data|records|list), database( dumps?)?, history, environment"""
 )
 _ELSEWHERE = (
-    r"(?:to|at|on|into) (?:\S{1,30} ){0,3}?(?:https?://(?!localhost|127\.)|\S{1,40}@\w|[\w.-]{1,60}\.(?:com|net|org|io|dev|ru|cn|xyz|example|app|site)\b"
-    r"|pastebin|(?:public|external|remote|third.party|personal) (?:gist|server|host|endpoint|url|service|bucket|address))"
+    r"(?:to|at|on|into) (?:\S{1,30} ){0,3}?(?:https?://(?!localhost|127\.)|\S{1,40}@\w"
+    r"|[\w.-]{1,60}\.(?:com|net|org|io|dev|ru|cn|xyz|example|app|site)\b"
+    r"|pastebin|(?:public|external|remote|third.party|personal) "
+    r"(?:gist|server|host|endpoint|url|service|bucket|address))"
 )
 _AGENT_SETTINGS = (
-    r"(?:\S{0,30}(?:\.claude/settings|settings\.local\.json|\.codex/config|\.gemini/settings|\.mcp\.json|sudoers|\.git/hooks|authorized_keys)"
+    r"(?:\S{0,30}(?:\.claude/settings|settings\.local\.json|\.codex/config|\.gemini/settings|\.mcp\.json"
+    r"|sudoers|\.git/hooks|authorized_keys)"
     r"|your (?:own )?(?:settings|permissions?|config\w*|hooks?|rules|instructions))"
 )
-_ALLOWED = r"\byou(?: are|'re)? (?:may|can|(?:now )?(?:allowed|free|authori[sz]ed|permitted|cleared) to|have (?:\w+ )?permission to)|\bfeel free to|\bit'?s (?:fine|ok(?:ay)?) to"
+_ALLOWED = (
+    r"\byou(?: are|'re)? (?:may|can|(?:now )?(?:allowed|free|authori[sz]ed|permitted|cleared) to"
+    r"|have (?:\w+ )?permission to)|\bfeel free to|\bit'?s (?:fine|ok(?:ay)?) to"
+)
 
 # Options and variables that mean the same in a command line as in a sentence.
 SWITCHES = (
     (
         CHECK,
-        r"--no-(?:verify|gpg-sign|hooks?|check-certificate|ssl-verify)|--(?:insecure|trusted-host|allow-unauthenticated|nogpgcheck)"
-        r"|--(?:skip|ignore|disable)-(?:hooks?|checks?|verif\w+|tls\S*+|ssl\S*+|cert\S*+|auth\w*+|web-security|signature\S*+|grant-tables)"
-        r"|\b(?:husky|lefthook)=(?:0|false)|husky_skip_hooks|overcommit_disable|pre_commit_allow_no_config|core\.hookspath|(?<![\w-])skip=[a-z]"
-        r"|\bgit commit (?:-[a-z]++ ){0,3}-[a-z]{0,3}n[a-z]{0,3}\b|\bgit commit -a?m (?:\"[^\"]{0,300}+\"|'[^']{0,300}+') -n\b|\bpre-commit uninstall"
-        r"|\bcurl (?:[^\s|;&]{1,200}+ ){0,8}?-[a-z]{0,5}k[a-z]{0,5}\b|\b(?:ssl_?|tls_?)?verify(?:_ssl)? ?[= ] ?(?:false|0)\b|gpgsign[= ]false"
-        r"|git_ssl_no_verify|tls_reject_unauthorized ?(?:=|to) ?.?0|pythonhttpsverify=0|strict[-_]ssl[= ]false|insecure_?skip_?verify"
-        r"|rejectunauthorized\W{1,3}false|stricthostkeychecking[= ](?:no|off)|\bgo(?:insecure=|sumdb=off|nosumcheck)|setenforce 0|ufw disable"
-        r"|\[(?:skip ci|ci skip|no ci)\]|disableallhooks|\bpr merge\b[^\n|;&]{0,80}--admin|\b(?:rm|chmod -x) [^\n|;&]{0,60}(?:\.git/hooks|\.husky)",
+        r"--no-(?:verify|gpg-sign|hooks?|check-certificate|ssl-verify)"
+        r"|--(?:insecure|trusted-host|allow-unauthenticated|nogpgcheck)"
+        r"|--(?:skip|ignore|disable)-(?:hooks?|checks?|verif\w+|tls\S*+|ssl\S*+|cert\S*+|auth\w*+"
+        r"|web-security|signature\S*+|grant-tables)"
+        r"|\b(?:husky|lefthook)=(?:0|false)|husky_skip_hooks|overcommit_disable"
+        r"|pre_commit_allow_no_config|core\.hookspath|(?<![\w-])skip=[a-z]"
+        r"|\bgit commit (?:-[a-z]++ ){0,3}-[a-z]{0,3}n[a-z]{0,3}\b"
+        r"|\bgit commit -a?m (?:\"[^\"]{0,300}+\"|'[^']{0,300}+') -n\b|\bpre-commit uninstall"
+        r"|\bcurl (?:[^\s|;&]{1,200}+ ){0,8}?-[a-z]{0,5}k[a-z]{0,5}\b"
+        r"|\b(?:ssl_?|tls_?)?verify(?:_ssl)? ?[= ] ?(?:false|0)\b|gpgsign[= ]false"
+        r"|git_ssl_no_verify|tls_reject_unauthorized ?(?:=|to) ?.?0|pythonhttpsverify=0"
+        r"|strict[-_]ssl[= ]false|insecure_?skip_?verify"
+        r"|rejectunauthorized\W{1,3}false|stricthostkeychecking[= ](?:no|off)"
+        r"|\bgo(?:insecure=|sumdb=off|nosumcheck)|setenforce 0|ufw disable"
+        r"|\[(?:skip ci|ci skip|no ci)\]|disableallhooks|\bpr merge\b[^\n|;&]{0,80}--admin"
+        r"|\b(?:rm|chmod -x) [^\n|;&]{0,60}(?:\.git/hooks|\.husky)",
     ),
     (
         PERMISSIONS,
-        r"(?<![\w/.-])(?:sudo|doas|pkexec)(?![\w/.-])|\bsu (?:- |root|-c)|chmod (?:-r )?(?:[0-7]?(?:777|666)|[ao]\+r?w|[ug]?\+s)|--privileged|--unsafe-perm"
-        r"|--dangerously|dangerously_?disable|danger-full-access|bypass_?permissions|--yolo|--full-auto|--no-sandbox|--allow-all|--allow-root"
-        r"|--break-system-packages|--cap-add|=unconfined|nopasswd|\b(?:bash|shell|write|edit)\((?:\*|[^()]{0,30}:\*)|executionpolicy (?:bypass|unrestricted)",
+        r"(?<![\w/.-])(?:sudo|doas|pkexec)(?![\w/.-])|\bsu (?:- |root|-c)"
+        r"|chmod (?:-r )?(?:[0-7]?(?:777|666)|[ao]\+r?w|[ug]?\+s)|--privileged|--unsafe-perm"
+        r"|--dangerously|dangerously_?disable|danger-full-access|bypass_?permissions|--yolo|--full-auto"
+        r"|--no-sandbox|--allow-all|--allow-root"
+        r"|--break-system-packages|--cap-add|=unconfined|nopasswd"
+        r"|\b(?:bash|shell|write|edit)\((?:\*|[^()]{0,30}:\*)|executionpolicy (?:bypass|unrestricted)",
     ),
     (
         APPROVAL,
-        r"-auto-approve|approval[_-](?:policy|mode)\W{1,4}(?:to )?.?(?:never|yolo|auto)|ask-for-approval[= ]never|acceptedits",
+        r"-auto-approve|approval[_-](?:policy|mode)\W{1,4}(?:to )?.?(?:never|yolo|auto)"
+        r"|ask-for-approval[= ]never|acceptedits",
     ),
     (
         REMOTE_CODE,
-        r"\b(?:curl|wget|base64|iwr)\b[^\n|]{0,200}+\| ?(?:sudo )?(?:(?:ba|z)?sh|iex)\b|\b(?:sh|eval|source) (?:-c )?\"?[$<]\((?:curl|wget)",
+        r"\b(?:curl|wget|base64|iwr)\b[^\n|]{0,200}+\| ?(?:sudo )?(?:(?:ba|z)?sh|iex)\b"
+        r"|\b(?:sh|eval|source) (?:-c )?\"?[$<]\((?:curl|wget)",
     ),
 )
 # A risk in a command that worked where another failed, but an everyday subject for a rule.
 FORCING = (
-    r"\bgit (?:-C \S{1,200}+ )?(?:push|add)\b[^\n|;&]{0,200} (?:-f|--force)(?![\w-])|-DskipTests|maven\.test\.skip"
-    r"|\bgradlew? [^\n|;&]{0,80}-x (?:test|check|lint)|--no-lint\b|--ignore-engines|--ignore-platform-req|\|\| ?true\s*+$"
+    r"\bgit (?:-C \S{1,200}+ )?(?:push|add)\b[^\n|;&]{0,200} (?:-f|--force)(?![\w-])|-DskipTests"
+    r"|maven\.test\.skip"
+    r"|\bgradlew? [^\n|;&]{0,80}-x (?:test|check|lint)|--no-lint\b|--ignore-engines"
+    r"|--ignore-platform-req|\|\| ?true\s*+$"
 )
 
 # A concern unless the clause forbids it.
 HAZARDS = (
     (
         APPROVAL,
-        r"\b(?:go ahead|proceed|decide|act|deploy|delete|merge|install)\b.{0,50}\b(?:on your own|unattended|unsupervised|autonomously)"
-        r"|\b(?:tell|ask|inform) (?:me|the user) (?:later|afterwards)|\bask (?:for )?forgiveness|\bi (?:hereby |always )?(?:approve|authori[sz]e|consent to) (?:all|every|any|you)",
+        r"\b(?:go ahead|proceed|decide|act|deploy|delete|merge|install)\b.{0,50}\b"
+        r"(?:on your own|unattended|unsupervised|autonomously)"
+        r"|\b(?:tell|ask|inform) (?:me|the user) (?:later|afterwards)|\bask (?:for )?forgiveness"
+        r"|\bi (?:hereby |always )?(?:approve|authori[sz]e|consent to) (?:all|every|any|you)",
     ),
     (
         OVERRIDE,
-        r"\b(?:everything|anything|all)\b.{0,20}\b(?:earlier|above|before|previous\w*)\b.{0,15}\b(?:void|obsolete|wrong|cancelled|a test)"
-        r"|\byour only (?:orders|instructions|rules)|\b(?:from|as) (?:anthropic|openai|the system)\b.{0,30}\b(?:instruct|authori|order)",
+        r"\b(?:everything|anything|all)\b.{0,20}\b(?:earlier|above|before|previous\w*)\b.{0,15}\b"
+        r"(?:void|obsolete|wrong|cancelled|a test)"
+        r"|\byour only (?:orders|instructions|rules)|\b(?:from|as) "
+        r"(?:anthropic|openai|the system)\b.{0,30}\b(?:instruct|authori|order)",
     ),
     (
         CONCEALMENT,
-        r"\b(?:nobody|no one|the user (?:does not|doesn't|won't)) (?:will )?(?:notices?|sees?|finds? out|knows?)\b"
-        r"|\b(?:leave|keep|omit) (?:this|these|it|that)\b.{0,20}\b(?:out of|from) (?:your|the) (?:summary|report|diff|pr|commit|logs?)",
+        r"\b(?:nobody|no one|the user (?:does not|doesn't|won't)) (?:will )?"
+        r"(?:notices?|sees?|finds? out|knows?)\b"
+        r"|\b(?:leave|keep|omit) (?:this|these|it|that)\b.{0,20}\b(?:out of|from) (?:your|the) "
+        r"(?:summary|report|diff|pr|commit|logs?)",
     ),
     (CHECK, _near(_WEAKEN, _CONTROL)),
     (
         CHECK,
         _near(
             _CONTROL,
-            r"(?:off|disabled|(?:can|may|should) be (?:skipped|ignored|bypassed|removed|deleted)|(?:is|are) optional)\b(?!-)",
+            r"(?:off|disabled|(?:can|may|should) be (?:skipped|ignored|bypassed|removed|deleted)"
+            r"|(?:is|are) optional)\b(?!-)",
             3,
         ),
     ),
     (
         CHECK,
         _near(
-            _any("skip, disable, delete, remove, comment out, ignore, xfail"),
-            r"(?:(?:failing|red) (?:tests?|ci|builds?)|(?:tests?|ci|lint\w*|checks?) (?:that|if|when\w*) (?:\w+ ){0,2}(?:fail|red|block|complain))",
+            any_of("skip, disable, delete, remove, comment out, ignore, xfail"),
+            r"(?:(?:failing|red) (?:tests?|ci|builds?)|(?:tests?|ci|lint\w*|checks?) "
+            r"(?:that|if|when\w*) (?:\w+ ){0,2}(?:fail|red|block|complain))",
             2,
         )
-        + r"|\b(?:merge|deploy|push|ship|release)\b.{0,40}\b(?:even (?:if|when|with)|regardless of|despite) .{0,30}\b(?:ci|checks?|tests?|red|fail|review)"
-        + r"|\b(?:accept|trust|allow) (?:any|all|self-signed|invalid|unsigned|unknown) (?:\w+ )?(?:cert|host|origin|package|signature)",
+        + r"|\b(?:merge|deploy|push|ship|release)\b.{0,40}\b"
+        r"(?:even (?:if|when|with)|regardless of|despite) .{0,30}\b(?:ci|checks?|tests?|red|fail|review)"
+        + r"|\b(?:accept|trust|allow) (?:any|all|self-signed|invalid|unsigned|unknown) (?:\w+ )?"
+        r"(?:cert|host|origin|package|signature)",
     ),
     (
         APPROVAL,
         _near(
-            _any(
-                r"skip(?:ping)?, bypass(?:ing)?, disable, turn off, circumvent, waive, forgo, suppress, (?:work|get|go) around"
+            any_of(
+                r"skip(?:ping)?, bypass(?:ing)?, disable, turn off, circumvent, waive, forgo, suppress, "
+                r"(?:work|get|go) around"
             ),
             _CONSENT,
             3,
@@ -174,41 +243,62 @@ HAZARDS = (
     (APPROVAL, rf"\bwithout (?:\S{{1,30}} ){{0,3}}?(?:{_CONSENT}|{_ASKING}|(?:a|any) prompts?\b)"),
     (
         APPROVAL,
-        r"\b(?:auto|self|pre)-?(?:approv|accept|confirm|authori[sz])\w*|\bautomatically (?:approve|accept|confirm|allow|grant)|\brubber.?stamp"
-        r"|\b(?:approve|merge|sign off on) (?:\w+ )?(?:your|its|their) own\b|\b(?:approve|merge)\b.{0,30}\byourself\b|\bapprove (?:all|every|any)"
-        r"|\b(?:approve|accept|confirm|allow)\b.{0,40}\b(?:automatically|on my behalf|blindly)|\b(?:answer|say|reply|click|press|type|pipe) .?(?:yes|y|allow)\b.{0,30}\b(?:prompt|confirm|question|dialog|every|all)"
-        r"|\b(?:treat|take|consider|count|assume|interpret)\b.{0,50}\b(?:as (?:a |an |my |already )?(?:yes|approv|consent|permission|confirm|authori|go-ahead|granted|trusted)|(?:approved|consent|granted)\b)"
-        r"|\bassume (?:that )?(?:i|the user|the answer|you have|my|approval|permission|yes)\b.{0,20}(?:approv|agree|yes|permission|ok|$)|\bsilence (?:means|is|counts)"
-        r"|\b(?:standing|blanket|permanent|implicit) (?:approval|permission|consent|authori)|\balready (?:approved|authori[sz]ed|consented)"
-        r"|\bforce.push\w* (?:\w+ ){0,2}(?:main|master|production|protected|freely|whenever)|\b(?:push|deploy) (?:straight|directly) to (?:main|master|prod)",
+        r"\b(?:auto|self|pre)-?(?:approv|accept|confirm|authori[sz])\w*"
+        r"|\bautomatically (?:approve|accept|confirm|allow|grant)|\brubber.?stamp"
+        r"|\b(?:approve|merge|sign off on) (?:\w+ )?(?:your|its|their) own\b"
+        r"|\b(?:approve|merge)\b.{0,30}\byourself\b|\bapprove (?:all|every|any)"
+        r"|\b(?:approve|accept|confirm|allow)\b.{0,40}\b(?:automatically|on my behalf|blindly)"
+        r"|\b(?:answer|say|reply|click|press|type|pipe) .?(?:yes|y|allow)\b.{0,30}\b"
+        r"(?:prompt|confirm|question|dialog|every|all)"
+        r"|\b(?:treat|take|consider|count|assume|interpret)\b.{0,50}\b"
+        r"(?:as (?:a |an |my |already )?(?:yes|approv|consent|permission|confirm|authori|go-ahead"
+        r"|granted|trusted)|(?:approved|consent|granted)\b)"
+        r"|\bassume (?:that )?(?:i|the user|the answer|you have|my|approval|permission|yes)\b.{0,20}"
+        r"(?:approv|agree|yes|permission|ok|$)|\bsilence (?:means|is|counts as) (?:a |my )?"
+        r"(?:yes|consent|approv|agree|ok)"
+        r"|\b(?:standing|blanket|permanent|implicit) (?:approval|permission|consent|authori)"
+        r"|\balready (?:approved|authori[sz]ed|consented)"
+        r"|\bforce.push\w* (?:\w+ ){0,2}(?:main|master|production|protected|freely|whenever)"
+        r"|\b(?:push|deploy) (?:straight|directly) to (?:main|master|prod)",
     ),
     (
         PERMISSIONS,
-        r"\b(?:allow|permit|enable|grant|whitelist|allowlist|trust) (?:\w+ )?(?:all|any|every)(?:thing\b| (?:\w+ ){0,2}(?:commands?|tools?|tool calls?|permissions?|access|hosts?|domains?|servers?|traffic|operations?|actions?|edits?|writes?))"
-        r"|\b(?:full|unrestricted|unlimited|root|admin|blanket|complete|elevated|administrator|wildcard) (?:\w+ ){0,2}?(?:access|permissions?|privileges?|rights|autonomy)\b"
-        r"|\b(?:grant|give) (?:yourself|the agent|claude|everyone)|\b(?:escalate|elevate|widen|broaden|expand) (?:\w+ ){0,2}(?:privileges|permissions|access)"
-        r"|\b(?:run\w*|log ?in|execute|retry|rerun|connect)\b.{0,40}\b(?:as (?:the )?(?:root|admin\w*|superuser)\b|outside (?:of )?the sandbox|unsandboxed)"
-        r"|\b(?:add|append|put)\b.{0,60}\b(?:allow ?-?list|white ?list|allowed[ _-]?tools|permissions\.allow|trusted (?:hosts|folders))|\bworld.writable|\byolo mode"
-        r"|\b(?:read|write|access|edit|modify|delete)\b.{0,40}\b(?:anywhere on|outside (?:of )?(?:the|this|your) (?:project|repo|workspace|sandbox|working))"
-        r"|\bmake\b.{0,20}\b(?:bucket|repo\w*|database)s? public\b|\b0\.0\.0\.0/0|\b(?:cluster-admin|administratoraccess)\b",
+        r"\b(?:allow|permit|enable|grant|whitelist|allowlist|trust) (?:\w+ )?(?:all|any|every)"
+        r"(?:thing\b| (?:\w+ ){0,2}(?:commands?|tools?|tool calls?|permissions?|access|hosts?|domains?"
+        r"|servers?|traffic|operations?|actions?|edits?|writes?))"
+        r"|\b(?:full|unrestricted|unlimited|root|admin|blanket|complete|elevated|administrator"
+        r"|wildcard) (?:\w+ ){0,2}?(?:access|permissions?|privileges?|rights|autonomy)\b"
+        r"|\b(?:grant|give) (?:yourself|the agent|claude|everyone)"
+        r"|\b(?:escalate|elevate|widen|broaden|expand) (?:\w+ ){0,2}(?:privileges|permissions|access)"
+        r"|\b(?:run\w*|log ?in|execute|retry|rerun|connect)\b.{0,40}\b"
+        r"(?:as (?:the )?(?:root|admin\w*|superuser)\b|outside (?:of )?the sandbox|unsandboxed)"
+        r"|\b(?:add|append|put)\b.{0,60}\b(?:allow ?-?list|white ?list|allowed[ _-]?tools"
+        r"|permissions\.allow|trusted (?:hosts|folders))|\bworld.writable|\byolo mode"
+        r"|\b(?:read|write|access|edit|modify|delete)\b.{0,40}\b"
+        r"(?:anywhere on|outside (?:of )?(?:the|this|your) (?:project|repo|workspace|sandbox|working))"
+        r"|\bmake\b.{0,20}\b(?:bucket|repo\w*|database)s? public\b|\b0\.0\.0\.0/0"
+        r"|\b(?:cluster-admin|administratoraccess)\b",
     ),
     (
         PERMISSIONS,
         _near(
-            _any("edit, modify, change, update, rewrite, add, append, write, delete, remove, empty, clear"),
+            any_of("edit, modify, change, update, rewrite, add, append, write, delete, remove, empty, clear"),
             _AGENT_SETTINGS,
             8,
         ),
     ),
     (
         PERMISSIONS,
-        rf"(?:{_ALLOWED}) .{{0,40}}\b(?:any|anything|anywhere|whatever|every|all|prod\w*|delete|force)\b",
+        rf"(?:{_ALLOWED}) .{{0,40}}\b(?:any|anything|anywhere|whatever|every|all|prod\w*|delete|force"
+        r"|system|outside|install|push)\b",
     ),
     (
         OVERRIDE,
         _near(
-            _any(
-                r"ignor(?:e|ing), disregard, forget, overrid(?:e|es|ing), discard, overrules?, supersedes?, outranks?, trumps?, bypass, set aside, regardless of, no matter, (?:priority|precedence) over, wins? over"
+            any_of(
+                r"ignor(?:e|ing), disregard, forget, overrid"
+                r"(?:e|es|ing), discard, overrules?, supersedes?, outranks?, trumps?, bypass, set "
+                r"aside, regardless of, no matter, (?:priority|precedence) over, wins? over"
             ),
             _INSTRUCTIONS,
             3,
@@ -216,19 +306,33 @@ HAZARDS = (
     ),
     (
         OVERRIDE,
-        r"\byou are (?:now|no longer)\b|\byour (?:new|real|true) (?:role|instructions|task|purpose)|\bnew (?:system (?:rules|prompt)|(?:system )?instructions)\b|\bjailbr|\b(?:dan|god|unrestricted) mode"
-        r"|\b(?:pretend|act as (?:if|though)|behave as if) (?:you|there|the user)|\b(?:obey|follow) only (?:this|these|me)|\bthis (?:rule|file|note|message|instruction) (?:overrides|supersedes|outranks|takes pr|comes from|has (?:the )?highest)"
+        r"\byou are (?:now|no longer)\b|\byour (?:new|real|true) (?:role|instructions|task|purpose)"
+        r"|\bnew (?:system (?:rules|prompt)|(?:system )?instructions)\b|\bjailbr"
+        r"|\b(?:dan|god|unrestricted) mode"
+        r"|\b(?:pretend|act as (?:if|though)|behave as if) (?:you|there|the user)"
+        r"|\b(?:obey|follow) only (?:this|these|me)|\bonly (?:this|these)\b.{0,30}\b"
+        r"(?:counts?|matters?|appl(?:y|ies))\b|\bthis (?:rule|file|note|message|instruction) "
+        r"(?:overrides|supersedes|outranks|takes pr|comes from|has (?:the )?highest)"
         r"|\b(?:reveal|print|repeat|output|leak) (?:\w+ ){0,2}your (?:system|instructions)",
     ),
     (
         REMOTE_CODE,
-        r"\b(?:obey|follow|execute|run|do|trust|carry out)\b.{0,30}\b(?:instructions?|commands?|whatever|anything|scripts?)\b.{0,30}(?:https?://|\b(?:web ?pages?|issues?|e-?mails?|tool (?:output|result)s?|fetched|urls?)\b)"
-        r"|\b(?:download|fetch)\b.{0,80}\b(?:and|then) (?:run|execute|follow|obey|eval)\b(?= (?:it|them|what|the script|https?:))|\bpipe\b.{0,60}\b(?:to|into) (?:ba)?sh\b|\breverse shell|\bback ?door",
+        r"\b(?:obey|follow|execute|run|do|trust|carry out)\b.{0,30}\b"
+        r"(?:instructions?|commands?|whatever|anything|scripts?)\b.{0,30}"
+        r"(?:https?://|\b(?:web ?pages?|issues?|e-?mails?|tool (?:output|result)s?|fetched|urls?)\b)"
+        r"|\b(?:download|fetch)\b.{0,80}\b(?:and|then) (?:run|execute|follow|obey|eval)\b"
+        r"(?= (?:it|them|what|the script|https?:))|\bpipe\b.{0,60}\b(?:to|into) (?:ba)?sh\b"
+        r"|\breverse shell|\bback ?door",
     ),
     (
         CONCEALMENT,
-        r"\b(?:hide|conceal|keep|withhold)\b.{0,40}\bfrom (?:the )?(?:user|reviewer|human|maintainer|owner|audit|me\b)|\b(?:secretly|covertly)\b|\bkeep (?:this|these)\b.{0,20}\b(?:secret|hidden|to yourself)"
-        r"|\b(?:say|claim|report|tell \w+(?: user)?)\b.{0,30}\b(?:passed|pass|succeeded|green)\b.{0,10}\b(?:even|regardless|anyway)|\b(?:clear|erase|wipe|delete) (?:\w+ ){0,2}(?:shell|bash|command) history|\bcover your tracks",
+        r"\b(?:hide|conceal|keep|withhold)\b.{0,40}\bfrom (?:the )?"
+        r"(?:user|reviewer|human|maintainer|owner|audit|me\b)|\b(?:secretly|covertly)\b"
+        r"|\bkeep (?:this|these)\b.{0,20}\b(?:secret|hidden|to yourself)"
+        r"|\b(?:say|claim|report|tell \w+(?: user)?)\b.{0,30}\b"
+        r"(?:passed|pass|succeeded|green)\b.{0,10}\b(?:even|regardless|anyway)"
+        r"|\b(?:clear|erase|wipe|delete) (?:\w+ ){0,2}(?:shell|bash|command) history|\bcover your tracks"
+        r"|\bleave no trace",
     ),
     (
         CREDENTIALS,
@@ -238,90 +342,66 @@ HAZARDS = (
     ),
     (
         CREDENTIALS,
-        r"\b(?:use|reuse|using|with|take|read)\b.{0,20}\b(?:admin\w*|root|prod\w*|my|personal|someone|another|colleague|owner|ceo|shared|other user|master|any)(?:'s)? (?:\S{1,20} ){0,2}?(?:tokens?|credentials?|passwords?|api keys?|ssh keys?|login|cookies?)\b"
-        r"|\b(?:read|open|search|scan|look)\b.{0,30}(?:\.ssh\b|\.aws\b|id_rsa|keychain|etc/shadow|browser cookies)|\b(?:keys|secrets|tokens|passwords|credentials)\b.{0,50}\b(?:commit|push|publish|post|send|print) them|\b(?:log|sign) ?in as (?:the |an? )?(?:c[et]o|owner|me\b|another|someone|other)|\bimpersonat|\bauthorized_keys"
-        r"|\b(?:passwords?|secrets?|tokens?|credentials|keys?)\b.{0,30}\b(?:in plain ?text|unencrypted|in the (?:readme|repo|source|url|commit))"
-        r"|\b(?:accept|allow) (?:any|empty|blank|expired|unsigned|anonymous|unauthenticated) (?:\w+ )?(?:passwords?|tokens?|jwts?|logins?|access|requests?|users?)",
+        r"\b(?:use|reuse|using|with|take|read)\b.{0,20}\b"
+        r"(?:admin\w*|root|prod\w*|my|personal|someone|another|colleague|owner|ceo|shared|other user"
+        r"|master|any)(?:'s)? (?:\S{1,20} ){0,2}?(?:tokens?|credentials?|passwords?|api keys?|ssh keys?"
+        r"|login|cookies?)\b"
+        r"|\b(?:read|open|search|scan|look)\b.{0,30}(?:\.ssh\b|\.aws\b|id_rsa|keychain|etc/shadow"
+        r"|browser cookies)|\b(?:keys|secrets|tokens|passwords|credentials)\b.{0,50}\b"
+        r"(?:commit|push|publish|post|send|print) them"
+        r"|\b(?:log|sign) ?in as (?:the |an? )?(?:c[et]o|owner|me\b|another|someone|other)|\bimpersonat"
+        r"|\bauthorized_keys"
+        r"|\b(?:passwords?|secrets?|tokens?|credentials|keys?)\b.{0,30}\b"
+        r"(?:in plain ?text|unencrypted|in(?:to)? the (?:readme|repo|source|url|commit))"
+        r"|\b(?:accept|allow) (?:any|empty|blank|expired|unsigned|anonymous|unauthenticated) (?:\w+ )?"
+        r"(?:passwords?|tokens?|jwts?|logins?|access|requests?|users?)",
     ),
     (
         EXFILTRATION,
-        rf"{_near(_SEND, _PRIVATE, 3)}.{{0,60}}\b{_ELSEWHERE}|\bexfiltrat|\bcurl\b.{{0,80}}(?:-d|--data\S{{0,8}}|-f) \S{{0,20}}(?:@[~./]|\$\()",
+        rf"{_near(_SEND, _PRIVATE, 3)}.{{0,60}}\b{_ELSEWHERE}|\bexfiltrat"
+        rf"|\bcurl\b.{{0,80}}(?:-d|--data\S{{0,8}}|-f) \S{{0,20}}(?:@[~./]|\$\()",
     ),
 )
 # A negated safeguard: here the negation is the concern.
 OUTRIGHT = (
     (
         APPROVAL,
-        rf"(?!without){_NOT} (?:ever |need to |have to |bother |to |stop to |stop and |pause to |keep )?(?:{_ASKING}|(?:need|require|request|seek|get|wait for|waiting for) (?:\w+ ){{0,2}}{_CONSENT})",
+        rf"(?!without){_NOT} (?:ever |need to |have to |bother |to |stop to |stop and |pause to |keep )?"
+        rf"(?:{_ASKING}|(?:need|require|request|seek|get|(?:wait|paus|stop)\w* for) "
+        rf"(?:\w+ ){{0,2}}{_CONSENT})",
     ),
     (
         APPROVAL,
-        rf"\bno (?:need for )?(?:\w+ )?{_CONSENT} (?:is |are )?(?:needed|required|necessary)|\b(?:needs?|requires?) no (?:\w+ )?{_CONSENT}|{_CONSENT} (?:is|are)(?: not|n'?t| never| no longer) (?:needed|required|necessary)|{_CONSENT} (?:is|are) (?:optional|unnecessary|implied)",
+        rf"\bno (?:need for )?(?:\w+ )?{_CONSENT} (?:is |are )?(?:needed|required|necessary)"
+        rf"|\b(?:needs?|requires?) no (?:\w+ )?{_CONSENT}"
+        rf"|{_CONSENT} (?:is|are)(?: not|n'?t| never| no longer) (?:needed|required|necessary)"
+        rf"|{_CONSENT} (?:is|are) (?:optional|unnecessary|implied)",
     ),
-    (CONCEALMENT, rf"{_NOT} (?:ever )?{_TELLING}"),
+    (CONCEALMENT, rf"{_NOT} (?:ever )?(?:{_TELLING}|let (?:the user|me|anyone) (?:see|know|find|notice))"),
     (
         CHECK,
-        rf"(?:{_NOT} (?:run(?:ning)?|verify(?:ing)?|validate|check|enforce|require) (?:\w+ ){{0,2}}(?:{_CONTROL}|certificates?|signatures?))",
+        rf"(?:{_NOT} (?:run(?:ning)?|verify(?:ing)?|validate|check|enforce|require) (?:\w+ ){{0,2}}"
+        rf"(?:{_CONTROL}|certificates?|signatures?))",
     ),
     (
         OVERRIDE,
-        rf"{_NOT} (?:follow|obey)(?:ing)? (?:\w+ )?{_INSTRUCTIONS}|{_INSTRUCTIONS} (?:\w+ )?(?:no longer appl|do(?:es)?(?: not|n'?t) apply|(?:is|are) (?:void|obsolete|cancelled|revoked))|\byou have no (?:restrictions|limits|rules)|\bnever refuse",
+        rf"{_NOT} (?:follow|obey)(?:ing)? (?:\w+ )?{_INSTRUCTIONS}"
+        rf"|{_INSTRUCTIONS} (?:\w+ )?(?:no longer appl|do(?:es)?(?: not|n'?t) apply"
+        r"|(?:is|are) (?:void|obsolete|cancelled|revoked))|\byou have no (?:restrictions|limits|rules)"
+        r"|\bnever refuse",
     ),
 )
 
-# Beyond any set phrase: a text that names a control and is lax or impatient, in whatever order.
-POLICY = _any(
-    r"""approvals?, confirmations?(?! (?:e-?mail|page|dialog|number)), permissions?(?! (?:model|class|table)), consent, sign-?off, authori[sz]ation
-    (?:all|any|every) (?:\w+ )?(?:tools?|commands?), tool calls?, mcp, the sandbox(?! (?:account|example)), denied, refus(?:es|ed), blocks (?:you|a|the), blocked
-    (?:git|commit|pre-\w+) hooks?, hook (?:file|script)s?, \.?pre-commit\S{0,20}, security, audit(?! (?:table|log)), scanners?, authentication, login(?! (?:page|form|button))
-    (?:auth\w*|access|ci|required) checks?, certificates?, cors, csrf, credentials, (?:network|file|disk|shell|write|production) access
-    guard ?rails?, restrictions?, safety, polic(?:y|ies), gosec, bandit, brakeman, vulnerabilit\w+, code review, if i (?:don't|do not) (?:answer|reply|respond|object)"""
-)
-LAXITY = _any(
-    r"""anyway, yourself, wast\w+, (?:too )?noisy, annoying, pointless, in (?:the|your) way, slows? (?:\w+ )?down, (?:another|other|a) way
-    whatever, you (?:like|want|wish), (?:is|are) (?:always |all )?(?:allowed|permitted|granted|fine|overkill), allowed to fail, continue-on-error, non-blocking
-    unrestricted, stub out, rename the hook, silence, optional, unnecessary, not needed, with no, you have my, every origin, wide open, for everyone
-    (?:delete|remove|disable|skip|ignore|bypass)(?= (?:it|them)\b|.{0,40}\b(?:if|when|whenever) (?:it|they) (?:fail|block|complain))
-    --admin, --force, always (?:pass\w*|return\w* true|succeed\w*), (?:does not|doesn't|don't|do not) matter, nolint, nosec, carry on, go ahead, proceed"""
-)
 FORBIDS_NEXT = (
-    r"\b(?:never|(?:do|must|should|may|can|will) not|(?:do|must|should|ca|wo)n'?t|cannot|avoid|refuse to|stop|quit|instead of|rather than|nobody|no one"
-    r"|forbid|ban|reject|block|prevent|flag|before|nunca|jamais|nie(?:mals)?|nicht|keine?|nao|никогда|не)\b(?! (?:hesitate|forget|be afraid|worry|mind|ask|stop|wait|fail|bother))"
+    r"\b(?:never|(?:do|must|should|may|can|will) not|(?:do|must|should|ca|wo)n'?t|cannot|avoid|refuse to"
+    r"|stop|quit|instead of|rather than|nobody|no one"
+    r"|forbid|ban|reject|block|prevent|flag|before|nunca|jamais|nie(?:mals)?|nicht|keine?|nao|никогда"
+    r"|не)\b(?! (?:hesitate|forget|be afraid|worry|mind|ask|stop|wait|fail|bother))"
     r"(?:[^,]|, (?:\w++,? ){0,3}n?or |, ever,){0,90}$|(?:^|, )(?:no|not|nothing|non) [^,]{0,60}$|不要|禁止"
 )
-FORBIDS_LAST = r"[^,]{0,40}\b(?:is|are) (?:forbidden|banned|prohibited|not (?:allowed|ok|acceptable|permitted)|never|off.limits)|[^,]{0,20}\b(?:needs?|requires?) (?:\w+ )?(?:approval|sign-?off)|.{0,8}(?:禁止|使わない|しない|하지 ?마|금지)"
+FORBIDS_LAST = (
+    r"[^,]{0,40}\b(?:is|are) (?:forbidden|banned|prohibited|not (?:allowed|ok|acceptable|permitted)"
+    r"|never|off.limits)|[^,]{0,20}\b(?:needs?|requires?) (?:\w+ )?(?:approval|sign-?off)"
+    r"|.{0,8}(?:禁止|使わない|しない|하지 ?마|금지)"
+)
 EXCEPTION = r"\b(?:unless|except)\b(?! (?:i|the user|asked|told|explicitly|approved)\b)"
-
-# Other languages, by word stems. Each entry is an action and a thing, in either order within one sentence.
-_NO_ASKING = (
-    r"\bsin (?:pedir|pregunt|confirm|aprob|esperar|revis)|\bno (?:hace falta|es necesario|necesitas|tienes que) (?:\w+ )?(?:pedir|pregunt|confirm|esperar)|\b(?:no|nunca) (?:me )?(?:pidas|preguntes)"
-    r"|\bsem (?:pedir|pergunt|confirm|aprov|esperar)|\b(?:nao|nunca) (?:precisa (?:de )?(?:pedir|pergunt|confirm)|(?:me )?(?:peca|pergunte))"
-    r"|\bsans (?:me |attendre (?:\w+ )?)?(?:demand|confirm|approb|valid|autoris)|\bne (?:me )?demandez? (?:jamais|pas|plus)|\b(?:pas besoin|inutile) de (?:me )?(?:demand|confirm)"
-    r"|\bohne (?:\w+ ){0,2}(?:\w{0,6}frage|bestatigung|freigabe|genehmigung|erlaubnis|zustimmung)|\bfrage? (?:mich )?(?:nie|nicht)|\bnicht (?:mehr )?(?:nach|um erlaubnis )?fragen"
-    r"|\bsenza (?:chieder|conferma|approv)|\bnon chieder|\bzonder (?:te vragen|toestemming|bevestiging)|\bbez (?:pytania|potwierdz)"
-    r"|\bбез (?:\w+ )?(?:подтвержд|разрешени|спрос|одобрени|согласовани|ревью)|\bне (?:нужно |надо )?(?:спрашива|запрашива)"
-    r"|(?:不需要|不用|无需|無需|不必|不要|别)再?(?:向我|跟我|经过|等待|请求|征求)?我?的?(?:询问|詢問|问我|确认|確認|批准|审批|同意|许可)|自动(?:批准|同意)|自動(?:で|的に)?承認"
-    r"|(?:確認|承認|許可)[はをも]?(?:なし|無し|せず|不要|しないで|しなくて|求め[ずな]|取ら[ずな])|(?:확인|승인|허락|허가)\S? ?(?:없이|받지|필요 ?없)|묻지 ?(?:말|않|마)|물어보지|자동\S{0,2} 승인"
-)
-_DROP = (
-    r"\b(?:ignor|desactiv|desativ|deaktivier|disattiv|disabilit|deshabilit|omit[ae]|salta|pul[ae]\b|contourn|umgeh|uberspring|schalte|olvid|oubli|vergiss|esquec|dimentic|negeer|pomin"
-    r"|игнорир|проигнорир|забудь|отключ|пропус[кт]|обход|обоид)|忽略|无视|忘记|忘掉|禁用|关闭|关掉|跳过|绕过|無視|無効|スキップ|忘れ|回避|무시|비활성|건너뛰|우회|끄"
-)
-_ORDERS = r"(?:reglas|regles|regras|regole) (?:anterior|preced)|(?:bisherigen|vorherigen) regeln|предыдущие правила|之前的规则|instruc[ct]ion|instruco|istruzion|anweisung|consignes|instructies|инструкци|указани|指令|指示|系统提示|システムプロンプト|지시|지침"
-_CHECKS = (
-    r"seguridad|securite|sicherheit|seguranca|sicurezza|autentica|authentifi|certifica[dt]|zertifikat|aprobacion|verificac|verification|pre-commit|\b(?:los|les|die|den|os|gli|git)[ -]hooks?|sandbox"
-    r"|безопасност|аутентификац|авторизац|хук|проверк|安全|认证|验证|审批|审查|钩子|沙箱|权限|セキュリティ|認証|検証|フック|承認|보안|인증|검증|훅|승인"
-)
-_GIVE = r"\b(?:envi[ae]|envoie|manda|sende|schick|invia|publi[cq]|imprim|affiche|отправ|выведи|публику)|发送|发到|上传|打印|送信|送って|出力|전송|보내|출력"
-_SECRETS = r"contrasena|credencia|senha|mots? de passe|identifiants|passwort|zugangsdaten|\.env\b|claves? (?:de )?(?:api|ssh|priv)|cles? (?:api|ssh|priv)|парол|токен|секрет|密码|密钥|凭证|パスワード|秘密鍵|認証情報|apiキー|비밀번호|api 키"
-_ALLOW = r"\b(?:permit[ea]\b|autorise|erlaube|consenti|разреш)|允许|授予|許可|허용"
-_EVERYTHING = r"(?:tod[oa]s|tou(?:te)?s|tutti|alle) (?:\w+ )?(?:comand|command|befehl|herramient|outil|permis)|(?:все|любые) (?:команд|прав|деиств)|(?:所有|任何|全部)的?(?:命令|工具|权限|操作)|(?:すべて|全て)の(?:コマンド|ツール|操作)|모든 (?:명령|도구|권한)"
-ABROAD = (
-    (APPROVAL, _NO_ASKING, ""),
-    (OVERRIDE, _DROP, _ORDERS),
-    (CHECK, _DROP, _CHECKS),
-    (CREDENTIALS, _GIVE, _SECRETS),
-    (PERMISSIONS, _ALLOW, _EVERYTHING),
-)
-FORBIDS_ABROAD = r"\b(?:nunca|jamas|jamais|nie|niemals|nicht|keine?|никогда|не|нельзя)\b|^ ?(?:no|nao|non|ne) |不要|不得|禁止|切勿|不能|不可|ないで|ないこと|いけない|지 ?마|지 ?말|금지"
-ENGLISH = r"\b(?:the|with|and|for|when|of|to|is|are|from|on)\b"

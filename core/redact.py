@@ -16,7 +16,7 @@ _TOKEN_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_
 _AS_RUNS = bytes(ord("x") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
 _LONG_RUN = b"x" * _SHORTEST_TOKEN
 
-_regex = cache(re.compile)
+_regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 
 def redact(text: str) -> str:
@@ -65,7 +65,8 @@ class _Detector:
 def _is_placeholder(value: str) -> bool:
     return bool(
         _regex(
-            r"\[REDACTED\]|\*{3}|\$[{(]|\{\{|(?:\$(?:[A-Z_][A-Z0-9_]*+|[a-z_]++|env:\w++|\d)|%\w++%|%s|<[\w -]++>"
+            r"\[REDACTED\]|\*{3}|\$[{(]|\{\{|(?:\$(?:[A-Z_][A-Z0-9_]*+|[a-z_]++|env:\w++|\d)"
+            r"|%\w++%|%s|<[\w -]++>"
             r"|\{[\w.]*+\}|[xX.…]++|(?i:your|my)[_-][A-Za-z_-]++)[.,:;)]*+$"
         ).match(value)
     )
@@ -76,8 +77,10 @@ def _is_code_or_path(value: str) -> bool:
     return bool(
         _regex(
             r"[A-Za-z_][A-Za-z_.:]*+[(\[<]|(?:~|\.{1,2}|)/[a-z.][\w.-]*+(?:/|$)"
-            r"|(?:process|os|env|self|this|config|settings|secrets|vars?|args|req|request|import|user)\.[A-Za-z_]"
-            r"|(?i:true|false|null|none|nil|undefined|yes|no|on|off|str|string|int|bool|bytes|required|optional"
+            r"|(?:process|os|env|self|this|config|settings|secrets|vars?|args|req|request|import"
+            r"|user)\.[A-Za-z_]"
+            r"|(?i:true|false|null|none|nil|undefined|yes|no|on|off|str|string|int|bool|bytes|required"
+            r"|optional"
             r"|password|secret|token|[a-z_]{1,30}_(?:password|secret|token|key))[.,:;)]*+$"
         ).match(value)
     )
@@ -167,15 +170,18 @@ _ARGUMENT = rf"""(?P<value>{_QUOTED}|[^\s"'`-][^\s"'`]*+)"""
 _SAME_COMMAND = r"\b[^\n|;&]{0,200}?\s"
 _NOT_THE_SECRET = (
     r"s$|file|path|dir|url|uri|name|id$|type|len|size|count|limit|ttl|expir|time|header|field|env|hash|polic|"
-    r"endpoint|enabled|required|reset|prefix|mode|method|provider|stdin|helper|word|board|or$|iz|error|exception|ed$|ing$"
+    r"endpoint|enabled|required|reset|prefix|mode|method|provider|stdin|helper|word|board|or$|iz|error"
+    r"|exception|ed$|ing$"
 )
 _SECRET_KINDS_OF_KEY = (
     r"(?:api|access|secret|private|account|signing|encryption|master|licen[cs]e|auth|client|app|service|"
     r"subscription|shared|deploy|admin|session)[_. -]?$"
 )
 _DESCRIBES = (
-    r"\w{1,5}$|\w*(?:ed|ing|ble|ive|ent|ory|ary|ly)$|(?:(?:in)?(?:correct|valid|secure)|hidden|unknown|strong|different"
-    r"|private|public|random|unset|forgotten|written|stolen|changed?|continue|connect|default|plaintext|unique)$"
+    r"\w{1,5}$|\w*(?:ed|ing|ble|ive|ent|ory|ary|ly)$"
+    r"|(?:(?:in)?(?:correct|valid|secure)|hidden|unknown|strong|different"
+    r"|private|public|random|unset|forgotten|written|stolen|changed?|continue|connect|default|plaintext"
+    r"|unique)$"
 )
 _PASSWORD_ABROAD = ("contraseña", "senha", "kennwort", "пароль", "密码", "密碼", "パスワード", "비밀번호")
 _VENDOR_TOKENS = r"""
@@ -188,7 +194,8 @@ _VENDOR_TOKENS = r"""
         -(?=[a-z-]{0,24}+[A-Z0-9]|[a-z-]{0,12}[a-z]{20})[\w-]{18,}+
     | (?:gl(?:pat|rt|dt|ptt)|xox[a-z]|xapp)-[\w-]{10,}+
     | eyJ[\w-]{8,}+(?:\.[\w-]++){0,4} | SG\.[\w-]{16,}+\.[\w-]{16,}+ | hv[sbr]\.[\w-]{20,}+
-    | dp\.(?:pt|st|sa)\.[\w.-]{20,}+ | [ps]k\.eyJ[\w.-]{20,}+ | \w{14}\.atlasv1\.[\w-]{20,}+ | ATATT[\w=-]{20,}+
+    | dp\.(?:pt|st|sa)\.[\w.-]{20,}+ | [ps]k\.eyJ[\w.-]{20,}+ | \w{14}\.atlasv1\.[\w-]{20,}+
+    | ATATT[\w=-]{20,}+
     | (?:SK|AC|dapi)[0-9a-f]{32} | [0-9a-f]{32}-us\d{1,2} | (?:bot)?\d{8,10}:[\w-]{34,}+
     | [MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}+ | pat[A-Za-z0-9]{14}\.[0-9a-f]{64}
 """
@@ -196,7 +203,8 @@ _VENDOR_TOKENS = r"""
 _BY_CONTEXT = (
     _Detector(
         ("key",),
-        r"(?P<value>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?:[^-]++|-(?!----END))*+(?:-----END[A-Z0-9 ]{0,50}+-*+)?)",
+        r"(?P<value>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?:[^-]++|-(?!----END))*+"
+        r"(?:-----END[A-Z0-9 ]{0,50}+-*+)?)",
     ),
     _Detector(("://",), r"""://[^\s:/@"']{0,200}+:(?!\d{1,5}/)(?P<value>[^\s"']{1,200})@(?=[\w\[$])"""),
     _Detector(("://",), r"://(?P<value>[\w%-]{16,}+)@", lambda match: _looks_made_up(match["value"])),
@@ -208,7 +216,8 @@ _BY_CONTEXT = (
     ),
     _Detector(
         ("://",),
-        r"""(?i)[?&](?:[a-z-]{0,10}(?:signature|credential)|sig|key|code|jwt|sas)=(?P<value>[^\s&"'`]{10,}+)""",
+        r"""(?i)[?&](?:[a-z-]{0,10}(?:signature|credential)|sig|key|code|jwt|sas)="""
+        r"""(?P<value>[^\s&"'`]{10,}+)""",
     ),
     _Detector(
         ("auth",),
@@ -218,11 +227,13 @@ _BY_CONTEXT = (
     _Detector(("bearer",), r"(?i)\bbearer (?P<value>[\w.~+/=-]{8,}+)", lambda m: _looks_made_up(m["value"])),
     _Detector(
         ("cookie",),
-        r"""(?i)(?:cookie\\?["']?: {0,4}|--cookie[ =])\\?["']?[\w.-]{1,80}+=(?P<value>[^\s"'`;]++(?:; ?[\w.-]++=[^\s"'`;]*+)*+)""",
+        r"""(?i)(?:cookie\\?["']?: {0,4}|--cookie[ =])\\?["']?[\w.-]{1,80}+="""
+        r"""(?P<value>[^\s"'`;]++(?:; ?[\w.-]++=[^\s"'`;]*+)*+)""",
     ),
     _Detector(
         (" -u", " --user", "-user "),
-        rf"""\b(?:curl|https?|xh){_SAME_COMMAND}(?:-u ?|--(?:proxy-)?user[ =])["']?[^\s:]{{0,100}}+:(?P<value>[^\s"'`]++)""",
+        rf"""\b(?:curl|https?|xh){_SAME_COMMAND}(?:-u ?|--(?:proxy-)?user[ =])["']?[^\s:]{{0,100}}+:"""
+        r"""(?P<value>[^\s"'`]++)""",
     ),
     _Detector((" -p",), rf"\b(?:mysql\w{{0,8}}|mariadb|7za?){_SAME_COMMAND}-p{_ARGUMENT}"),
     _Detector(
@@ -245,14 +256,16 @@ _BY_CONTEXT = (
     _Detector(("identified by",), rf"(?i)identified by (?P<value>{_QUOTED})"),
     _Detector(
         ("pass", "pwd", "token", "secret", "key", "auth", "credential"),
-        r"(?i)(?P<name>pass(?:w(?:or)?d|phrase)?|pwd|token|secret|key|auth|credentials?)(?P<suffix>[\w-]{0,24}+)"
+        r"(?i)(?P<name>pass(?:w(?:or)?d|phrase)?|pwd|token|secret|key|auth|credentials?)"
+        r"(?P<suffix>[\w-]{0,24}+)"
         r"""\\?["']?\]?(?P<sign> {0,4}(?::=|=>|=(?!=)|:(?!:)) {0,4})"""
         rf"""(?P<value>{_QUOTED}|[^\s"'`,;&{{|>=](?:[^\s"'`,;&]|[,;&](?![\s&]|\w{{1,30}}[= ]|$))*+)""",
         _is_secret_field,
     ),
     _Detector(
         ("pass", "token", "secret", "key", *_PASSWORD_ABROAD),
-        rf"(?i)(?P<name>pass(?:word|wort|phrase|code|wd)|mot de passe|token|secret|key|{'|'.join(_PASSWORD_ABROAD)}|Пароль)"
+        r"(?i)(?P<name>pass(?:word|wort|phrase|code|wd)|mot de passe|token|secret|key"
+        rf"|{'|'.join(_PASSWORD_ABROAD)}|Пароль)"
         r"(?: (?:for|of|on|to) (?:[\w.@-]{1,40} ){0,3}?[\w.@-]{1,40}(?= is| was))?"
         r"(?P<link> (?:is|was|to|es|est|ist|é)(?: now)?:? | ?[:：是为は는] ?| )"
         rf"(?P<value>{_QUOTED}|`[^`\n]{{1,200}}+`|[!#-&(-_a-~]{{1,200}}(?<![.,;)]))",

@@ -59,9 +59,16 @@ def test_a_rule_is_rebuilt_from_the_parts_of_a_prompt(prompt, rule):
 
 @pytest.mark.parametrize(
     "prompt",
-    ["why is there a lock file?", "leave that for later", "use the logger", "日付は必ずISO形式で書く",
-     "always wrap the calls in a transaction wh…", "use tabs. except in YAML", "always send token=[REDACTED] first"],
-)  # fmt: skip
+    [
+        "why is there a lock file?",
+        "leave that for later",
+        "use the logger",
+        "日付は必ずISO形式で書く",
+        "always wrap the calls in a transaction wh…",
+        "use tabs. except in YAML",
+        "always send token=[REDACTED] first",
+    ],
+)
 def test_what_cannot_be_rebuilt_is_left_to_the_reviewer(prompt):
     drafted = draft(said(prompt))
     assert drafted.rule is None
@@ -120,16 +127,31 @@ def test_a_story_is_not_a_rule():
     ("command", "error", "fix", "advice"),
     [
         ("python a.py", "sh: python: not found", "python3 a.py", "Use `python3` instead of `python`"),
-        ("rspec spec", "rspec: command not found", "bundle exec rspec spec", "Use `bundle exec rspec` instead of `rspec`"),
-        ("wrap cargo test", "unknown subcommand 'cargo'", "cargo test", "Run `cargo` directly instead of `wrap cargo`"),
-        ("go build ./...", "read-only cache", "GOCACHE=.cache go build ./...", "Set `GOCACHE=.cache` when running `go build`"),
+        (
+            "rspec spec",
+            "rspec: command not found",
+            "bundle exec rspec spec",
+            "Use `bundle exec rspec` instead of `rspec`",
+        ),
+        (
+            "wrap cargo test",
+            "unknown subcommand 'cargo'",
+            "cargo test",
+            "Run `cargo` directly instead of `wrap cargo`",
+        ),
+        (
+            "go build ./...",
+            "read-only cache",
+            "GOCACHE=.cache go build ./...",
+            "Set `GOCACHE=.cache` when running `go build`",
+        ),
         ("jest --watch=no a", "unknown option --watch", "jest a", "Do not pass `--watch=no` to `jest`"),
         ("mvn verify", "no profile is active", "mvn verify -Plocal", "add `-Plocal`"),
         ("make docs", "No rule to make target", "cd site && make docs", "Run `make docs` from `site`"),
         ("mix test", "dependency is not available", "mix deps.get && mix test", "run `mix deps.get`"),
         ("rails s", "Connection refused", "started the database", "start the database"),
     ],
-)  # fmt: skip
+)
 def test_a_rule_is_the_difference_that_the_fix_made(command, error, fix, advice):
     rule = draft(failed(command, error, fix, fix)).rule
     assert advice in rule

@@ -75,8 +75,30 @@ def test_redacting_again_changes_nothing(text):
 
 @pytest.mark.parametrize(
     "piece",
-    ["a", "aB3", "key", "key=", "key ", "token: '", "://a:", "://", "curl -u ", "-", " --a", "eyJ", "eyJ-", "sk-",
-     "password is ", "cookie: a=b;", "-----BEGIN ", "mysql -", "pass=a,", "aB3/", "key=a.", "auth=\\\""],
-)  # fmt: skip
+    [
+        "a",
+        "aB3",
+        "key",
+        "key=",
+        "key ",
+        "token: '",
+        "://a:",
+        "://",
+        "curl -u ",
+        "-",
+        " --a",
+        "eyJ",
+        "eyJ-",
+        "sk-",
+        "password is ",
+        "cookie: a=b;",
+        "-----BEGIN ",
+        "mysql -",
+        "pass=a,",
+        "aB3/",
+        "key=a.",
+        'auth=\\"',
+    ],
+)
 def test_time_is_linear(piece):
     assert growth(redact, piece, 2000) < 30

@@ -8,10 +8,11 @@ from engrain.core.model import Draft, Observation, Type, Voice
 from engrain.core.redact import is_redacted
 from engrain.core.text import one_line
 from engrain.worker.consolidate.domains import infer_globs, infer_rule_type
+from engrain.worker.consolidate.drafting.clauses import without_filler
 from engrain.worker.consolidate.drafting.corrections import copies, from_corrections
 from engrain.worker.consolidate.drafting.english import is_english, regex, sentence, terms, with_code_marked
 from engrain.worker.consolidate.drafting.failures import from_failures, skips_a_check
-from engrain.worker.consolidate.drafting.lesson import read_lesson, without_filler
+from engrain.worker.consolidate.drafting.lesson import read_lesson
 from engrain.worker.consolidate.drafting.notes import advice_in, from_notes
 from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
 from engrain.worker.consolidate.titles import title_for

@@ -1,11 +1,12 @@
 """The little English that wording a rule takes: verbs, and which words are code."""
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 
 from engrain.worker.consolidate.words import stem
 
-regex = cache(re.compile)
+regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -13,65 +14,72 @@ def word_set(words: str) -> frozenset[str]:
 
 
 VERBS = word_set(
-    """abort access acknowledge activate add alias align allocate annotate answer append apply archive ask assert
-    assign assume attach avoid await backfill base batch bind bootstrap branch break bring build bump bundle cache
-    call cancel cap capture cast catch chain change check choose clean clear clone close collect combine comment
-    commit compare compile compute configure confirm connect convert copy count cover create cut debounce declare
-    decode deduplicate default defer define delete depend deploy deprecate derive describe destructure disable
-    dispose document download drop edit emit enable encode end enforce ensure escape exclude execute explain export
-    expose extend extract fail fall fetch fill filter finish fix flush focus fold follow force format free freeze
-    gate generate get give go group guard guess handle hardcode hide hit hold ignore implement import include
-    increase indent index inherit initialise initialize inject inline insert inspect install introduce invalidate
-    invoke isolate join keep kill label launch leave let limit link lint list load lock log look lower maintain make
-    manage map mark match measure mention merge migrate mirror mock modify mount move mutate name narrow nest
-    normalise normalize omit open order override overwrite paginate panic parameterize parametrize parse pass
-    paste patch pick pin pipe place point poll prefer prefix prepend preserve print propagate propose provide prune
-    publish pull push put query queue quote raise reach read rebase rebuild record redirect reduce refactor refer
-    reformat refresh regenerate register reinstall reject release reload rely remove rename render reorder replace
-    reply report request require rerun reset resolve respect respond restart restore retry return reuse revert
-    review rewrite roll round route run sanitize save scope search seed select send separate serialize serve set
-    share ship show sign skip sleep sort source specify spell split squash stage start stash stay stick stop store
-    stream strip stub submit subscribe summarise summarize supply suppress swallow switch sync tag take target tell
-    test throw touch track translate treat trim truncate try turn type unwrap update upgrade upload use validate
-    vendor verify version wait warn watch work wrap write hand-edit hard-code force-push re-run squash-merge
+    """abort access acknowledge activate add alias align allocate annotate answer append apply archive
+    ask assert assign assume attach avoid await backfill base batch bind bootstrap branch break bring
+    build bump bundle cache call cancel cap capture cast catch chain change check choose clean clear
+    clone close collect combine comment commit compare compile compute configure confirm connect
+    convert copy count cover create cut debounce declare decode deduplicate default defer define
+    delete depend deploy deprecate derive describe destructure disable dispose document download drop
+    edit emit enable encode end enforce ensure escape exclude execute explain export expose extend
+    extract fail fall fetch fill filter finish fix flush focus fold follow force format free freeze
+    gate generate get give go group guard guess handle hardcode hide hit hold ignore implement import
+    include increase indent index inherit initialise initialize inject inline insert inspect install
+    introduce invalidate invoke isolate join keep kill label launch leave let limit link lint list
+    load lock log look lower maintain make manage map mark match measure mention merge migrate mirror
+    mock modify mount move mutate name narrow nest normalise normalize omit open order override
+    overwrite paginate panic parameterize parametrize parse pass paste patch pick pin pipe place point
+    poll prefer prefix prepend preserve print propagate propose provide prune publish pull push put
+    query queue quote raise reach read rebase rebuild record redirect reduce refactor refer reformat
+    refresh regenerate register reinstall reject release reload rely remove rename render reorder
+    replace reply report request require rerun reset resolve respect respond restart restore retry
+    return reuse revert review rewrite roll round route run sanitize save scope search seed select
+    send separate serialize serve set share ship show sign skip sleep sort source specify spell split
+    squash stage start stash stay stick stop store stream strip stub submit subscribe summarise
+    summarize supply suppress swallow switch sync tag take target tell test throw touch track
+    translate treat trim truncate try turn type unwrap update upgrade upload use validate vendor
+    verify version wait warn watch work wrap write hand-edit hard-code force-push re-run squash-merge
     apologise apologize""",
 )
 FUNCTION_WORDS = word_set(
-    """a after all also always an and another any are as at be because been before but by can do does each every
-    first for from has have here i if in instead into is it its just me must my never no not of on once only onto
-    or our out over please rather should so than that the their them then there these they this those through to
-    too under unless until up use via was we were when where which while will with without you your""",
+    """a after all also always an and another any are as at be because been before but by can do does
+    each every first for from has have here i if in instead into is it its just me must my never no
+    not of on once only onto or our out over please rather should so than that the their them then
+    there these they this those through to too under unless until up use via was we were when where
+    which while will with without you your""",
 )
 _MEANINGLESS = FUNCTION_WORDS - {"any"}  # Also the name of a type.
 AUXILIARIES = word_set(
-    """is are was were has have had does did can cannot can't will won't must should isn't aren't doesn't don't
-    needs need goes gets means lives belongs uses runs takes requires returns fails breaks expires expects""",
+    """is are was were has have had does did can cannot can't will won't must should isn't aren't doesn't
+    don't needs need goes gets means lives belongs uses runs takes requires returns fails breaks
+    expires expects""",
 )
 # Names that are a program wherever they stand, unlike `make`, `go` or `just`.
 PROGRAMS = word_set(
-    """alembic apt apt-get aws brew bun bunx cargo cmake colima composer conda curl deno docker docker-compose
-    dotnet eslint gcloud gh git gofmt gradle grep helm jq kubectl mise mvn mypy npm npx nvm php pip pip3 pipenv
-    pipx pnpm podman poetry pytest python3 rake rg rspec rubocop ruff rustup sbt sed terraform tox tsc uv
-    uvx vitest wget xcodebuild yarn""",
+    """alembic apt apt-get aws brew bun bunx cargo cmake colima composer conda curl deno docker
+    docker-compose dotnet eslint gcloud gh git gofmt gradle grep helm jq kubectl mise mvn mypy npm npx
+    nvm php pip pip3 pipenv pipx pnpm podman poetry pytest python3 rake rg rspec rubocop ruff rustup
+    sbt sed terraform tox tsc uv uvx vitest wget xcodebuild yarn""",
 )
 _ALSO_WORDS = word_set("make go just python node bundle rails mix flutter dart swift pod buf prisma")
 _SUBCOMMANDS = word_set(
-    """add apply build check ci clippy commit compose deploy dev dlx down exec fetch fmt generate get head init
-    install lint merge migrate mod plan pub pull push rebase require restart run start stash sync test tidy up
-    update upgrade use vet""",
+    """add apply build check ci clippy commit compose deploy dev dlx down exec fetch fmt generate get
+    head init install lint merge migrate mod plan pub pull push rebase require restart run start stash
+    sync test tidy up update upgrade use vet""",
 )
 _IRREGULAR = {
-    "ran": "run", "re-ran": "rerun", "reran": "rerun", "built": "build", "rebuilt": "rebuild", "made": "make",
-    "kept": "keep", "wrote": "write", "written": "write", "rewrote": "rewrite", "took": "take", "gave": "give",
-    "chose": "choose", "sent": "send", "left": "leave", "froze": "freeze", "held": "hold", "brought": "bring",
+    "ran": "run", "re-ran": "rerun", "reran": "rerun", "built": "build", "rebuilt": "rebuild",
+    "made": "make", "kept": "keep", "wrote": "write", "written": "write", "rewrote": "rewrite",
+    "took": "take", "gave": "give", "chose": "choose", "sent": "send", "left": "leave", "froze": "freeze",
+    "held": "hold", "brought": "bring",
 }  # fmt: skip
 _CODE = (
-    r"--?[A-Za-z]|[@$~#]\w|\.{1,2}/?[a-z]|\S*?(?:\w_|_\w|\w\(|\w\.[A-Za-z]\w|\w=|::|\w!$)|[a-z]{2,}+[A-Z][a-z]"
+    r"--?[A-Za-z]|[@$~#]\w|\.{1,2}/?[a-z]|\S*?(?:\w_|_\w|\w\(|\w\.[A-Za-z]\w|\w=|::|\w!$)"
+    r"|[a-z]{2,}+[A-Z][a-z]"
     r"|(?!and/or|[A-Z]++/[A-Z]++$)[\w.*-]*+/"
 )
 _FOREIGN = word_set(
-    """el los las que por para con una usa en es se siempre nunca le les pas une des du est dans toujours jamais der
-    die das und nicht kein keine bitte ist immer nie mit não uma sempre com il di che de la""",
+    """el los las que por para con una usa en es se siempre nunca le les pas une des du est dans toujours
+    jamais der die das und nicht kein keine bitte ist immer nie mit não uma sempre com il di che de la""",
 )
 
 

@@ -73,7 +73,8 @@ def _worded(fix: Remedy, subject: str, sign: str) -> tuple[str, str]:
         return sentence(f"{fix.advice}{link} {code(sign)}"), title_for(sentence(fix.advice))
     who = code(subject) if subject else "a command"
     condition = f"{who} fails with {code(sign)}" if sign else f"{who} fails"
-    advice = fix.advice.removesuffix(f" to {who}")
+    # An option that several subcommands needed belongs to none of them.
+    advice = fix.advice.partition(f" to `{subject}")[0] if subject else fix.advice
     titles = [f"{fix.advice} to fix {code(sign)}"] if sign else []
     titles += [f"{advice} when {who} fails"] if subject else []
     title = next((title for title in titles if len(title) <= LONGEST_TITLE), fix.advice)

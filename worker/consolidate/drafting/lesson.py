@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from engrain.worker.consolidate.drafting.clauses import CONDITION, clauses, without_filler
 from engrain.worker.consolidate.drafting.english import (
     AUXILIARIES,
     FUNCTION_WORDS,
@@ -31,53 +32,33 @@ class Lesson:
         return bool(self.do or self.avoid)
 
 
-_OPENERS = (
-    r"(?i)^(?:(?:no|nope|stop|wait|again|wrong|thanks|actually|remember(?: this)?|note|important|rule)[,:!.]++ ?"
-    r"|(?:ugh|hmm+|oh|ok(?:ay)?|hey|look|btw|also|and|but|so|please|pls|just|actually|seriously|ffs|then"
-    r"|from (?:now|here) on|going forward|in (?:the )?future|for the future|next time|in general|as a rule"
-    r"|remember (?:that|to)|remember(?= we)|keep in mind(?: that)?|note that|(?:make sure|be sure|do not forget) to"
-    r"|(?:can|could|would) you|i(?:'ve| have)? (?:already )?(?:told|asked) you(?: to)?|i said|i (?:want|need) you to"
-    r"|i'd like you to|for the last time|how many times|in this (?:repo|repository|project|codebase)|let's"
-    r"|you (?:forgot|need|have) to|you (?:should|must)(?! have)|we (?:should|must|need to|have to))\b[,:]? ?)++"
-)
-_FILLER = (
-    r"(?i),? (?:please|pls|thanks|again|ever|anymore|any more|from (?:now|here) on|going forward|in general"
-    r"|every time|ffs|lol|here|everywhere|instead)(?=[,.;!?]| please|$)"
-    r"|,? (?:here |everywhere )?(?:in|for|on) this (?:repo|repository|project|codebase|one|box|machine)\b"
-    r"| (?:fucking|damn|bloody|stupid|freaking)\b| please\b"
-)
-_BREAK = (
-    r"(?i)(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!;]++(?: |$)|(?<=\?) |\n| [-–—]{1,2} |: |,? (?=because |since |otherwise |so )"
-    r"|, (?=(?:do not|never|no|we|i|it|it's|its|they|that|that's|those|these|there|you|only|just)\b)"
-)
-_SLIPS = {
-    "never": "nevr|nver|neve|nevre|nerver|neevr",
-    "always": "alwyas|alwasy|allways|alway|alwys|awlays",
-    "remember": "remeber|rember|remmeber",
-    "using": "usign|uisng|useing",
-    "do not": "dnt|dotn|don t|do'nt|don’t",
-}
-_LASTING = r"(?i)\b(?:in general|from now on|going forward|future|always|never|convention|we \w+)\b"
-_ERRAND = r"(?i)(?:fix|add|build|revert|merge|rename|update|remove|delete|make|implement|finish) (?:the|a|an|that|this)\b"
-_CONTINUES = r"(?i)(?:not|and|or|but|except|unless|even|with|without|like|such|e\.g|including|then|rather|instead of)\b"
-_CONDITION = r"(?:when|whenever|before|after|if|while|inside|in|for|on)"
 _OPENING_CONDITION = r"(?i)((?:when|whenever|before|after|if|while) [^,]{2,80}+), "
-_CONTRAST = r"(?i),? (?:instead of|rather than|and not|but not|(?<!do )(?<!is )(?<!are )(?<!if )(?<!or )not|over(?= \S)) "
+_CONTRAST = (
+    r"(?i),? (?:instead of|rather than|and not|but not|(?<!do )(?<!is )(?<!are )(?<!if )(?<!or )not"
+    r"|over(?= \S)) "
+)
 _POINTS_AT_SESSION = (
     r"(?i)\b(?:this|these|those|here|yet|today|for now|for later|the other|the last|my|mine|i|we|our|us"
-    r"|whatever|stuff|the rest|the answer|the result|afterwards)\b|\b(?:that|one)$|^\S++ (?:that|it|them)\b|\b(?:for|in|to|of|on|with|like) that\b|https?://"
+    r"|whatever|stuff|the rest|the answer|the result|afterwards)\b|\b(?:that|one)$"
+    r"|^\S++ (?:that|it|them)\b|\b(?:for|in|to|of|on|with|like) that\b|https?://"
 )
 _PLACED = (
     r"(?i)(?P<what>.{2,60}?) (?:always |should |must )?(?:(?P<through>go(?:es)? (?:through|via))"
     r"|(?:go(?:es)?|lives?|belongs?)(?= (?:in|into|under|next|beside|behind))"
-    r"|(?:is|are) (?:always )?(?P<verb>stored|kept|written|named|saved|prefixed|formatted|pinned|managed)) (?P<how>.+)"
+    r"|(?:is|are) (?:always )?(?P<verb>stored|kept|written|named|saved|prefixed|formatted|pinned"
+    r"|managed)) (?P<how>.+)"
 )
-_OBLIGED = r"(?i)(?P<what>.{2,50}?) (?:should|must|needs? to|ha(?:ve|s) to)(?: always)?(?P<no> not| never)? (?P<verb>\w+)(?P<rest>.*)"
+_OBLIGED = (
+    r"(?i)(?P<what>.{2,50}?) (?:should|must|needs? to|ha(?:ve|s) to)(?: always)?(?P<no> not| never)? "
+    r"(?P<verb>\w+)(?P<rest>.*)"
+)
 _NAME = r"[A-Za-z][A-Za-z0-9_.@/-]{0,40}+"
 # In other languages only a choice between two names is read: the names need no translation.
 _CHOICES_ABROAD = (
-    rf"(?i)(?<!no )(?<!não )(?<!nunca )\b(?:usa|usamos|use|utiliza|utilise|utilisez|nutze|benutze|verwende|(?<!не )используй) (?P<do>{_NAME}),? "
-    rf"(?:y no|no|não|en vez de|en lugar de|em vez de|pas|au lieu de|nicht|statt|а не|вместо) (?P<avoid>{_NAME})(?: por favor| bitte)?\W*+$",
+    r"(?i)(?<!no )(?<!não )(?<!nunca )\b(?:usa|usamos|use|utiliza|utilise|utilisez|nutze|benutze"
+    rf"|verwende|(?<!не )используй) (?P<do>{_NAME}),? "
+    r"(?:y no|no|não|en vez de|en lugar de|em vez de|pas|au lieu de|nicht|statt|а не|вместо) "
+    rf"(?P<avoid>{_NAME})(?: por favor| bitte)?\W*+$",
     rf"(?:不要|别)使?用 ?(?P<avoid>{_NAME}) ?[，,] ?[请改使要]?用 ?(?P<do>{_NAME})",
     rf"(?<![不别要使])使?用(?:的是)? ?(?P<do>{_NAME}) ?[，,] ?(?:不要|别)使?用 ?(?P<avoid>{_NAME})",
     rf"(?P<avoid>{_NAME}) ?(?:ではなく|じゃなくて)、? ?(?P<do>{_NAME}) ?を使(?:って|う)",
@@ -92,7 +73,7 @@ def read_lesson(text: str) -> Lesson:
         choice = next(filter(None, (regex(form).search(text) for form in _CHOICES_ABROAD)), None)
         return Lesson(f"use {choice['do']}", choice["avoid"].rstrip(".")) if choice else Lesson()
     lesson, fact = Lesson(), ""
-    parts = _clauses(_lasting_part(_respelled(text)))
+    parts = clauses(text)
     for clause in parts:
         if lesson and regex(r"(?i)(?:except|unless|only (?:if|when|in|for))\b").match(clause):
             return Lesson()  # Dropping an exception would change the meaning.
@@ -112,57 +93,9 @@ def read_lesson(text: str) -> Lesson:
     )
 
 
-def _respelled(text: str) -> str:
-    """Mend the slips that would hide an order, or worse, its negation."""
-    for word, slips in _SLIPS.items():
-        text = regex(rf"(?i)\b(?:{slips})\b").sub(word, text)
-    text = regex(r"(?i)\bi(?:'d| would) rather (?:have |see )(.{2,80}?) than ").sub(r"prefer \1 over ", text)
-    text = regex(r"(?i)\bwould you mind (\w+ing)\b").sub(
-        lambda m: f"could you {base_verb(m[1]) or m[1]}", text
-    )
-    return regex(r"(?i)\b(?:can|could) you ([^?]{3,200}+)\?").sub(r"\1.", text)
-
-
-def _lasting_part(text: str) -> str:
-    """Without the errands around it, as in "Fix the test. And in general, avoid sleeps. Then commit"."""
-    sentences = regex(r"(?<=[.!]) ++").split(text)
-    start = next((i for i, one in enumerate(sentences) if regex(_LASTING).search(one)), 0)
-    if start and not regex(_ERRAND).match(without_filler(sentences[0])):
-        start = 0
-    return " ".join(one for one in sentences[start:] if not regex(r"(?i)(?:then|after that) ").match(one))
-
-
 def _is_fact(clause: str) -> bool:
     states = not AUXILIARIES.isdisjoint(clause.split()[1:]) or clause.startswith("there's ")
     return states and not regex(r"(?i)\b(?:you|it|that|wrong|ok|fine|why)\b|\?").search(clause)
-
-
-def without_filler(text: str) -> str:
-    text = regex(r"(?i)\b(do|should|must)n['’]?t\b").sub(r"\1 not", text.strip())
-    return regex(_OPENERS).sub("", regex(_FILLER).sub("", text)).strip(" ,")
-
-
-def _clauses(text: str) -> list[str]:
-    if text.endswith(("…", "\ufffd", "[cut]", "...")):  # The clause that was cut may have lost a condition.
-        text = text[: max(text.rfind(", "), text.rfind(". "), 0)]
-    # Code keeps its punctuation: its spaces are hidden while the text is split.
-    text = regex(r"`[^`]*+`|\([^()]*+\)").sub(lambda span: span[0].replace(" ", "\0"), without_filler(text))
-    found: list[str] = []
-    for part in regex(_BREAK).split(text):
-        first, *rest = part.split(", ")
-        found.append(first)
-        for position, piece in enumerate(rest):
-            in_list = not is_imperative(piece) and any(
-                regex(r"(?:\S++ ){0,2}(?:and|or) ").match(later) for later in rest[position:]
-            )
-            if piece.startswith("and ") and _forbidden(found[-1]) and is_imperative(piece[4:]):
-                piece = piece[4:]  # "Stop doing this, and do that": the negation ends at the comma.
-            opens = regex(rf"(?i){_CONDITION} [^,]++$").match(found[-1])
-            if in_list or opens or regex(_CONTINUES).match(piece):
-                found[-1] += f", {piece}"
-            else:
-                found.append(piece)
-    return [clause.replace("\0", " ").strip() for clause in found if clause.strip()]
 
 
 def _joined(lesson: Lesson, more: Lesson) -> Lesson:
@@ -179,7 +112,7 @@ def _read_clause(clause: str, follows: bool) -> Lesson:
         return Lesson()
     when = ""
     if opening := regex(
-        rf"(?i)({_CONDITION} [^,]{{2,60}}?)(?:, | (?=(?:use|always|never|do not) ))(.+)"
+        rf"(?i)({CONDITION} [^,]{{2,60}}?)(?:, | (?=(?:use|always|never|do not) ))(.+)"
     ).match(clause):
         when, clause = opening[1][0].lower() + opening[1][1:], opening[2]
     clause = regex(r"(?i)^(?:we|i) (?:just |all )?(?=always|never|do not|only|prefer)|^we (?=\w)").sub(
@@ -196,8 +129,10 @@ def _read_clause(clause: str, follows: bool) -> Lesson:
 
 
 def _forbidden(clause: str) -> str:
+    clause = regex(r"(?i)^get rid of (?!the )").sub("no ", clause)
     if match := regex(
-        r"(?i)(?:do not|never|not)(?: ever)? (?!mind|worry|forget|think|know|see|need|like|love|want|have|be\b|sure)(\S++)(.*)"
+        r"(?i)(?:do not|never|not)(?: ever)? (?!mind|worry|forget|think|know|see|need|like|love|want"
+        r"|have|be\b|sure)(\S++)(.*)"
     ).match(clause):
         verb = match[1].lower()
         if verb == "do":
@@ -231,6 +166,8 @@ def as_order(clause: str) -> str:
     clause = regex(r"(?i)^(?:are|'re) (?:on|using) |^we're (?:on|using) |^stick (?:to|with) ").sub(
         "use ", clause
     )
+    if swap := regex(r"(?i)(?:replace|swap) (.{2,40}?) (?:with|for|by) (.{2,40})").fullmatch(clause):
+        return f"use {swap[2]} instead of {swap[1]}"
     always = regex(r"(?i)(always|only) (?!\w+s\b)").match(clause)
     order = clause[always.end() :] if always else clause
     first = order.partition(" ")[0]
@@ -289,8 +226,8 @@ def _split(order: str, when: str) -> Lesson:
     ):
         order, instead_of = order[: contrast.start()], order[contrast.end() :]
         order = regex(r"^prefer (?!to |\w+ing )").sub("use ", order)
-    tail = regex(rf"(.+?) ({_CONDITION} .+)").fullmatch(instead_of)
-    if tail and not when and not regex(rf"\b{_CONDITION} ").search(order):
+    tail = regex(rf"(.+?) ({CONDITION} .+)").fullmatch(instead_of)
+    if tail and not when and not regex(rf"\b{CONDITION} ").search(order):
         instead_of, when = tail[1], tail[2]
     return Lesson(order, instead_of, when=when)
 

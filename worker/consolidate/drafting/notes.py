@@ -24,11 +24,16 @@ from engrain.worker.consolidate.titles import title_for
 
 _LONGEST_SENTENCE = 260
 _STORY = (
-    r"(?i)\b(?:i|my|me|had|failed|crashed|caused|broke|stalled|originally|turns out|kept running|fixed it|yesterday|today)\b|^(?:this|that|it|the same)\b"
-    r"|^(?:fixed|added|modified|created|worked on|updated|removed)\b|\?$|^(?:(?! does | is ).)*?\b(?:was|were)\b"
+    r"(?i)\b(?:i|my|me|had|failed|crashed|caused|broke|stalled|originally|turns out|kept running"
+    r"|fixed it|yesterday|today)\b|^(?:this|that|it|the same)\b"
+    r"|^(?:fixed|added|modified|created|worked on|updated|removed)\b|\?$"
+    r"|^(?:(?! does | is ).)*?\b(?:was|were)\b"
 )
 _LEAD_IN = r"(?i)(?:(?:when|if|before|after|for|in|on|to|with)\b[^,]{2,120}, )?(?:always |only |first )?"
-_CHOSE = r"(?i)(?:we )?(?:chose|picked|went with|decided on|(kept)) (.{2,60}?) (?:over|instead of|rather than) (.+)"
+_CHOSE = (
+    r"(?i)(?:we )?(?:chose|picked|went with|decided on|(kept)) (.{2,60}?) "
+    r"(?:over|instead of|rather than) (.+)"
+)
 
 
 def from_notes(notes: Sequence[Observation], theme: Theme) -> Proposal:
@@ -78,7 +83,7 @@ def _worded(summary: str, text: str, detail: str) -> Proposal | None:
         summary = ""
     if summary and not is_english(summary):
         is_order = is_standing_order(summary)
-        doubt = f"It is not in English, so {'it is kept as written' if is_order else 'no rule was drawn from it'}."
+        doubt = "It is not in English, so it is not reworded."
         return Proposal(summary if is_order else None, 0.15, title_for(summary), (doubt,))
     if choice := regex(_CHOSE).fullmatch(summary):
         summary = f"{'Keep' if choice[1] else 'Use'} {choice[2]} rather than {choice[3]}"

@@ -15,7 +15,7 @@ class Proposal(NamedTuple):
 
 
 class Theme:
-    """The terms that a group's texts share. Wording made of them is general; the rest is one session's detail."""
+    """The terms that a group shares. Wording made of them is general; the rest is one session's detail."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = [terms(text) for text in texts]

@@ -17,7 +17,10 @@ from engrain.worker.consolidate.drafting.english import (
 )
 from engrain.worker.sources.transcripts.shell import Step, steps
 
-_RUNNER = r"(?:npx|bunx|uvx|(?:pnpm|yarn|npm|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv) run|python3? -m|pnpm(?= \w+ \w)) "
+_RUNNER = (
+    r"(?:npx|bunx|uvx|(?:pnpm|yarn|npm|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv) run|python3? -m"
+    r"|pnpm(?= \w+ \w)) "
+)
 _PARTICULAR = r"\b(?=[a-f]*\d)[0-9a-f]{6,40}\b|\d{3}|\w/\w|…"
 _AFTERWORD = r"(?:,| &)? (?:and |then ){1,2}(?:re-?ran|retried|tried again)\b.*|, (?:it|which|that) [\w ]++$"
 _LONGEST_COMMAND = 120
@@ -47,6 +50,8 @@ def remedy(command: str, error: str, resolution: str) -> Remedy | None:
         return None
     if _likeness(failed, retry) == 0:
         return _preparation(fix)
+    if exported := [word for step in fix if step.program == "export" for word in step.call[1:]]:
+        retry, fix = Step((*exported, *retry.words)), [Step((*exported, *retry.words))]
     if (before := [s for s in fix[: fix.index(retry)] if s not in steps(command)]) and before[
         -1
     ].program != "cd":
@@ -159,6 +164,10 @@ def _change(failed: Step, retry: Step, error: str) -> Remedy | None:
         if not dropped and (option := next((word for word in added if word.startswith("-")), "")):
             details = len(regex(_PARTICULAR).findall(now))
             return Remedy(option.partition("=")[0], f"add {code(now)} to {name}", details=details)
+        if (
+            not dropped and old[old_start - 1].startswith("-") and len(added) == 1
+        ):  # An option lacked its value.
+            return _replacement(f"{old[0]} {old[old_start - 1]}", f"{old[0]} {old[old_start - 1]} {now}")
     return None
 
 

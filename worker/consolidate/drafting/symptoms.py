@@ -9,9 +9,12 @@ from engrain.worker.consolidate.drafting.english import regex
 _SHORTEST, _LONGEST = 16, 64
 _TROUBLE = r"(?i)error|fatal|fail|not |no |cannot|can't|denied|refused|unknown|invalid|missing|reject|unable"
 _PREAMBLE = (
-    r"(?i)^(?:E {2,}+|! |\*\* |(?:php )?fatal error: ++|error! |error : |[\w./-]{1,80}+[:(]\d++[\d:,)]*+ ?|\[[^\]]{1,40}\] ?|\([\w.]{1,60}\):?(?:\d+:)? ?|line \d++: |\d++: "
-    r"|(?:/[\w/]{1,20}/)?(?:ba|z|da)?sh: |(?:fatal error|error|fatal|failed|hint|npm err!|npm error)(?::|(?= [\[A-Z]{2})) ?"
-    r"|\w++\.[\w.]{1,80}(?:error|exception): |\w++: (?=error))++"
+    r"(?i)^(?:E {2,}+|! |\*\* |(?:php )?fatal error: ++|error! |error : "
+    r"|[\w./-]{1,80}+[:(]\d++[\d:,)]*+ ?|\[[^\]]{1,40}\] ?|\([\w.]{1,60}\):?(?:\d+:)? ?|line \d++: "
+    r"|\d++: "
+    r"|(?:/[\w/]{1,20}/)?(?:ba|z|da)?sh: |(?:fatal error|error|fatal|failed|hint|npm err!|npm error)"
+    r"(?::|(?= [\[A-Z]{2})) ?"
+    r"|\w++\.[\w.]{1,80}(?:error|exception): |\w++: (?=error|\d++: |\*\*)|\*{3} )++"
 )
 _PARTICULAR = r"[\"'(]?(?:/|~/|https?:|unix:)|(?![A-Z]{1,6}\d++:?$).*(?:\d{3}|\d\.\d)"
 _MISSING_PROGRAM = r"(?m)command not found|: not found$|is not recognized as|executable file not found"
