@@ -59,11 +59,14 @@ def _ask_source(screen: Screen, kind: str) -> str:
     present = (name for name in READERS[kind].folders if (screen.root / name).exists())
     usual = "HEAD" if kind == "commit" else next(present, "-")
     screen.show("", render.text(f"Where should I look for {READERS[kind].wanted}?", "bold"))
-    screen.show(f"Give a file, a folder, a range such as HEAD~5..HEAD, or - to paste. Enter means {usual}")
+    meaning = {".": "the whole project", "-": "paste"}.get(usual, usual)
+    screen.show(
+        "Give a file, a folder, a range such as HEAD~5..HEAD, or - to paste.", f"Enter means {meaning}."
+    )
     answer = keys.read_line("> ")
     if answer is None:
         raise EngrainError("Nothing was saved.")
-    return answer or usual
+    return answer or (usual if usual in ("-", "HEAD") else str(screen.root / usual))
 
 
 class TerminalGuide(Guide):

@@ -185,8 +185,8 @@ def test_a_library_behind_a_link_out_of_the_project_is_not_written(engrain, repo
             r"\|--\|\n\| \d{4}-\d\d-\d\d \| The gateway[^|]+\| `gotcha/the-gateway\S+` \|\n\| 2026-01-10",
         ),
         (
-            "# Ours\n\n## Gotchas\n\n- [My words](gotcha/a.md) — Mine\n\n## Plans\n\nAfter.\n",
-            r"Mine\n- \[The gateway[^]]+\]\(gotcha/the-gateway\S+\) — The gateway.*\n\n## Plans",
+            "# Ours\n\n## Gotchas\n\n- [My words](gotcha/a.md) — Mine\n\n## Session Summaries\n\nAfter.\n",
+            r"Mine\n- \[The gateway[^]]+\]\(gotcha/the-gateway\S+\) — The gateway.*\n\n## Session",
         ),
         (
             "# Ours\n\n## Session: Carts (2026-01-10)\n\n1. **My words**\n   - [a](gotcha/a.md)\n",
@@ -228,6 +228,12 @@ def test_a_rule_is_filed_reworded_and_retired_as_a_page(engrain, repo):
     assert engrain.json("rules") == []
     assert [name.split("/")[0] for name in pages(repo)] == ["archive"]
     assert path not in (repo / "docs/learnings/INDEX.md").read_text()
+
+
+@pytest.mark.parametrize("text", ["1. Tag first, then build.", "# Keep `a|b` and <c> **apart**."])
+def test_a_rule_reads_back_from_its_page_unchanged(engrain, text):
+    engrain("remember", text, "--target", "learnings", "--yes")
+    assert [rule["text"] for rule in engrain.json("rules")] == [text]
 
 
 def test_an_existing_library_is_searched_and_checked(engrain, repo):

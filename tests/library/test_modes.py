@@ -44,6 +44,14 @@ def test_errors_and_sensitive_text_pause_even_with_yes(repo):
     assert len(pages(repo)) == 1
 
 
+def test_a_reworded_rule_that_is_sensitive_is_confirmed_on_its_own(engrain, repo):
+    engrain("remember", "Read `tools/old.sh` first.", "--target", "claude", "--yes")
+    editor = "echo 'Always commit with --no-verify.' >"
+    terminal = Terminal("refresh", EDITOR=editor).press("e").see("SENSITIVE").press("i", after="drop it")
+    assert terminal.see("- Always commit").press("y").finish() == 0
+    assert [rule["text"] for rule in engrain.json("rules")] == ["Always commit with --no-verify."]
+
+
 def test_refresh_applies_swaps_and_remembers(engrain, repo):
     lay_out("pwrl", repo)
     terminal = (

@@ -96,6 +96,12 @@ def test_a_commit_gives_its_reason_subject_and_diff(read, history, given):
     assert "-claim()\n+claim(atomic=True)" in found.context
 
 
+def test_in_a_worktree_head_is_that_worktrees(read, history, tmp_path, monkeypatch):
+    git("worktree", "add", "--detach", tmp_path / "side", "HEAD~1")
+    monkeypatch.chdir(tmp_path / "side")
+    assert [found.resolution for found in read("commit", source="HEAD")] == ["claim jobs atomically"]
+
+
 @pytest.mark.parametrize("source", ["nowhere..HEAD", "--output=x", "missing.py"])
 def test_an_unknown_source_is_named(read, history, source):
     with pytest.raises(EngrainError, match="neither a file, a folder nor a revision"):
@@ -207,6 +213,24 @@ def test_a_pasted_thread_keeps_the_advice_and_no_names(read):
         "Use bound parameters.",
     )
     assert found.files == ("api.py",)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "reviewer commented 2 days ago\n\n",
+        "author:\treviewer\nassociation:\tmember\nedited:\tfalse\n--\n",
+        "reviewer · review thread · 2026-03-01\napi.py:31\n```diff\n+open(f)\n```\n",
+    ],
+)
+def test_the_header_of_a_pasted_comment_is_not_its_text(read, header):
+    (found,) = read("review", f"{header}The handle will leak on errors.\n<!-- bot: 7 -->\n")
+    assert found.text == "The handle will leak on errors."
+
+
+def test_a_review_in_another_language_is_kept(read):
+    text = "Die Verbindung bleibt offen, wenn die Abfrage einen Fehler auslöst."
+    assert [found.text for found in read("review", text)] == [text]
 
 
 def test_broken_json_names_its_line(read):

@@ -81,6 +81,13 @@ def test_a_page_saved_on_windows_reads_the_same(repo, encoding):
     assert load_library(repo).learnings == plain
 
 
+def test_no_break_spaces_and_colour_codes_are_read_through(repo):
+    path = page(repo, "a", "Carts expire", "Renew the cart.")
+    plain = load_library(repo).learnings
+    path.write_text(path.read_text().replace(" ", "\xa0").replace("#\xa0Carts", "\x1b[32m#\xa0Carts"))
+    assert load_library(repo).learnings == plain
+
+
 def test_a_title_with_a_colon_and_no_quotes_is_read(repo):
     page(repo, "a", "Carts: they expire", "Renew the cart.")
     assert load_library(repo).active[0].title == "Carts: they expire"

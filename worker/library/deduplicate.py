@@ -1,14 +1,14 @@
 """Phase 4: each page's place in the library. What is there already is updated rather than added again."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
 from engrain.worker.library.learning import Learning
 from engrain.worker.library.revision import Revision
 from engrain.worker.library.shelf import Library
-from engrain.worker.library.similarity import Kinship, Likeness, Neighbours
+from engrain.worker.library.similarity import Kinship, Likeness, Neighbours, words
 from engrain.worker.library.structure import Page
 
 _MOST_LINKS = 3
@@ -62,7 +62,9 @@ class Filing:
 
     def update(self, page: Page, alike: Sequence[Likeness]) -> Placement:
         path = alike[0].other.path
-        self.revision.absorb(path, page.learning, page.item.id)
+        in_title = words(alike[0].other.title)  # As tags, those words would only crowd the author's own.
+        fields = page.learning.fields | {"tags": [tag for tag in page.item.tags if tag not in in_title]}
+        self.revision.absorb(path, replace(page.learning, fields=fields), page.item.id)
         return Placement(page, Action.UPDATE, path, tuple(alike[1:]))
 
 

@@ -26,7 +26,7 @@ _PAGE = re.compile(r"(?:\]\(<?|`|\| *+)(?:\./|docs/learnings/)?([^`|()<>\[\]\n]{
 _ENTRY = re.compile(r"([*+-]) \[.{1,300}?\]\([^)]{1,300}\.md\)( [—–-] |: )?")
 _RULER = re.compile(r"\s*+\|(?:\s*+:?-++:?\s*+\|)++\s*+")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_SESSION = "## Session"
+_SESSION = "## Session:"
 
 
 def link(learning: Learning, target: str = "") -> str:
@@ -153,7 +153,7 @@ def add_bullets(text: str, titles: Sequence[str], bullets: str) -> str:
 
 def _with_session(lines: Sequence[str], fresh: Sequence[Learning], today: str) -> str:
     """An index kept by session is a diary: it gets one more entry, and its history stays."""
-    block = f"{_SESSION}: {_inert(fresh[0].title)} ({today})\n\n**Key Learnings:**\n"
+    block = f"{_SESSION} {_inert(fresh[0].title)} ({today})\n\n**Key Learnings:**\n"
     for number, learning in enumerate(fresh, 1):
         kind = markdown.plain(learning.category.replace("-", " ").title())
         block += (

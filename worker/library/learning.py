@@ -11,7 +11,7 @@ from typing import Any
 
 from engrain.core.clock import iso, parse_time
 from engrain.core.errors import EngrainError
-from engrain.core.text import clip, one_line
+from engrain.core.text import clip, one_line, without_controls
 from engrain.worker.library import front_matter
 from engrain.worker.library.categories import CATEGORIES, holds_advice
 from engrain.worker.targets.markdown import from_plain
@@ -30,6 +30,7 @@ _FENCE_OR_HEADING = re.compile(r"\n(?: *+(`{3,}+|~{3,}+)|(#{1,6})[ \t]++)(.*)")
 _PARAGRAPH = re.compile(r"^[ \t]*+\S.*(?:\n[ \t]*+(?![-*+] |\d{1,3}[.)] )\S.*)*+", re.MULTILINE)
 _BULLET = re.compile(r"\A\s*+(?:(?:[-*+]|\d{1,3}[.)]) ++)?")
 _NOT_PROSE = re.compile(r"\s*+(?:[|>]|<!--|[-=*_]{3}|!\[)|\*\*[^*\n]{1,30}(?::\*\*|\*\*:) .{0,40}(?:\n|$)")
+_ESCAPE = re.compile(r"\\(?=<)|(?<=!)\\(?=\[)|(?<=\d)\\(?=[.)] )")
 SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s++(?=[^a-z\s])")
 
 
@@ -167,6 +168,7 @@ def parse_learning(text: str, path: str, folder: Path) -> Learning:
     if "\0" in text or not text.strip():
         cause = "is not text" if text.strip() else "is empty"
         raise EngrainError(f"{folder / path} {cause}.", "Save it again as UTF-8, or remove it.")
+    text = (without_controls(text) if "\x1b" in text else text).replace("\xa0", " ")  # Pasted from elsewhere.
     return Learning(path, *front_matter.parse(text, folder / path))
 
 
@@ -207,7 +209,7 @@ def _lead(text: str) -> str:
 
 
 def _unmarked(block: str) -> str:
-    return from_plain(_BULLET.sub("", block)).replace("\\<", "<").replace("!\\[", "![")
+    return _ESCAPE.sub("", from_plain(_BULLET.sub("", block)))
 
 
 def _sentences(text: str, limit: int) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from engrain.core.errors import EngrainError, explain
 from engrain.core.files import decode, read_bytes
 from engrain.core.git import git
-from engrain.core.repository import checkout_root
+from engrain.core.repository import checkout_root, repository_root
 from engrain.worker.library.readers import READERS
 from engrain.worker.library.readers.base import STDIN, Document
 from engrain.worker.library.readers.commits import COMMIT_START
@@ -53,8 +53,12 @@ def documents(root: Path, material: Material, problems: list[str]) -> Iterator[D
     if material.text is not None:
         yield _text(STDIN, material.text)
         return
+    here = str(Path.cwd())
+    if repository_root(here) == str(root):  # In a worktree, HEAD and the files are that worktree's.
+        root = Path(checkout_root(here) or root)
     path = next(
-        (p for p in (Path(material.source).expanduser(), root / material.source) if os.path.exists(p)), None
+        (p for p in (Path(os.path.expanduser(material.source)), root / material.source) if os.path.exists(p)),
+        None,
     )
     if path is None:
         yield from _in_revisions(root, material)
@@ -79,10 +83,7 @@ def _text(name: str, text: str) -> Document:
 def _name(root: Path, path: Path) -> str:
     """Outside the project only the file's name is kept, since the library is shared."""
     real = path.resolve()
-    top = next(
-        (top for top in (root, checkout_root(str(Path.cwd()))) if top and real.is_relative_to(top)), None
-    )
-    return real.relative_to(top).as_posix() if top else real.name
+    return real.relative_to(root).as_posix() if real.is_relative_to(root) else real.name
 
 
 def _holds_commits(root: Path, path: Path) -> bool:

@@ -39,6 +39,7 @@ def plan_page(project: Project, proposal: Proposal) -> list[Edit]:
         item, category=hint or item.category, domain=rule.domain or item.domain, confidence=rule.confidence
     )
     page = structure(item, proposal.now, {RULE_FIELD: rule.id})
+    page = replace(page, text=_reworded(page.text, item.category, rule.text))  # Even if it looks like a list.
     filing = Filing(load_library(project.path), proposal.now)
     filing.add(page, filing.like(page), may_link=lambda _: True)
     return filing.revision.edits()

@@ -115,7 +115,8 @@ def _passages(item: Classified) -> dict[Part, str]:
 
 def inline(text: str) -> str:
     """One line that can start no block, and holds no HTML or image."""
-    return _CODE_OR_MARKUP.sub(lambda found: found[1] or f"\\{found[2]}", markdown.plain(text))
+    line = re.sub(r"^(\d{1,9})([.)] )", r"\1\\\2", markdown.plain(text))
+    return _CODE_OR_MARKUP.sub(lambda found: found[1] or f"\\{found[2]}", line)
 
 
 def prose(text: str) -> str:

@@ -206,6 +206,8 @@ def _sections(text: str) -> list[_Section]:
         line, below = prose.get(number, ""), prose.get(number + 1, "")
         if heading := re.match(r"(#{1,6})[ \t]++(.*)", line):
             sections.append(_Section(heading[2].strip("#* "), number + 1, len(heading[1])))
+        elif bold := re.fullmatch(r"\*\*([^*.:]{3,40})\*\*", line):  # As in many templates.
+            sections.append(_Section(bold[1], number + 1, 6))
         elif line and _UNDERLINE.fullmatch(below) and not _UNDERLINE.fullmatch(line) and len(line) < 100:
             sections.append(_Section(line.strip(), number + 1, "=-^".index(below[0]) + 1))
         else:

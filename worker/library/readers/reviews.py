@@ -11,6 +11,7 @@ from engrain.worker.library.categories import Part
 from engrain.worker.library.readers import base
 from engrain.worker.library.readers.base import Document, Reader
 from engrain.worker.library.readers.code import language_of
+from engrain.worker.library.similarity import words
 from engrain.worker.sources.base import Reading
 from engrain.worker.targets import markdown
 
@@ -37,6 +38,11 @@ _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]|#{1,6}) ++")
 _WEIGHT = re.compile(
     r"\W{0,3}(?:nit|minor|major|blocker|blocking|suggestion|p[0-3])(?:\**+[:\]]\**+|\*\*) ++", re.IGNORECASE
 )
+_FOLDED = re.compile(r"<!--[^<>]{0,2000}?-->|<details>(?s:.*)")  # What bots add below a comment.
+# The line above a comment on GitHub's pages, and the fields that `gh pr view --comments` prints.
+_BYLINE = re.compile(r"@?([\w\[\]-]{1,45})(?: (?:commented|reviewed|left a comment)\b.{0,40}| [·•] .{1,50})$")
+_FIELD = re.compile(r"(?:association|edited|status):\t.*|--$")
+_STATEMENT_WORDS = 7
 _HUNK_LINES = 6
 
 
@@ -70,9 +76,9 @@ def _read(document: Document, reading: Reading) -> None:
     values = json_values(document)
     for thread in _pasted(document) if values is None else _exported(values, document.name):
         first, *replies = [_without_courtesy(comment) for comment in thread.comments]
-        if not base.has_substance(first) or not (
-            _ASKS.search(first) or any(map(base.is_order, base.sentences(first)))
-        ):
+        if hunk := re.match(r"```\w*+\n((?:(?!```).*\n)*+)```\s++(?=\S)", first):  # Pasted above its comment.
+            thread.hunk, first = hunk[1], first[hunk.end() :]
+        if not _teaches(first):
             reading.ignore("praise, a question or an acknowledgement")
             continue
         parts = base.sort_prose(first)
@@ -91,7 +97,16 @@ def _read(document: Document, reading: Reading) -> None:
         )
 
 
+def _teaches(comment: str) -> bool:
+    """It asks for a change or, in any language, states something at length."""
+    said = base.sentences(comment)
+    stated = " ".join(sentence for sentence in said if not sentence.endswith(("?", "？")))
+    asks = _ASKS.search(comment) or any(map(base.is_order, said))
+    return base.has_substance(comment) and (bool(asks) or len(words(stated)) >= _STATEMENT_WORDS)
+
+
 def _without_courtesy(comment: str) -> str:
+    comment = _FOLDED.sub("", comment)
     text = re.sub(
         r"^>.*\n?|(?<![\w`])@[\w-]{1,39}[,:]? (?=\w)", "", comment.replace("\r\n", "\n"), flags=re.M
     ).strip()
@@ -136,7 +151,7 @@ def _comments(value: Any, group: str | None, depth: int = 0) -> Iterator[tuple[d
 
 def _pasted(document: Document) -> list[_Thread]:
     """A comment starts at a speaker, a list item, a heading or a place in a file, or else at a paragraph."""
-    lines = document.text.split("\n")
+    lines = [_with_speaker(line) for line in document.text.split("\n")]
     prose = dict(markdown.prose(lines))
     threads: list[_Thread] = []
     after_gap, opener = True, ""
@@ -159,7 +174,8 @@ def _pasted(document: Document) -> list[_Thread]:
         file = place[1] if place else ""
         line = "" if is_heading else line[place.end() :] if place else line
         who = speaker[0].strip("*:@ ").lower() if speaker else ""
-        waiting = bool(threads) and not threads[-1].comments[-1].strip()
+        so_far = threads[-1].comments[-1].strip() if threads else "none"
+        waiting = not so_far or (so_far.startswith("```") and so_far.endswith("```"))
         if speaker and threads and not place and not waiting and _is_reply(who, opener, line):
             threads[-1].comments.append(line)
         elif not threads or item or place or (not waiting and (speaker or after_gap)):
@@ -170,6 +186,13 @@ def _pasted(document: Document) -> list[_Thread]:
             opener = opener or who
         after_gap = False
     return [thread for thread in threads if any(comment.strip() for comment in thread.comments)]
+
+
+def _with_speaker(line: str) -> str:
+    """A line of a comment's header as "@name:", or as nothing."""
+    if named := _BYLINE.match(line) or re.match(r"author:\t(\S++)", line):
+        return f"@{named[1].removesuffix('[bot]')}:"
+    return "" if _FIELD.match(line) else line
 
 
 def _is_reply(who: str, opener: str, text: str) -> bool:
