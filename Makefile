@@ -20,6 +20,7 @@ lint: setup
 
 # Needs root and the programs that .ci/run installs.
 system-test: setup
+	npm ci --prefix tests/system --ignore-scripts --no-audit --no-fund
 	$(BIN)/pytest tests/system/test_*.py
 
 bench: setup

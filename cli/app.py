@@ -1,9 +1,9 @@
 """The `engrain` command."""
 
+import io
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -26,12 +26,14 @@ def build_app() -> typer.Typer:
     )
     app.callback()(_options)
     for name in _COMMAND_MODULES:
-        if find_spec(f"engrain.cli.commands.{name}"):
-            import_module(f"engrain.cli.commands.{name}").register(app)
+        import_module(f"engrain.cli.commands.{name}").register(app)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # An ASCII locale must not make non-English text an error.
+            stream.reconfigure(errors="replace")
     try:
         build_app()(arguments, prog_name="engrain")
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.

@@ -44,5 +44,10 @@ RecallOnlyOption = Annotated[
 ]
 BranchOption = Annotated[bool, typer.Option("--branch", help="Commit the change on a new branch.")]
 ModeOption = Annotated[
-    Mode, typer.Option("--mode", help="Ask about each, only about the doubtful, or once about all.")
+    Mode,
+    typer.Option(
+        "--mode",
+        metavar="detailed|smart|yolo",
+        help="Ask about each, only about the doubtful, or once about all.",
+    ),
 ]

@@ -1,5 +1,6 @@
 """Pieces of screens that several commands show."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -104,5 +105,12 @@ def _hunks(lines: Sequence[str]) -> Table:
     for diff_line in lines[1:]:
         sign, content = ("⋮", "") if diff_line.startswith("@@") else (diff_line[:1], diff_line[1:])
         style = _DIFF_STYLES.get(sign, "dim")
-        grid.add_row(Text(sign, style=style), text(redact(content), style))
+        grid.add_row(Text(sign, style=style), text(_without_secrets(content), style))
     return grid
+
+
+def _without_secrets(content: str) -> str:
+    """A line of another tool's file is unredacted, and JSON's escapes may disguise a secret in it."""
+    plain = re.sub(r'\\(["\\/nt])', lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), content)
+    hidden = redact(plain)
+    return redact(content) if hidden == plain else hidden.replace("\n", "\\n")

@@ -67,7 +67,8 @@ def _parse_loosely(text: str) -> datetime:
             text[:80], default=datetime(2004, 3, 3, tzinfo=UTC), dayfirst=day_first, yearfirst=False
         )
     except (ValueError, ArithmeticError):
-        raise ValueError(f"{text[:40]!r} is not a time; {advice}") from None
+        # The value is not repeated: it could be anything, a secret too.
+        raise ValueError(f"the time cannot be read; {advice}") from None
     if one != other:
         raise ValueError(f"the time {text[:40]!r} is ambiguous; {advice}")
     return one

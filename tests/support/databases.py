@@ -21,5 +21,6 @@ def at_first_revision(path, project):
         db.execute(
             "INSERT INTO observations (project_id, source, key, stage, type, voice, category, topic, origin,"
             " copy, count, timestamp, stored_at, text, command, error, resolution, context)"
-            " VALUES (1, 'queue', '=1', 'new', 'discovery', 'note', '', '', '', 0, 1, 0, 0, 'kept', '', '', '', '')"
+            " VALUES (1, 'queue', '=1', 'new', 'discovery', 'note', '', '', '',"
+            " 0, 1, 0, 0, 'kept', '', '', '', '')"
         )

@@ -90,7 +90,7 @@ def parse_yaml(text: str, path: Path, *, positions: bool = False) -> Any:
     try:
         _check_yaml_limits(text, path)
         return YAML(typ="rt" if positions else "safe").load(text)
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+    except (YAMLError, ValueError, TypeError, ArithmeticError, LookupError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "a value cannot be read"
         raise _unreadable(path, mark.line + 1 if mark else 1, f"not valid YAML ({problem})") from None

@@ -2,7 +2,6 @@
 
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 
 from engrain.worker.targets.base import Target
 
@@ -21,5 +20,5 @@ PERSONAL = "personal"
 
 @cache
 def all_targets() -> dict[str, Target]:
-    modules = (import_module(f"{__name__}.{name}") for name in _MODULES if find_spec(f"{__name__}.{name}"))
+    modules = (import_module(f"{__name__}.{name}") for name in _MODULES)
     return {target.name: target for module in modules for target in module.TARGETS}
