@@ -1,6 +1,5 @@
 """Pieces of screens that several commands show."""
 
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -12,8 +11,8 @@ from rich.text import Text
 from engrain.cli.output import short_path
 from engrain.core.edits import Edit
 from engrain.core.model import Match, Relation, confidence_level
-from engrain.core.redact import redact
 from engrain.core.text import clip, one_line, visible
+from engrain.worker.scrub import redact_lines
 
 Row = tuple[Text | str, RenderableType]
 
@@ -102,15 +101,9 @@ def _hunks(lines: Sequence[str]) -> Table:
     grid = _Table.grid(padding=(0, 1))
     grid.add_column(width=1)
     grid.add_column(overflow="fold")
-    for diff_line in lines[1:]:
-        sign, content = ("⋮", "") if diff_line.startswith("@@") else (diff_line[:1], diff_line[1:])
+    contents = redact_lines([diff_line[1:] for diff_line in lines[1:]])
+    for diff_line, shown in zip(lines[1:], contents, strict=True):
+        sign, content = ("⋮", "") if diff_line.startswith("@@") else (diff_line[:1], shown)
         style = _DIFF_STYLES.get(sign, "dim")
-        grid.add_row(Text(sign, style=style), text(_without_secrets(content), style))
+        grid.add_row(Text(sign, style=style), text(content, style))
     return grid
-
-
-def _without_secrets(content: str) -> str:
-    """A line of another tool's file is unredacted, and JSON's escapes may disguise a secret in it."""
-    plain = re.sub(r'\\(["\\/nt])', lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), content)
-    hidden = redact(plain)
-    return redact(content) if hidden == plain else hidden.replace("\n", "\\n")

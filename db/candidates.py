@@ -1,7 +1,7 @@
 """Candidates, and whether the person has been told about each."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -126,9 +126,9 @@ def _candidate(row: Row[Any]) -> Candidate:
 
 
 def _match(stored: dict[str, Any]) -> Match:
-    path = stored["rule"]["path"]
-    rule = KnownRule(**_with_tuples(stored["rule"]) | {"path": path and Path(path)})
-    return Match(**stored | {"rule": rule, "relation": Relation(stored["relation"])})
+    rule = KnownRule(**_with_tuples(stored["rule"]))
+    rule = replace(rule, path=Path(rule.path) if rule.path else None)
+    return replace(Match(**stored), rule=rule, relation=Relation(stored["relation"]))
 
 
 def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:

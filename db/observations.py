@@ -25,7 +25,8 @@ PENDING = (Stage.NEW, Stage.PENDING)
 LIVE = (*PENDING, Stage.DECIDED)
 
 _FIELDS = tuple(Observation.__dataclass_fields__)
-_TYPES, _VOICES = ({member.value: member for member in kind} for kind in (Type, Voice))
+_TYPES = {member.value: member for member in Type}
+_VOICES = {member.value: member for member in Voice}
 
 # Driver SQL, because this is the hot path of a bulk read. A null copy means "after all the others".
 # An entry that is read again may have recurred since, or found its fix.

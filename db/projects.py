@@ -24,7 +24,7 @@ def get(connection: Connection, project_id: int) -> Project:
 
 def at(connection: Connection, path: Path) -> Project | None:
     row = connection.execute(select(projects).where(projects.c.path == str(path))).first()
-    return row and _project(row)
+    return _project(row) if row else None
 
 
 def register(connection: Connection, path: Path) -> Project:

@@ -1,16 +1,20 @@
 """What every observation goes through before it is stored: no secrets, no whole prompts."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 from engrain.core.model import Observation
-from engrain.core.redact import redact
-from engrain.core.text import clip, digest, without_controls
+from engrain.core.redact import REDACTED, redact
+from engrain.core.text import clip, digest, one_line, without_controls
 
 _COMMAND_CHARS = 2000
 _LABEL_CHARS = 500
 _MOST_OCCURRENCES = 1_000_000
+_ESCAPE = re.compile(r'\\(["\\/nt]|u[0-9a-fA-F]{4})')
+_WORD = re.compile(r"[A-Za-z0-9]{6,}")
 _NAMES_A_FAULT = re.compile(
     r"error|exception|fatal|fail|denied|refused|not found|no such|cannot|can't|unknown|invalid|missing", re.I
 )
@@ -19,6 +23,28 @@ _NAMES_A_FAULT = re.compile(
 def safe(text: str) -> str:
     # Escapes go first, since colour codes inside a secret would hide it from redaction.
     return redact(without_controls(text))
+
+
+def safe_line(text: str) -> str:
+    # Redacted first: where a line ends is a sign of where a secret does.
+    return one_line(safe(text))
+
+
+def redact_lines(lines: Sequence[str]) -> list[str]:
+    """Lines of a JSON or YAML file as they stand, where escapes and wrapping may disguise a secret."""
+    plain = _ESCAPE.sub(_unescaped, "\n".join(lines))
+    secrets: set[str] = set()
+    for reading in (plain, one_line(plain)):
+        secrets.update(Counter(_WORD.findall(reading)) - Counter(_WORD.findall(redact(reading))))
+    hidden = [redact(line) for line in lines]
+    for secret in sorted(secrets, key=len, reverse=True):
+        hidden = [line.replace(secret, REDACTED) for line in hidden]
+    return hidden
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    code = escape[1]
+    return chr(int(code[1:], 16)) if len(code) > 1 else {"n": "\n", "t": "\t"}.get(code, code)
 
 
 def scrub(observation: Observation, excerpt_chars: int) -> None:

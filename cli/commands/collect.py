@@ -40,6 +40,7 @@ def enable(
         drain=drain,
         switches=switches,
     )
+    refresh_recall(context.db, enabled)
     if as_json:
         print_json(
             {

@@ -25,7 +25,7 @@ from engrain.worker.targets import PERSONAL
 _HELP = {
     "a": ("approve", "write exactly the diff shown"),
     "o": ("override", "write it despite the conflict, and retire our rule that it contradicts"),
-    "k": ("keep both", "write it and keep the other rule too"),
+    "k": ("keep both", "do not retire the rule that it contradicts"),
     "e": ("edit", "modify the wording"),
     "r": ("recall only", "keep it out of the file; the hook gives it when it fits"),
     "t": ("target", "choose where the rule goes"),
@@ -95,8 +95,10 @@ class Screen:
         candidate_id = card.candidate.id
         choices = self._choices.get(candidate_id, Choices())
         match key:
-            case "a" | "o" | "k":
-                self._approve_if_confirmed(card, keep_both=key == "k")
+            case "a" | "o":
+                self._approve_if_confirmed(card)
+            case "k":
+                self._choices[candidate_id] = replace(choices, supersede=False)
             case "e":
                 self._choices[candidate_id] = replace(
                     choices, text=edit_text(card.text or "") or choices.text
@@ -115,17 +117,11 @@ class Screen:
             case _:
                 self._move(key)
 
-    def _approve_if_confirmed(self, card: Card, *, keep_both: bool) -> None:
+    def _approve_if_confirmed(self, card: Card) -> None:
         assert card.approval
-        if keep_both:  # The diff changes, so it is shown again before anything is written.
-            card = deal(self.context, card.candidate, Choices(card.text, card.targets, supersede=False))
-            console().print(draw(self.context, card))
-            if not card.approval or not prompts.agree("Keep both?"):
-                return
-        if card.approval.sensitive and not prompts.agree("This text is sensitive. Really make it a rule?"):
-            return
-        self.approve(card)
-        self._position += 1
+        if not card.approval.sensitive or prompts.agree("This text is sensitive. Really make it a rule?"):
+            self.approve(card)
+            self._position += 1
 
     def _dismiss(self, candidate: Candidate) -> None:
         context = self.context

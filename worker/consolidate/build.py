@@ -65,7 +65,7 @@ class Builder:
             return replace(candidate, matches=matches)
         twin = next((m.rule for m in matches if m.relation is Relation.DUPLICATE and m.certain), None)
         state = State.DOCUMENTED if twin else State.READY if candidate.ripe else State.WATCHING
-        return replace(candidate, state=state, matches=matches, rule_id=twin and twin.id)
+        return replace(candidate, state=state, matches=matches, rule_id=twin.id if twin else None)
 
     def _returned_if_broken(self, candidate: Candidate, members: Sequence[Observation]) -> Candidate:
         rule = self.rulebook.rules.get(candidate.rule_id or "")

@@ -54,7 +54,7 @@ def merge_into_one(
 def store(connection: Connection, changes: Sequence[Change], now: datetime) -> None:
     for change in changes:
         for gone in (*change.absorbed, *([change.was] if change.was and not change.candidate else [])):
-            observations.reassign(connection, gone.id, change.candidate and change.candidate.id)
+            observations.reassign(connection, gone.id, change.candidate.id if change.candidate else None)
             candidates.remove(connection, gone.id)
     candidates.save(connection, (change.candidate for change in changes if change.candidate), now)
     observations.assign(connection, (place for change in changes for place in _placements(change)))
@@ -66,7 +66,7 @@ def store(connection: Connection, changes: Sequence[Change], now: datetime) -> N
 def _placements(change: Change) -> Iterable[tuple[str | None, Stage, int]]:
     candidate = change.candidate
     stage = Stage.PENDING if candidate is None or candidate.state in UNDECIDED else Stage.DECIDED
-    return ((candidate and candidate.id, stage, member.id) for member in change.members)
+    return ((candidate.id if candidate else None, stage, member.id) for member in change.members)
 
 
 def split(

@@ -6,10 +6,9 @@ from datetime import datetime
 from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError
 from engrain.core.model import Project, Rule
-from engrain.core.text import one_line
 from engrain.db.engine import Database
 from engrain.worker.decisions.journal import Plan, combine
-from engrain.worker.scrub import safe
+from engrain.worker.scrub import safe_line
 from engrain.worker.targets import all_targets
 
 MAX_RULE_CHARS = 4000
@@ -22,7 +21,7 @@ def tidy_wording(text: str) -> str:
             f"A rule may have {MAX_RULE_CHARS:,} characters; this has {len(text):,}.",
             "Shorten it, or file it as a learning with `engrain extract docs`.",
         )
-    if not (tidy := one_line(safe(text))):
+    if not (tidy := safe_line(text)):
         raise EngrainError("The rule is empty.", "Give its text.")
     return tidy
 

@@ -14,6 +14,7 @@ from engrain.core.edits import Edit, plan_edit, split_lines
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Project, Type
 from engrain.core.text import one_line
+from engrain.worker.scrub import safe_line
 from engrain.worker.sources.base import Outcome, Reading, Source, Verdict, own_key
 from engrain.worker.sources.queues import as_read, changing, existing
 from engrain.worker.targets.markdown import plain, prose
@@ -129,7 +130,7 @@ def _observation(entry: _Entry) -> Observation | str:
     resolution = entry.part("suggested action", "suggested fix", "fix", "solution", "notes", "resolution")
     error = _FENCE_LINE.sub("", entry.part("error")).strip()
     titled = entry.label if " " in entry.label else ""
-    text = one_line(entry.part("summary") or titled or (details or resolution).partition("\n\n")[0])
+    text = safe_line(entry.part("summary") or titled or (details or resolution).partition("\n\n")[0])
     if not text and not error:
         raise ValueError('the entry has no "### Summary"')
     times = [parse_time(entry.part(name).strip("` ")) for name in ("logged", "last seen")]

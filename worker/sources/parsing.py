@@ -83,7 +83,8 @@ def parse_json(text: str, path: Path) -> Any:
 
 def parse_yaml(text: str, path: Path, *, positions: bool = False) -> Any:
     """With `positions`, mappings and lists know their lines (ruamel's `lc`), at some cost in speed."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     if len(text) > MAX_YAML_CHARS:
         raise _unreadable(path, 1, f"the YAML is larger than {MAX_YAML_CHARS >> 20} MB")

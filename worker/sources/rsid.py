@@ -11,6 +11,7 @@ from engrain.core.edits import Edit, plan_edit
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Project, Type
 from engrain.core.text import one_line
+from engrain.worker.scrub import safe_line
 from engrain.worker.sources.base import Outcome, Reading, Source, Verdict, content_key
 from engrain.worker.sources.parsing import parse_yaml, text_field
 from engrain.worker.sources.queues import Wanted, as_read, changing, existing, keyword_field
@@ -61,7 +62,7 @@ class _Learning:
         evidence = record["evidence"] if isinstance(record.get("evidence"), list) else []
         return Observation(
             type=_TYPES[kind],
-            text=summary,
+            text=safe_line(text_field(record, "summary")),
             resolution=text_field(record, "detail"),
             context=text_field(record, "context"),
             category=kind,

@@ -48,7 +48,7 @@ class Effect:
 
 def effects(db: Database, project: Project, now: datetime) -> list[Effect]:
     rules = current_rules(db, project)
-    evidence = defaultdict(list)
+    evidence = defaultdict[str, list[Observation]](list)
     with db.read() as connection:
         linked = {
             c.id: c.rule_id for c in candidates.in_states(connection, project.id, list(State)) if c.rule_id
