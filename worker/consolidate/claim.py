@@ -8,23 +8,27 @@ from engrain.worker.consolidate.stance import Stance
 from engrain.worker.consolidate.statement import read
 from engrain.worker.consolidate.terms import Token, tokens
 from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
-from engrain.worker.consolidate.words import fold
+from engrain.worker.consolidate.words import fold, word_set
 
 MOST_SENTENCES = 60
 SHORT = 160  # Characters. Sentences this short together are read as one rule too.
-IDLE_VERBS = frozenset(
-    ["run", "add", "write", "call", "make", "keep", "leav", "new", "direct", "creat", "code", "file"]
-)  # As terms.
+IDLE_VERBS = word_set("run add write call make keep leav new direct creat code file")  # As terms.
 
-_LINKS = frozenset(["use", "with", "in", "under", "as", "to", "is", "are", "be", ":"])
+_LINKS = word_set("use with in under as to is are be :")
 _MARKUP = re.compile(r"^[ \t]*+(?:[-*+>]|#{1,6}|\d{1,3}[.)])[ \t]++(?:\[[ x]\] )?|\*\*", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?]\s++(?=\S)|\n(?![ \t]*+[a-z])|。")
 _PROPER = re.compile(
-    r"`(?:-[^`\n]{0,80}|([^`\s]{1,80}))[^`\n]{0,80}`|(?<=[\w:,] )([A-Z][\w.+#-]{1,40}|\w{1,20}[A-Z\d][\w-]{0,20})"
+    r"`(?:-[^`\n]{0,80}|([^`\s]{1,80}))[^`\n]{0,80}`|"  # In backticks, but not a flag.
+    r"(?<=[\w:,] )([A-Z][\w.+#-]{1,40}|\w{1,20}[A-Z\d][\w-]{0,20})"
+)
+_FORBIDS_ALL = re.compile(
+    r"\W{0,4}(?:things to |what |you must |please )?(?:never|do not|don['’]?ts?|avoid|not to|forbidden|bad|"
+    r"anti-?patterns?)(?: do| use)?(?: these| this| any of these| the following)?\W{0,4}",
+    re.IGNORECASE,
 )
 _NEGATION = re.compile(r"\b(?:never|do not|don'?t|must not|should not|mustn'?t|shouldn'?t)\b")
 _PADDING = re.compile(
-    r"\b(?:from now on|going forward|remember(?: that| to)?|make sure(?: that| to)?|always|please|the|an?(?= ))\b"
+    r"\b(?:from now on|going forward|(?:remember|make sure)(?: that| to)?|always|please|the|an?(?= ))\b"
 )
 _WORDING = re.compile(r"(?:(?<!\w)--?)?\w++[+#]*+|[<>=]")
 
@@ -73,9 +77,21 @@ def alone(terms: Iterable[str], other: Claim, above: float = LIGHT) -> set[str]:
     }
 
 
+def forbids_all(heading: str) -> bool:
+    """Whether it is a heading such as "Never:", under which "use yarn" means the opposite."""
+    return bool(_FORBIDS_ALL.fullmatch(heading))
+
+
 def claims(text: str) -> list[Claim]:
     """Each sentence, after the whole text if that is short."""
     text = _MARKUP.sub("", text).strip()
+    heading, _, rest = text.partition("\n")
+    if rest and forbids_all(heading):
+        lines = [line.strip() for line in rest.splitlines() if line.strip()]
+        return [
+            claim(line if _NEGATION.match(line.lower()) else f"never {line}")
+            for line in lines[:MOST_SENTENCES]
+        ]
     sentences = [s for s in _SENTENCE_END.split(text, MOST_SENTENCES) if s.strip()]
     if len(sentences) > 1 and len(text) <= SHORT:
         sentences.insert(0, text)

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from engrain.core.model import KnownRule, Match, Relation
-from engrain.worker.consolidate.claim import Claim, claim, claims, wording
+from engrain.worker.consolidate.claim import Claim, claim, claims, forbids_all, wording
 from engrain.worker.consolidate.judge import differ_in_a_name, judge, may_disagree
 from engrain.worker.consolidate.thesaurus import thesaurus
 from engrain.worker.consolidate.words import KEYWORD_OVERLAP, keywords, overlap
 
 POSTINGS_READ = 1500  # For one sentence, through its rarest terms first.
-JUDGED = 12  # The sentences that share most terms with it, and as many again for each kind of opposite.
+PATIENCE = 10  # Sentences judged in vain before a list of likely ones is left.
 RELATED_SHOWN = 2
 
 _PRECEDENCE = {Relation.CONFLICT: 0, Relation.DUPLICATE: 1, Relation.RELATED: 2}
@@ -31,8 +31,9 @@ class RuleIndex:
         self._titles = [keywords(rule.title) for rule in rules]
         self._by_title_word: dict[str, list[int]] = defaultdict(list)
         for number, rule in enumerate(rules):
-            self._whole[wording(rule.text)].append(number)
-            for sentence in claims(rule.text):
+            text = f"{rule.title}:\n{rule.text}" if forbids_all(rule.title) else rule.text
+            self._whole[wording(text)].append(number)
+            for sentence in claims(text):
                 self._holders[self._add(sentence)].append(number)
             for word in self._titles[number]:
                 self._by_title_word[word].append(number)
@@ -57,10 +58,9 @@ class RuleIndex:
         sentences = claims(text)
         found: dict[int, Match] = {}
         for sentence in sentences:
-            for at in self._near(sentence):
-                relation, similarity = judge(sentence, self._claims[at])
-                for number in self._holders[at] if relation else ():
-                    match = Match(self._rules[number], relation or Relation.RELATED, round(similarity, 3))
+            for at, relation, similarity in self._judged(sentence):
+                for number in self._holders[at]:
+                    match = Match(self._rules[number], relation, round(similarity, 3))
                     found[number] = min(found.get(number, match), match, key=_within_a_rule)
         for number in self._by_title(text, title, sentences):
             if number not in found or found[number].relation is not Relation.CONFLICT:
@@ -80,23 +80,25 @@ class RuleIndex:
         at = self._by_wording.get(words)
         return self._whole.get(words, []) + ([] if at is None else self._holders[at])
 
-    def _near(self, sentence: Claim) -> set[int]:
+    def _judged(self, sentence: Claim) -> Iterator[tuple[int, Relation, float]]:
+        """Go down each list of likely sentences for as long as it yields duplicates or conflicts."""
         counts: Counter[int] = Counter()
         budget = POSTINGS_READ
         for held in sorted((self._by_term.get(term, []) for term in sentence.terms), key=len):
-            if counts and len(held) > budget:
-                break
-            counts.update(held)
-            budget -= len(held)
-        ranked = sorted(counts, key=counts.__getitem__, reverse=True)
-        near = set(ranked[:JUDGED])
-        for at in ranked[JUDGED:]:  # However many say nearly the same, all are listed.
-            if counts[at] < max(len(sentence.terms) * 0.7, 2):
-                break
-            near.add(at)
-        for opposite in self._opposites(sentence):
-            near.update(sorted(opposite, key=lambda at: -counts.get(at, 0))[:JUDGED])
-        return near
+            counts.update(held[:budget])
+            budget = max(budget - len(held), 0)
+        seen: dict[int, Relation | None] = {}
+        for likely in (counts.keys(), *self._opposites(sentence)):
+            misses = 0
+            for at in sorted(likely, key=counts.__getitem__, reverse=True):
+                if at not in seen:
+                    relation, similarity = judge(sentence, self._claims[at])
+                    seen[at] = relation
+                    if relation:
+                        yield at, relation, similarity
+                misses += seen[at] in (None, Relation.RELATED)
+                if misses == PATIENCE:
+                    break
 
     def _opposites(self, sentence: Claim) -> Iterator[set[int]]:
         """Sentences that may be against this one, even if they share a single term or none."""
@@ -106,18 +108,22 @@ class RuleIndex:
         yield {at for term in chosen for rival in rivals.get(term, ()) for at in self._wanting.get(rival, ())}
 
     def _by_title(self, text: str, title: str, sentences: list[Claim]) -> Iterator[int]:
-        """The rules whose title overlaps the text or its title by the keyword rule, and is on the same side."""
-        for wording_ in filter(None, (text, title)) if self._by_title_word else ():
-            words = keywords(wording_)
-            lists = sorted((self._by_title_word.get(word, []) for word in words), key=len)
-            rarest = lists[: len(words) - int(len(words) * KEYWORD_OVERLAP)]
-            for number in {number for held in rarest for number in held}:
-                if overlap(words, self._titles[number]) > KEYWORD_OVERLAP:
-                    heading, ours = claim(self._rules[number].title), claim(wording_)
-                    if not differ_in_a_name(ours, heading) and not any(
-                        may_disagree(s, heading) for s in (ours, *sentences)
-                    ):
-                        yield number
+        """The rules whose title overlaps the text or its title by the keyword rule, and does not disagree."""
+        for own in (text, title) if self._by_title_word else ():
+            for number in self._titled_like(keywords(own)):
+                heading, ours = claim(self._rules[number].title), claim(own)
+                if not differ_in_a_name(ours, heading) and not any(
+                    may_disagree(sentence, heading) for sentence in (ours, *sentences)
+                ):
+                    yield number
+
+    def _titled_like(self, words: frozenset[str]) -> list[int]:
+        lists = sorted((self._by_title_word.get(word, []) for word in words), key=len)
+        # A title that overlaps enough must have one of the rarest words.
+        near = {number for held in lists[: len(words) - int(len(words) * KEYWORD_OVERLAP)] for number in held}
+        scores = {number: overlap(words, self._titles[number]) for number in near}
+        alike = sorted((-score, number) for number, score in scores.items() if score > KEYWORD_OVERLAP)
+        return [number for _, number in alike[:PATIENCE]]
 
 
 def _within_a_rule(match: Match) -> tuple[int, float]:

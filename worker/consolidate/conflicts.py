@@ -3,12 +3,11 @@
 from engrain.worker.consolidate.claim import IDLE_VERBS, Claim, alone
 from engrain.worker.consolidate.stance import Phrase, contradicted, denies, reverses, rival_choices
 from engrain.worker.consolidate.thesaurus import COMMON, thesaurus
+from engrain.worker.consolidate.words import word_set
 
 TELLING = 0.9  # Terms that weigh more than this together are not shared by chance.
 
-_PLACING = frozenset(
-    ["put", "puts", "place", "placed", "live", "lives", "belong", "belongs", "go", "goes", "keep", "kept"]
-)
+_PLACING = word_set("put puts place placed live lives belong belongs go goes keep kept")
 
 
 def conflict(a: Claim, b: Claim) -> bool:

@@ -2,33 +2,33 @@
 
 import re
 
+from engrain.worker.consolidate.words import word_set
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-AVOID = _words(
+AVOID = word_set(
     "avoid avoiding prevent nunca jamais pas kein keine keinen nie niemals nicht nao evita evite "
     "не никогда нельзя"
 )
-NEGATION = _words("no not never dont")  # An order at the start of a clause; later it may only describe.
-DENIAL = _words("cant cannot doesnt didnt isnt arent wasnt werent wont hasnt havent couldnt wouldnt")
-REMOVAL = _words("stop quit skip drop dropped remove delete ditch omit")  # At the start of a clause.
-BANNED = _words("banned forbidden prohibited disallowed discouraged verboten prohibido interdit запрещено")
-WITHOUT = _words("without sin sans ohne sem senza без")
-SWAP = _words("replace swap convert")
-PREFER = _words("prefer prefers favor favour choose")
-DIRECTIVE = PREFER | _words("use always only please must should stick switch")
-SCOPE = _words("in inside for on when whenever while during before after at from if within under across")
-RELATIVE = _words("that which")
-REASON = _words("unless until except because since otherwise so")
-POINTERS = _words("that those these they")
-EXPLAINS = _words("will makes gives causes breaks fails")
-AUXILIARY = _words("is are was were does did has have will can could there")
-DESCRIBES = EXPLAINS | _words("is are was were has means")
-COMPLAINT = _words("why again ugh")
-OMISSION = _words("forgot forgotten missed missing didnt")  # To complain that it was left undone asks for it.
-CLAUSE_END = _words(". ; ! ? | — – - 。 , : ( ) 、 but just") | {"\n"}
+NEGATION = word_set("no not never dont")  # An order at the start of a clause; later it may only describe.
+DENIAL = word_set("cant cannot doesnt didnt isnt arent wasnt werent wont hasnt havent couldnt wouldnt")
+REMOVAL = word_set("stop quit skip drop dropped remove delete ditch omit")  # At the start of a clause.
+BANNED = word_set("banned forbidden prohibited disallowed discouraged verboten prohibido interdit запрещено")
+WITHOUT = word_set("without sin sans ohne sem senza без")
+SWAP = word_set("replace swap convert")
+PREFER = word_set("prefer prefers favor favour choose")
+DIRECTIVE = PREFER | word_set("use always only please must should stick switch")
+SCOPE = word_set("in inside for on when whenever while during before after at from if within under across")
+ORDERING = word_set("before after over than then to")
+RELATIVE = word_set("that which")
+REASON = word_set("unless until except because since otherwise so")
+POINTERS = word_set("that those these they")
+EXPLAINS = word_set("will makes gives causes breaks fails")
+AUXILIARY = word_set("is are was were does did has have will can could there")
+DESCRIBES = EXPLAINS | word_set("is are was were has means")
+COMPLAINT = word_set("why again ugh")
+OMISSION = word_set(
+    "forgot forgotten missed missing didnt"
+)  # To complain that it was left undone asks for it.
+CLAUSE_END = word_set(". ; ! ? | — – - 。 , : ( ) 、 but just") | {"\n"}
 
 # Each longer wording becomes one cue: `avoid` looks ahead and `banned` looks back.
 _REWRITES = {
@@ -38,8 +38,10 @@ _REWRITES = {
         r"(?:an)?statt|invece di|em vez de)\b|вместо|而不是|而非"
     ),
     " banned ": (
-        r"\b(?:(?:not|isn'?t|aren'?t) (?:allowed|permitted|ok|okay|acceptable)|off.limits|"
-        r"(?:is|are) (?:a bug|bad|wrong|gone|deprecated|rejected|too \w+))\b|禁止(?![ \w])|禁止(?=で)|금지"
+        r"\b(?:(?:not|isn'?t|aren'?t) (?:allowed|permitted|ok|okay|acceptable|wanted|welcome|recommended)|"
+        r"off.limits|"
+        r"(?:is|are) (?:a bug|a mistake|harmful|bad|wrong|gone|deprecated|rejected|too \w+))\b|"
+        r"禁止(?![ \w])|禁止(?=で)|금지"
     ),
     " avoid ": (
         r"\b(?:(?:must|should|shall|may) ?(?:not|n'?t|never)|no more|get rid of|too many|too much|nada de|"
@@ -54,7 +56,7 @@ _REWRITES = {
 }
 _MAY_NEED_REWRITING = re.compile(
     r"[^\x00-\x7f]|n'?t\b|statt|\b(?:no|non|not|never|rather|of|off|away|opposed|vez|lugar|lieu|invece|"
-    r"now|forward|future|here|nada|too|bug|bad|wrong|gone|deprecated|rejected)\b",
+    r"now|forward|future|here|nada|too|bug|mistake|harmful|bad|wrong|gone|deprecated|rejected)\b",
     re.IGNORECASE,
 )
 

@@ -72,7 +72,7 @@ def index_terms(observation: Observation) -> list[str]:
 def neighbours(
     members: Sequence[Observation], others: Sequence[Sequence[Observation]], limit: int = 3
 ) -> list[int]:
-    """The indexes of the `others` worth suggesting for a merge with `members`, best first. Never an opposite."""
+    """Indexes of the `others` worth suggesting for a merge with `members`, best first. No opposites."""
     ours, theirs = _portraits(members, PORTRAITS * 4), [_portraits(other, PORTRAITS) for other in others]
     normalise([one.terms for profiles in (ours, *theirs) for one in profiles])
     scored = []

@@ -107,6 +107,8 @@ def _opposite_words(a: Claim, b: Claim) -> bool:
 def _one_thing_swapped(a: Claim, b: Claim) -> bool:
     """Each gives its own value for one thing, or they are the same words in the same order but for one."""
     ours, theirs = alone(a.own, b), alone(b.own, a)
+    if a.own.keys().isdisjoint(b.own):
+        return False
     if any(
         subject & their_subject
         and not (alone(subject, b) and alone(their_subject, a))

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from operator import mul
 from typing import NamedTuple
 
-from engrain.worker.consolidate.profile import Profile, only_touch, swapped_terms
+from engrain.worker.consolidate.near_misses import only_touch, swapped_terms
+from engrain.worker.consolidate.profile import Profile
 from engrain.worker.consolidate.thesaurus import thesaurus
-from engrain.worker.consolidate.vectors import LENGTH, nearest, normalise
+from engrain.worker.consolidate.vectors import LENGTH, nearest
 
 
 class Clues(NamedTuple):
@@ -27,7 +28,7 @@ class Clues(NamedTuple):
 
 
 # A logistic regression, fitted by benchmarks/fit_likeness.py.
-WEIGHTS = Clues(-0.8, 1.4, 17.0, 1.3, 1.5, 7.0, -6.4, -2.3, -1.9)
+WEIGHTS = Clues(-0.8, 3.4, 16.3, 1.8, 3.1, 9.2, -8.4, -1.7, -1.5)
 SURELY_ALIKE = 0.75  # A cosine that no crowd outweighs.
 MOST_SHARED, MOST_CROWDED = 0.5, 0.7  # The fit has seen no more than this.
 LEAST_CROWDED = 0.25  # A queue too small to show a crowd has near misses all the same.
@@ -35,22 +36,23 @@ TEMPLATE_USES = 4  # A wording that this many others fill in differently is a te
 
 
 class Likeness:
-    """Profiles, by index, seen against each other. Their terms are normalised in place."""
+    """Profiles with normalised terms, by index, seen against each other."""
 
     def __init__(self, profiles: Mapping[int, Profile]) -> None:
         self.profiles = profiles
-        normalise({id(profile): profile.terms for profile in profiles.values()}.values())
         self.near = nearest({index: profile.terms for index, profile in profiles.items()})
         self._crowding = {index: sum(list(near.values())[3:8]) / 500 for index, near in self.near.items()}
         for index, profile in profiles.items():
-            profile.from_template = self._fills_a_template(index)
+            profile.from_template = profile.from_template or self._fills_a_template(index)
 
     def _fills_a_template(self, index: int) -> bool:
-        profile, fillings = self.profiles[index], set()
+        profile = self.profiles[index]
+        fillings: set[frozenset[str]] = set()
         for other, hundredths in self.near[index].items():
             if not profile.wording or hundredths < 20 or len(fillings) == TEMPLATE_USES:
                 break
-            if swapped := swapped_terms(profile, self.profiles[other]):
+            swapped = swapped_terms(profile, self.profiles[other])
+            if swapped:
                 fillings.add(frozenset(swapped[1]))
         return len(fillings) == TEMPLATE_USES
 

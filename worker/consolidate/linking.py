@@ -1,18 +1,23 @@
 """Joins units whose meaning is near, the nearest first (average linkage)."""
 
 import heapq
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise, product
 
 from engrain.worker.consolidate.likeness import Likeness
+from engrain.worker.consolidate.near_misses import fill_one_blank, incompatible
 from engrain.worker.consolidate.partition import Partition
-from engrain.worker.consolidate.profile import Profile, incompatible
+from engrain.worker.consolidate.profile import Profile
 from engrain.worker.consolidate.stance import Stance, opposed
+from engrain.worker.consolidate.vectors import normalise
 
-THRESHOLD = 0.37  # The mean chance, over pairs of their members, at which two sets join.
+THRESHOLD = 0.4  # The mean chance, over pairs of their members, at which two sets join.
 SAMPLE = 5  # A larger set is judged by this many of its members.
+TEMPLATE_SHARE = 0.3  # Sets stay apart if this share of their pairs fill one blank differently.
+LARGE, THINNED = 6, 2  # A set with this many wordings is a crowd; this many are left when it is thinned.
 
 Sample = tuple[int, ...]
 
@@ -45,26 +50,44 @@ def _firmness(stance: Stance) -> tuple[bool, bool, bool]:
 
 
 def link(profiles: Mapping[int, Profile], partition: Partition) -> None:
-    linker = _Linker(Likeness(profiles), partition)
-    edges = list(linker.edges())
-    # A join can make another worthwhile. Going on until none does means that a second run changes nothing.
-    while linker.join_along(edges):
-        edges = [edge for edge in edges if partition.find(edge[0]) != partition.find(edge[1])]
+    """Join the sets that teach one lesson. The profiles' terms are normalised in place."""
+    normalise({id(profile): profile.terms for profile in profiles.values()}.values())
+    linker = _Linker(profiles, partition)
+    linker.join_among(profiles)
+    # Each common wording of a lesson is a crowd that hides the other wordings. Thinned out, they meet.
+    while (few := linker.thinned()) and linker.join_among(few):
+        pass
 
 
 class _Linker:
-    def __init__(self, likeness: Likeness, partition: Partition) -> None:
-        self._likeness, self._profiles, self._partition = likeness, likeness.profiles, partition
-        self._mean_chance = lru_cache(maxsize=1 << 14)(self._measure)
+    def __init__(self, profiles: Mapping[int, Profile], partition: Partition) -> None:
+        self._profiles, self._partition = profiles, partition
+        self._likeness = Likeness({})
         self._samples: dict[int, Sample] = {}
         self._sides: dict[int, _Sides] = {}  # Only for sets that have outgrown their sample.
-        for index in self._profiles:
+        for index in profiles:
             self._absorb(partition.find(index), (index,), None)
 
-    def edges(self) -> Iterator[tuple[int, int]]:
+    def thinned(self) -> dict[int, Profile]:
+        """A few members of each large set, if there are several."""
+        sizes = Counter(map(self._partition.find, self._profiles))
+        large = [self._samples[root][:THINNED] for root, size in sizes.items() if size >= LARGE]
+        kept = sorted(index for sample in large for index in sample) if len(large) > 1 else []
+        return {index: self._profiles[index] for index in kept}
+
+    def join_among(self, profiles: Mapping[int, Profile]) -> bool:
+        self._likeness = Likeness(profiles)
+        self._mean_chance = lru_cache(maxsize=1 << 14)(self._measure)
+        edges, find, joined = list(self._edges()), self._partition.find, False
+        # A join can make another worthwhile. Going on until none does, a second run changes nothing.
+        while self._join_along(edges):
+            edges, joined = [(a, b) for a, b in edges if find(a) != find(b)], True
+        return joined
+
+    def _edges(self) -> Iterator[tuple[int, int]]:
         """The pairs that would join if they stood alone. Only these bring two sets together."""
         near, find = self._likeness.near, self._partition.find
-        for a, b in pairwise(self._profiles):
+        for a, b in pairwise(near):
             if self._profiles[a].signature and self._profiles[a].signature == self._profiles[b].signature:
                 yield a, b
         for a, others in near.items():
@@ -73,11 +96,11 @@ class _Linker:
                     (a < b or a not in near[b])
                     and self._partition.may_join(find(a), find(b))
                     and self._likeness.chance(a, b) >= THRESHOLD
-                    and not self._clash(a, b)
+                    and not self._clash((a,), (b,))
                 ):
                     yield a, b
 
-    def join_along(self, edges: list[tuple[int, int]]) -> bool:
+    def _join_along(self, edges: list[tuple[int, int]]) -> bool:
         find, samples = self._partition.find, self._samples
         roots = {(find(a), find(b)) for a, b in edges}
         heap = [(-self._mean_chance(samples[a], samples[b]), a, b) for a, b in roots if a != b]
@@ -101,17 +124,21 @@ class _Linker:
         return joined
 
     def _measure(self, ours: Sample, theirs: Sample) -> float:
-        chances = [self._likeness.chance(a, b) for a, b in product(ours, theirs)]
-        return sum(chances) / len(chances)
+        seen = self._likeness.profiles
+        chances = [self._likeness.chance(a, b) for a, b in product(ours, theirs) if a in seen and b in seen]
+        return sum(chances) / len(chances) if chances else 0.0
 
-    def _clash(self, a: int, b: int) -> bool:
-        one, other = self._profiles[a], self._profiles[b]
-        return incompatible(one, other) or opposed(one.stance, other.stance)
+    def _clash(self, ours: Sample, theirs: Sample) -> bool:
+        pairs = [(self._profiles[a], self._profiles[b]) for a, b in product(ours, theirs)]
+        # Among many wordings of one lesson, a few will look like a template by chance.
+        return sum([fill_one_blank(a, b) for a, b in pairs]) >= TEMPLATE_SHARE * len(pairs) or any(
+            incompatible(a, b) or opposed(a.stance, b.stance) for a, b in pairs
+        )
 
     def _sets_clash(self, a: int, b: int) -> bool:
         if (a in self._sides or b in self._sides) and self._sides_of(a).clashes(self._sides_of(b)):
             return True
-        return any(self._clash(one, other) for one, other in product(self._samples[a], self._samples[b]))
+        return self._clash(self._samples[a], self._samples[b])
 
     def _sides_of(self, root: int) -> _Sides:
         sides = self._sides.get(root)

@@ -1,20 +1,22 @@
-"""What grouping knows about an observation, and what rules out two of them being one lesson."""
+"""What grouping knows about an observation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from engrain.core.model import Observation
+from engrain.worker.consolidate import cues
 from engrain.worker.consolidate.signature import Failure, masked, read_failure
 from engrain.worker.consolidate.stance import NO_STANCE, Stance
 from engrain.worker.consolidate.statement import LONGEST, read
 from engrain.worker.consolidate.terms import Token, tokens, weigh
-from engrain.worker.consolidate.thesaurus import COMMON, LIGHT, thesaurus
+from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
 from engrain.worker.consolidate.vectors import Vector, whole
 
 # How much each field counts, the text of a note being 1.
 ERROR, FIX, COMMAND, DETAIL = 0.8, 1.0, 0.25, 0.4
 MOST_TERMS = 32
+CLAUSE_END = ","
 
 
 @dataclass(slots=True)
@@ -36,7 +38,13 @@ def profile(alike: Sequence[Observation]) -> Profile:
     if first.text:
         said = read(first.text)
         terms, found.stance = said.terms, said.stance
-        found.wording = tuple(token.term or token.word for token in said.tokens if token.term or token.stem)
+        found.wording = tuple(
+            [
+                t.term or (t.word if t.stem else CLAUSE_END)
+                for t in said.tokens
+                if t.term or t.stem or t.word in cues.CLAUSE_END
+            ]
+        )
         found.names = _subjects(said.tokens)
     failure = read_failure(first.error, first.command)
     if failure.signature:
@@ -62,15 +70,18 @@ def profile(alike: Sequence[Observation]) -> Profile:
 
 
 def _fix(observation: Observation) -> str:
-    """The resolution, less the failed command where it is repeated there."""
-    command, resolution = observation.command[:LONGEST].strip(), observation.resolution[:LONGEST]
-    return masked(resolution.replace(command, " ") if command else resolution)
+    """What the resolution adds to the failed command's arguments, with each path cut to its last part."""
+    tried = set(observation.command[:LONGEST].split()[1:])
+    added = [word for word in observation.resolution[:LONGEST].split() if word not in tried]
+    return masked(
+        " ".join(word.rpartition("/")[2] if "=" not in word else word.partition("=")[0] for word in added)
+    )
 
 
 def _remedy(failure: Failure, fixes: Sequence[str]) -> tuple[str, ...]:
     if not failure.culprit or failure.lacks_command or any(failure.culprit in fix.lower() for fix in fixes):
         return ()
-    return tuple(token.term for fix in fixes for token in tokens(fix) if token.weight > COMMON)
+    return tuple({token.term: 0 for fix in fixes for token in tokens(fix) if token.weight > LIGHT})
 
 
 def _add(terms: dict[str, float], texts: Sequence[str], share: float) -> None:
@@ -91,58 +102,3 @@ def _subjects(found: list[Token]) -> tuple[str, ...]:
         for token, following in pairwise(found)
         if token.is_name and not (token.term in tools and following.term)
     )
-
-
-def swapped_terms(a: Profile, b: Profile) -> tuple[set[str], set[str]] | None:
-    """If the two texts are one wording with other subjects filled in, the terms that each has alone."""
-    shared = set(a.wording).intersection(b.wording)
-    frame = [word for word in a.wording if word in shared]
-    if len(frame) * 2 < max(len(a.wording), len(b.wording)) or frame != [w for w in b.wording if w in shared]:
-        return None
-    ours, theirs = _alone(a, shared), _alone(b, shared)
-    return (ours, theirs) if ours and theirs else None
-
-
-def _alone(one: Profile, shared: set[str]) -> set[str]:
-    weight = thesaurus().weight
-    return {t for t in one.wording if t not in shared and t in one.terms and weight(t) > LIGHT}
-
-
-def incompatible(a: Profile, b: Profile) -> bool:
-    """Whether the two are about different things, however alike they read."""
-    if a.culprit and b.culprit and a.culprit != b.culprit and set(a.remedy).isdisjoint(b.remedy):
-        return True
-    if (
-        not (a.wording and b.wording)
-        or _same_choice(a.stance, b.stance)
-        or not (swapped := swapped_terms(a, b))
-    ):
-        return False
-    ours, theirs = swapped
-    if (a.from_template and b.from_template) or not (ours.isdisjoint(a.names) or theirs.isdisjoint(b.names)):
-        return True
-    only_the_verb = ours == {a.wording[0]}
-    same_kind = a.stance.is_order and b.stance.is_order and bool(a.stance.avoided) == bool(b.stance.avoided)
-    return same_kind and not only_the_verb
-
-
-def only_touch(a: Profile, b: Profile) -> bool:
-    """Whether two texts say different things of one subject, or forbid different things in common words."""
-    if not (a.wording and b.wording):
-        return False
-    weight = thesaurus().weight
-    if (
-        a.stance.avoided
-        and b.stance.avoided
-        and all(weight(t) <= COMMON for t in a.terms.keys() & b.terms.keys())
-    ):
-        return True
-    ours, theirs = ([t for t in one.wording if t in one.terms and weight(t) > LIGHT] for one in (a, b))
-    opening = next((at for at, (x, y) in enumerate(zip(ours, theirs, strict=False)) if x != y), 0)
-    ours, theirs = ours[opening:], theirs[opening:]
-    return opening > 0 and min(len(ours), len(theirs)) >= 2 and set(ours).isdisjoint(theirs)
-
-
-def _same_choice(a: Stance, b: Stance) -> bool:
-    """Both say "A, not B", of the same A and B. Where they say it to apply then matters little."""
-    return bool(a.wanted and a.avoided) and (a.wanted, a.avoided) == (b.wanted, b.avoided)

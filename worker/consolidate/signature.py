@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from engrain.worker.consolidate.words import words
+from engrain.worker.consolidate.words import word_set, words
 
 LONGEST = 1000
 
@@ -17,27 +17,18 @@ _MISSING_COMMAND = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _MISSING_THING = re.compile(
-    r"(?:no module named|cannot find (?:module|package|crate)(?: for)?|no such (?:module|table|column|service)|"
+    r"(?:no module named|cannot find (?:module|package|crate)(?: for)?|no package called|missing script:|"
+    r"no such (?:module|table|column|service)|no such file or directory[:,](?: open)?|cannot access|"
     r"(?:can't|cannot|could not|unable to) (?:resolve|locate package|open file)|cannot load such file --|"
-    r"no package called|missing script:|no rule to make target|cannot access|no such file or directory[:,](?: open)?|"
-    r"(?:unknown|unrecognized|unexpected|invalid|no such) (?:(?:sub)?command|option|flag|argument|choice|switch)s?:?)"
-    rf" {_NAME}|(?<![\w./+-]){_NAME}(?:: no such file|: permission denied| is not (?:defined|set|installed))",
+    r"no rule to make target|(?:unknown|unrecognized|unexpected|invalid|no such) "
+    rf"(?:(?:sub)?command|option|flag|argument|choice|switch)s?:?):? {_NAME}|"
+    rf"(?<![\w./+-]){_NAME}(?:: no such file|: permission denied| is not (?:defined|set|installed))",
     re.IGNORECASE,
 )
-_HINTS = (
-    "no ",
-    "not ",
-    "n't ",
-    "unable",
-    "missing",
-    "unknown",
-    "unrecognized",
-    "unexpected",
-    "invalid",
-    "denied",
-)
+_MAY_NAME_A_THING = re.compile(r"no |not |n't |unable|missing|unknown|unrec|unexp|invalid|denied")
+# Stack frames, the exit status and the shell's name.
 _NOISE = re.compile(
-    r"^[ \t]*+(?:at \S.*|File \".*|Traceback .*|(?:error: )?exit (?:code|status):? \d+\.?)$|"  # Frames and status.
+    r"^[ \t]*+(?:at \S.*|File \".*|Traceback .*|(?:error: )?exit (?:code|status):? \d+\.?)$|"
     r"^(?:/[\w/]{1,20}/)?(?:ba|z|da)?sh:(?: line)?(?: ?\d+:)?|^\(eval\):\d+:",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -46,35 +37,11 @@ _VARIES = re.compile(
     r"[/\\]|\.\w{1,5}:\d|^\W*+(?:v?\d|0x)|^(?=[a-f-]*+\d)[0-9a-f-]{6,}\W*$|\d{5}|\w@\w",
     re.IGNORECASE,
 )
-_VAGUE = frozenset(
-    [
-        "a",
-        "an",
-        "code",
-        "command",
-        "e",
-        "err",
-        "error",
-        "errors",
-        "exit",
-        "exited",
-        "fail",
-        "failed",
-        "failure",
-        "fatal",
-        "found",
-        "non",
-        "occurred",
-        "process",
-        "returned",
-        "status",
-        "test",
-        "tests",
-        "unknown",
-        "with",
-        "zero",
-    ]
+_VAGUE = word_set(
+    "a an code command e err error errors exit exited fail failed failure fatal found non occurred process "
+    "returned status test tests unknown with zero"
 )
+_LAUNCHERS = word_set("make npm npx pnpm yarn bun sudo env cd bash sh python python3 node")
 
 
 class Failure(NamedTuple):
@@ -85,24 +52,26 @@ class Failure(NamedTuple):
 
 
 def read_failure(error: str, command: str = "") -> Failure:
-    return _read(error[:LONGEST], command.lstrip().partition(" ")[0]) if error else Failure()
+    if len(error) > LONGEST:  # Some tools say what went wrong first, and some last.
+        error = f"{error[: LONGEST // 2]}\n{error[-LONGEST // 2 :]}"
+    return _read(error, command.lstrip().partition(" ")[0].lower()) if error else Failure()
 
 
 @lru_cache(maxsize=1 << 12)
 def _read(error: str, program: str) -> Failure:
-    lowered = error.lower()
-    if ("not " in lowered or "env:" in lowered) and (missing := _MISSING_COMMAND.search(error)):
+    names_a_thing = _MAY_NAME_A_THING.search(error.lower())
+    if names_a_thing and (missing := _MISSING_COMMAND.search(error)):
         message = f"{_culprit(missing)}: command not found"
         return Failure(message, message, _culprit(missing), lacks_command=True)
     message = masked(_NOISE.sub("", error))
     said = words(message)
-    if any(hint in lowered for hint in _HINTS) and (missing := _MISSING_THING.search(error)):
-        culprit = _culprit(missing)
-    elif _VAGUE.issuperset(said):
+    if names_a_thing and (missing := _MISSING_THING.search(error)):
+        return Failure(f"{_culprit(missing)}: {' '.join(said)}", message, _culprit(missing))
+    if _VAGUE.issuperset(said):
         return Failure()
-    else:  # The same complaint from two programs is two failures.
-        culprit = program.lower() if message.lstrip().partition(" ")[0].removesuffix(":") == program else ""
-    return Failure(f"{culprit}: {' '.join(said)}", message, culprit)
+    # One complaint from two programs, each naming itself, is two failures.
+    names_itself = program not in _LAUNCHERS and program in message.lower().replace(":", " ").split()
+    return Failure(" ".join(said), message, program if names_itself else "")
 
 
 def masked(text: str) -> str:

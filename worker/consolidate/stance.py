@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
+from engrain.worker.consolidate.thesaurus import COMMON, LIGHT, thesaurus
 
 Phrase = tuple[str, ...]
 
@@ -80,8 +80,13 @@ def opposed(a: Stance, b: Stance) -> bool:
         _against(a, b)
         or _against(b, a)
         or reverses(a, b)
-        or ((a.is_order or b.is_order) and bool(rival_choices(a, b)))
+        or any(_is_chosen(a, one) or _is_chosen(b, other) for one, other in rival_choices(a, b))
     )
+
+
+def _is_chosen(stance: Stance, term: str) -> bool:
+    """Whether the term is the point, as in "indent with tabs", or a detail, as in "the npm cache"."""
+    return stance.is_order or (not stance.describes and term in stance.wanted[-1:] + stance.scope[-1:])
 
 
 def _against(a: Stance, b: Stance) -> bool:
@@ -90,9 +95,25 @@ def _against(a: Stance, b: Stance) -> bool:
         heads = [phrase[0] for phrase in contradicted(a, b)]
         if any(head in known.rivals or known.weight(head) > LIGHT for head in heads):
             return True
-    if a.avoided and _swapped(a, b):
+    if a.avoided and (_swapped(a, b) or _relies_on_avoided(a, b)):
         return True
     return denies(a, b)
+
+
+def _relies_on_avoided(a: Stance, b: Stance) -> bool:
+    """ "No Lombok" against "use the builder from Lombok"."""
+    return (
+        b.is_order
+        and any(
+            len(phrase) == 1
+            and phrase[0] in b.scope
+            and phrase[0] not in b.conditional
+            and not b.avoids(phrase[0])
+            and thesaurus().weight(phrase[0]) > COMMON
+            for phrase in a.avoided
+        )
+        and bool(b.wanted)
+    )
 
 
 def _swapped(a: Stance, b: Stance) -> bool:

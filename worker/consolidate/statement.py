@@ -171,7 +171,9 @@ class _Parser:
         if not token.term:
             return
         if self.role is _Role.WANTED:
-            self.wanted.append(token)
+            # In "not npm, npm is slow" the second mention is no change of heart.
+            if not any(len(phrase) == 1 and phrase[0].term == token.term for phrase in self.avoided):
+                self.wanted.append(token)
         elif self.role is _Role.SCOPE:
             self.scope.append(token)
         elif self.role is _Role.AVOIDED:
@@ -209,11 +211,14 @@ def _tells_less(token: Token) -> tuple[bool, bool, bool]:
 
 
 def _sequence(clause: list[Token]) -> tuple[Phrase, ...]:
+    """The two sides of a word whose sides cannot change places, such as "before"."""
     for at, token in enumerate(clause):
-        if token.word in ("before", "after"):
-            left, right = (
-                _terms([t for t in side if t.weight > LIGHT]) for side in (clause[:at], clause[at:])
-            )
+        if token.word in cues.ORDERING:
+            start = 0
+            if token.word == "to":
+                start = next((n for n in range(at) if clause[n].word == "from"), at)
+            sides = (clause[start:at], clause[at:])
+            left, right = (_terms([t for t in side if t.weight > LIGHT]) for side in sides)
             if left and right:
-                return (left, right) if token.word == "before" else (right, left)
+                return (right, left) if token.word == "after" else (left, right)
     return ()

@@ -4,10 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from engrain.worker.consolidate.thesaurus import LIGHT, NAME, thesaurus
+from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
 from engrain.worker.consolidate.words import LETTER, UNSPACED, fold, stem, words
 
-PART_OF_NAME = 0.7
+WHOLE_NAME, PART_OF_NAME = 0.85, 0.75
 BROADER = 0.5
 UNSPACED_PAIR = 0.7
 
@@ -16,8 +16,10 @@ _TOKEN = re.compile(
     rf"|[{UNSPACED}]++|[.,;:!?()\n|—–。、]|(?<= )-(?= )"
 )
 # Small words that are also keywords of a language: in backticks, or with nothing to qualify.
+# A lone capital is a name too.
 _KEYWORD = re.compile(
-    r"(?<=`)[a-z]{2,6}(?=`)|\b(?:any|let)(?=s?(?:[.,;!?`]|$| (?:types?|in|is|again|instead|for)\b))"
+    r"(?<=`)[a-z]{2,6}(?=`)|(?<=\w )[A-HJ-Z](?=[ ,;]|\.?$)|"
+    r"\b(?:any|let)(?=s?(?:[.,;!?`]|$| (?:types?|in|is|again|instead|for)\b))"
 )
 _CODE = re.compile(r"[./_:@(+#]|^-|[a-z][A-Z]|[A-Za-z]-?\d")
 _NUMBER = re.compile(r"v?(\d[\d.:/_-]*+)(?:[a-z]{1,3})?")
@@ -93,7 +95,7 @@ def _read(written: str) -> tuple[Token, ...]:
     pieces = [_word("", part.rstrip("0123456789") or part, PART_OF_NAME) for part in parts[-6:]]
     if len(parts) == 1 and parts[0].isalpha():  # --force, .env, print()
         return (_token("", thesaurus().term(parts[0]), stem(parts[0])),)
-    return (Token(word, "".join(parts), NAME * PART_OF_NAME, is_name=True), *pieces)
+    return (Token(word, "".join(parts), WHOLE_NAME, is_name=True), *pieces)
 
 
 def _without_clitic(word: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from engrain.worker.consolidate.words import stem
 
-LIGHT, COMMON, ORDINARY, NAME = 0.25, 0.55, 1.0, 1.2
+LIGHT, COMMON, ORDINARY = 0.25, 0.65, 1.0
 
 
 @dataclass
@@ -61,5 +61,5 @@ def thesaurus() -> Thesaurus:
                     known.rivals[member] |= members - {member}
             if section == "tools":
                 known.tools |= members
-    known.weights |= dict.fromkeys(known.tools, NAME)
+    known.weights |= dict.fromkeys(known.tools, ORDINARY)
     return known

@@ -9,8 +9,8 @@ from collections.abc import Collection, Mapping
 Vector = dict[str, int]
 LENGTH = 255
 
-UNSHARED = 0.6  # A term that no other text has can match nothing, so it only dilutes.
-SMOOTHING, BACKGROUND, LEAST_RARITY = 8, 100, 0.35
+UNSHARED = 0.8  # A term that no other text has can match nothing, so it only dilutes.
+SMOOTHING, BACKGROUND, LEAST_RARITY = 8, 100, 0.5
 NEAREST, LEAST_SIMILAR = 10, 0.1
 SMALL = 2000  # Up to this many vectors, a wider search costs little.
 

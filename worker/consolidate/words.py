@@ -22,6 +22,18 @@ _LATIN_ACCENT = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
 _HIRAGANA = re.compile(r"[\u3040-\u309f]+")
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# In software these do not mean what the shorter words with their stems do.
+_OWN_STEM = word_set(
+    "accessibility container customer executable follower invalidate locale localization localize localized "
+    "optional plotly production relative restful sequelize setting staging stateful synchronous "
+    "synchronously tracing validate validated validating validation validator"
+)
+
+
 def keywords(text: str) -> frozenset[str]:
     """Specwright's keywords: the lower-cased runs of letters and digits."""
     return frozenset(_KEYWORD.findall(text.lower()))
@@ -60,6 +72,9 @@ def stem(word: str) -> str:
     """What the forms of a lower-cased word share: Snowball for English, else its first letters."""
     if not word.isalpha() or len(word) > 30:
         return word
+    for form in (word, word.removesuffix("s")):
+        if form in _OWN_STEM:
+            return form
     if not word.isascii():
         return word[:5]
     from snowballstemmer.english_stemmer import EnglishStemmer  # type: ignore[import-untyped]
