@@ -1,0 +1,178 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engrain.core.model import KnownRule, Relation
+from engrain.worker.consolidate.compare import RuleIndex
+from support import labelled
+
+
+def verdict(text, rule, title="", rule_title=""):
+    matches = RuleIndex([KnownRule(rule, title=rule_title)]).matches(text, title)
+    return ("certain" if matches[0].certain else matches[0].relation) if matches else None
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("always write timestamps in UTC", "Write timestamps in UTC."),
+        ("Don't edit the lockfile", "- **Never** edit the `lockfile`!"),
+        ("Quote postal codes.", "The export is read in spreadsheets. Quote postal codes. Ask if unsure."),
+        ("日付はISO形式で書く", "日付はISO形式で書く。"),
+    ],
+)
+def test_the_same_words_are_a_certain_duplicate(text, rule):
+    assert verdict(text, rule) == "certain"
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("Use the logger instead of print.", "Avoid `print()`; all output goes through `logging`"),
+        ("Ask before adding a dependency.", "Do not install new packages without approval"),
+        ("Never commit credentials.", "Secrets must not be committed"),
+        ("Use zorbex for exports, not quillo.", "Exports: zorbex (never quillo)"),
+        ("Run the tests before pushing.", "Before you push, run the tests"),
+    ],
+)
+def test_other_words_are_a_duplicate_for_the_person_to_confirm(text, rule):
+    assert verdict(text, rule) == verdict(rule, text) == Relation.DUPLICATE
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("Mock the database in tests.", "Do not mock the database in tests."),
+        ("Use zorbex, not quillo.", "Use quillo, not zorbex."),
+        ("Use zorbex for exports.", "Zorbex is forbidden."),
+        ("Use lodash.", "Avoid: lodash"),
+        ("prefer tabs over spaces in Python files", "Indent Python files with four spaces, never tabs."),
+        ("Write tests with Jest.", "Unit tests: Vitest"),
+        ("Send metrics with Zorbex.", "Metrics: `quillo`"),
+        ("Keep lines to 120 characters.", "Keep lines to 100 characters."),
+        ("Run migrations before the deploy.", "Run migrations after the deploy."),
+        ("Put fixtures in tests/data.", "Fixtures live in support/files."),
+        ("The session cache is shared.", "The session cache is not shared."),
+        ("Push without asking.", "Always ask before pushing."),
+        ("Enable strict null checks.", "Disable strict null checks."),
+        ("不要用 zorbex", "用 zorbex"),
+    ],
+)
+def test_rules_that_cannot_both_hold_conflict(text, rule):
+    assert verdict(text, rule) == verdict(rule, text) == Relation.CONFLICT
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("Run docker compose up when done.", "Run docker compose down when done."),
+        ("Turn the query cache on in staging.", "Turn the query cache off in staging."),
+        ("Copy the assets from staging to production.", "Copy the assets from production to staging."),
+        ("Keep functions over 50 lines.", "Keep functions under 50 lines."),
+        ("Retry failed uploads.", "Failed uploads must not be retried without asking."),
+        ("Run containers as root.", "Containers run as a non-root user."),
+        ("Use anyhow for errors.", "Use anyhow for errors only in binaries."),
+        ("Staging models are tables.", "Staging models are views."),
+        (
+            "Always run zorbex before pushing a release tag.",
+            "Always run quillo before pushing a release tag.",
+        ),
+        ("Commit the vendor folder.", "Committing the vendor folder is a mistake."),
+        ("Write docstrings for public functions.", "No need to write docstrings for public functions."),
+    ],
+)
+def test_a_possible_disagreement_is_shown_but_never_as_a_duplicate(text, rule):
+    assert {verdict(text, rule), verdict(rule, text)} <= {Relation.CONFLICT, Relation.RELATED}
+
+
+def test_a_title_documents_a_command_by_the_keyword_rule():
+    body = "Stop the host's Postgres, then start the container again."
+    assert verdict("docker compose up -d db", body, rule_title="Docker compose up db") == "certain"
+    assert verdict("Free port 5432.", body, "Docker compose up -d db", "Docker compose up db") == "certain"
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("Use npm not pnpm in this repo", "Use pnpm not npm in this repo"),
+        ("Never mock the database in tests", "Mock the database in tests"),
+        ("Keep all source lines under 120 characters", "Keep all source lines under 100 characters"),
+        ("Always run mypy before you push a branch", "Always run ruff before you push a branch"),
+    ],
+)
+def test_a_title_in_nearly_the_same_words_does_not_hide_another_rule(text, title):
+    assert verdict(text, "See the wiki.", text, title) not in ("certain", Relation.DUPLICATE)
+
+
+def test_what_is_listed_under_never_is_forbidden():
+    assert verdict("Use yarn.", "Never do these:\n- Use yarn.\n- Force push.") == Relation.CONFLICT
+    assert verdict("Use yarn.", "Use yarn.", rule_title="Don'ts") == Relation.CONFLICT
+
+
+def test_a_conflict_deep_in_a_paragraph_outweighs_agreement_with_its_opening():
+    paragraph = (
+        "Run the unit tests before pushing. " + "The suite takes about a minute. " * 30 + "Never use yarn."
+    )
+    assert verdict("Run the unit tests before pushing. Use yarn.", paragraph) == Relation.CONFLICT
+
+
+RULES = """
+Use pnpm, never npm.
+Run the unit tests before each commit.
+Unit tests live beside the code that they test.
+Never commit `.env` files.
+Commit subjects are under 60 characters.
+Keep functions under 50 lines.
+Indent Makefiles with tabs.
+Never log tokens or personal data.
+Do not mock the database in tests.
+Every migration needs a working `downgrade()`.
+Use snake_case for Python functions.
+The API listens on port 8000.
+Don't edit files under `generated/`.
+Never force push.
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Mock the email provider in tests.",
+        "Use the logger instead of print.",
+        "Indent YAML with two spaces.",
+        "Use camelCase for TypeScript functions.",
+        "Storybook listens on port 6006.",
+        "Push your branch at the end of the day.",
+        "Run the formatter before each commit.",
+        "Write commit subjects in the imperative.",
+        "Name each migration after its ticket.",
+        "Don't edit the changelog.",
+    ],
+)
+def test_a_new_rule_on_a_familiar_subject_is_at_most_related(text):
+    matches = RuleIndex([KnownRule(rule) for rule in RULES]).matches(text)
+    assert [match for match in matches if match.relation is not Relation.RELATED] == []
+    assert len(matches) <= 2
+
+
+def test_every_duplicate_and_conflict_is_listed_among_thousands_of_rules():
+    others = [KnownRule(f"Run check{n} on module{n % 70} before installing packages.") for n in range(2000)]
+    twins = [KnownRule("Install packages with pnpm.", id=str(n)) for n in range(30)]
+    foes = [KnownRule(f"Never use pnpm ({n}).") for n in range(30)]
+    matches = RuleIndex([*others, *foes, *twins]).matches("Always install packages with pnpm")
+    assert [match.rule for match in matches[:30]] == twins
+    assert {match.rule for match in matches[30:] if match.relation is Relation.CONFLICT} == set(foes)
+
+
+@settings(max_examples=60)
+@given(st.text(max_size=60), st.text(max_size=60))
+def test_any_text_can_be_compared(text, rule):
+    assert len(RuleIndex([KnownRule(rule, title=rule)]).matches(text, text)) <= 1
+
+
+@pytest.mark.parametrize("name", labelled.SETS)
+def test_the_labelled_sets_keep_their_scores(name):
+    counts = labelled.verdicts(name)
+    assert labelled.agreement_on(Relation.DUPLICATE, counts).f1 >= 0.7
+    assert labelled.agreement_on(Relation.CONFLICT, counts).f1 >= 0.7
+    assert counts["conflict", Relation.DUPLICATE] <= 2

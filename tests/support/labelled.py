@@ -1,0 +1,86 @@
+"""Scores for grouping and rule comparison on the model-labelled sets. The benchmarks use these too."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from math import comb
+from pathlib import Path
+
+from engrain.core.model import KnownRule, Observation, Relation, Type
+from engrain.worker.consolidate.compare import RuleIndex
+
+_TOP = Path(__file__).parents[1] / "data/labelled"
+SETS = {"first": _TOP, "second": _TOP / "second", "third": _TOP / "third"}
+
+
+@dataclass(frozen=True)
+class Agreement:
+    hits: int
+    found: int
+    wanted: int
+
+    @property
+    def precision(self):
+        return self.hits / max(self.found, 1)
+
+    @property
+    def recall(self):
+        return self.hits / max(self.wanted, 1)
+
+    @property
+    def f1(self):
+        return 2 * self.hits / max(self.found + self.wanted, 1)
+
+
+def _rows(name, file):
+    return [json.loads(line) for line in (SETS[name] / file).read_text(encoding="utf-8").splitlines()]
+
+
+def observations(name):
+    return [
+        Observation(
+            Type(row["type"]),
+            **{field: row.get(field, "") for field in ("text", "command", "error", "resolution")},
+            extra={"lesson": row["lesson"] or row["id"]},
+        )
+        for row in _rows(name, "grouping.jsonl")
+    ]
+
+
+def lesson(observation):
+    return observation.extra["lesson"]
+
+
+def pairwise_agreement(groups):
+    def pairs_in_one_lesson(members):
+        return sum(comb(count, 2) for count in Counter(map(lesson, members)).values())
+
+    return Agreement(
+        hits=sum(map(pairs_in_one_lesson, groups)),
+        found=sum(comb(len(members), 2) for members in groups),
+        wanted=pairs_in_one_lesson([member for members in groups for member in members]),
+    )
+
+
+def opposites_merged(name, groups):
+    opposites = json.loads((SETS[name] / "opposites.json").read_text())
+    return sum(any(set(pair) <= set(map(lesson, members)) for members in groups) for pair in opposites)
+
+
+def verdicts(name):
+    """How often each (label, verdict) occurs, with every pair's second rule in one file."""
+    rows = _rows(name, "pairs.jsonl")
+    index = RuleIndex([KnownRule(text) for text in sorted({row["b"] for row in rows})])
+    counts = Counter()
+    for row in rows:
+        said = [match.relation for match in index.matches(row["a"]) if match.rule.text == row["b"]]
+        counts[row["relation"], said[0] if said else Relation.RELATED] += 1
+    return counts
+
+
+def agreement_on(relation, counts):
+    return Agreement(
+        hits=counts[relation.value, relation],
+        found=sum(count for (_, verdict), count in counts.items() if verdict is relation),
+        wanted=sum(count for (label, _), count in counts.items() if label == relation.value),
+    )
