@@ -62,6 +62,7 @@ def test_a_rule_is_rebuilt_from_the_parts_of_a_prompt(prompt, rule):
     [
         "why is there a lock file?",
         "leave that for later",
+        "no reply, but do open a ticket",
         "use the logger",
         "日付は必ずISO形式で書く",
         "always wrap the calls in a transaction wh…",
@@ -146,6 +147,8 @@ def test_a_story_is_not_a_rule():
             "Set `GOCACHE=.cache` when running `go build`",
         ),
         ("jest --watch=no a", "unknown option --watch", "jest a", "Do not pass `--watch=no` to `jest`"),
+        ("timeout 5 ./app", "timeout: command not found", "./app", "without the wrapper `timeout`"),
+        ("find . -name *.go", "no matches found", "find . -name '*.go'", "Quote arguments such as `'*.go'`"),
         ("mvn verify", "no profile is active", "mvn verify -Plocal", "add `-Plocal`"),
         ("make docs", "No rule to make target", "cd site && make docs", "Run `make docs` from `site`"),
         ("mix test", "dependency is not available", "mix deps.get && mix test", "run `mix deps.get`"),

@@ -16,7 +16,8 @@ _OPENERS = (
     r"|we (?:should|must|need to|have to))\b[,:]? ?)++"
 )
 _FILLER = (
-    r"(?i),? (?:please|pls|thanks|again|ever|anymore|any more|from (?:now|here) on|going forward|in general"
+    r"(?i)^if (?:it's not too much trouble|you don'?t mind|you do not mind|possible),"
+    r"|,? (?:please|pls|thanks|again|ever|anymore|any more|from (?:now|here) on|going forward|in general"
     r"|every time|ffs|lol|here|everywhere|instead)(?=[,.;!?]| please|$)"
     r"|,? (?:here |everywhere )?(?:in|for|on) this (?:repo|repository|project|codebase|one|box|machine)\b"
     r"| (?:fucking|damn|bloody|stupid|freaking)\b| please\b"

@@ -40,7 +40,7 @@ _CONTRAST = (
 _POINTS_AT_SESSION = (
     r"(?i)\b(?:this|these|those|here|yet|today|for now|for later|the other|the last|my|mine|i|we|our|us"
     r"|whatever|stuff|the rest|the answer|the result|afterwards)\b|\b(?:that|one)$"
-    r"|^\S++ (?:that|it|them)\b|\b(?:for|in|to|of|on|with|like) that\b|https?://"
+    r"|^\S++ (?:that|it|them)\b|\b(?:for|in|to|of|on|with|like) that\b|https?://|, but (?!not)"
 )
 _PLACED = (
     r"(?i)(?P<what>.{2,60}?) (?:always |should |must )?(?:(?P<through>go(?:es)? (?:through|via))"

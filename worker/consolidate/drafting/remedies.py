@@ -23,6 +23,7 @@ _RUNNER = (
 )
 _PARTICULAR = r"\b(?=[a-f]*\d)[0-9a-f]{6,40}\b|\d{3}|\w/\w|…"
 _AFTERWORD = r"(?:,| &)? (?:and |then ){1,2}(?:re-?ran|retried|tried again)\b.*|, (?:it|which|that) [\w ]++$"
+_NOT_FOUND = r"command not found|: not found"
 _LONGEST_COMMAND = 120
 _LONGEST_RESOLUTION = 1000
 
@@ -146,18 +147,25 @@ def _change(failed: Step, retry: Step, error: str) -> Remedy | None:
     edits = [
         edit for edit in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if edit[0] != "equal"
     ]
+    if old[0] not in new and new[0] in old[1:] and regex(_NOT_FOUND).search(error):
+        return Remedy(f"no {old[0]}", f"run commands without the wrapper {code(old[0])}", habit=True)
     if edits and edits[0][1] == 0:
         return _other_program(old, new, variables)
     name = code(head(failed))
     if variables:
         names = " ".join(variable.partition("=")[0] for variable in variables)
         return Remedy(names, f"set {code(' '.join(variables))} when running {name}", habit=True)
+    quoted = {_unquoted(word): word for word in new if word not in old and word != _unquoted(word)}
+    if bare := next((word for word in old if word in quoted), ""):
+        return Remedy("quote", f"quote arguments such as {code(quoted[bare])} for {code(old[0])}", habit=True)
     for _, old_start, old_end, new_start, new_end in edits:
         dropped, added = old[old_start:old_end], new[new_start:new_end]
         was, now = " ".join(dropped), " ".join(added)
         if old_start == 1 and dropped and added and _is_word(dropped[0]):
             return _replacement(f"{old[0]} {was}", f"{old[0]} {now}")
         if dropped and any(word.partition("=")[0].strip("-'\"") in error for word in dropped):
+            if not added and regex(r"[*?\[]").search(was):  # The shell took it for a pattern of its own.
+                return None
             if not added:
                 return Remedy(f"no {dropped[0]}", f"do not pass {code(dropped[0])} to {name}", habit=True)
             return Remedy(f"{was} {now}", f"pass {code(now)} to {name} instead of {code(was)}", habit=True)
@@ -169,6 +177,10 @@ def _change(failed: Step, retry: Step, error: str) -> Remedy | None:
         ):  # An option lacked its value.
             return _replacement(f"{old[0]} {old[old_start - 1]}", f"{old[0]} {old[old_start - 1]} {now}")
     return None
+
+
+def _unquoted(word: str) -> str:
+    return word.replace("'", "").replace('"', "")
 
 
 def _other_program(old: Sequence[str], new: Sequence[str], variables: Sequence[str]) -> Remedy | None:

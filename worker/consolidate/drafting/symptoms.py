@@ -71,7 +71,7 @@ def _key(word: str) -> str:
 
 
 def _trimmed(words: Sequence[str]) -> str:
-    text = regex(r"[.;?] |… (?=[A-Z][a-z])| \(|, (?:run|try|please) ").split(
+    text = regex(r"[.;?] | … (?=[A-Z][a-z])| \(|, (?:run|try|please) ").split(
         regex(_PREAMBLE).sub("", " ".join(words))
     )[0]
     if len(text) > _LONGEST:
