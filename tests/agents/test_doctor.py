@@ -132,6 +132,7 @@ def test_codex_must_trust_the_hooks_as_they_are_now(engrain, home):
     [
         ({"AGENTS.md": RULE, "CLAUDE.md": "Hi"}, "problem", "CLAUDE.md hides it"),
         ({"AGENTS.md": RULE, ".claude/CLAUDE.md": "Hi"}, "problem", "`@../AGENTS.md`"),
+        ({"AGENTS.md": RULE, "../CLAUDE.md": "Hi"}, "problem", "Create CLAUDE.md here"),
         ({"AGENTS.md": "Hi", "CLAUDE.local.md": "Hi"}, "note", "CLAUDE.local.md hides it"),
         ({"AGENTS.md": RULE, "CLAUDE.md": "Hi", ".claude/rules/engrain.md": RULE}, "note", "hides it"),
         ({"AGENTS.md": RULE, "CLAUDE.md": "See @AGENTS.md"}, "ok", "loads CLAUDE.md, AGENTS.md"),
@@ -141,7 +142,7 @@ def test_codex_must_trust_the_hooks_as_they_are_now(engrain, home):
         ({"AGENTS.md": RULE, ".codex/config.toml": "project_doc_max_bytes = 9"}, "problem", "9 bytes"),
         (
             {"GEMINI.md": RULE, ".gemini/settings.json": '{"context": {"fileName": "NOTES.md"}}'},
-            "problem",
+            "note",
             "context.fileName",
         ),
         (

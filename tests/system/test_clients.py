@@ -137,6 +137,7 @@ def test_doctor_agrees_with_codex_about_trust(engrain, client, home):
     ("client", "path", "content", "cure"),
     [
         ("claude", "CLAUDE.md", "Be brief.\n", "Be brief.\n@AGENTS.md\n"),
+        ("claude", "../CLAUDE.md", "Be brief.\n", None),
         ("codex", "AGENTS.override.md", "Be brief.\n", None),
         ("codex", "AGENTS.md", "Be brief.\n\n" * 4000, None),
         ("gemini", "GEMINI.md", "Be brief.\n", "Be brief.\n@./AGENTS.md\n"),

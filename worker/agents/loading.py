@@ -19,6 +19,7 @@ from engrain.worker.targets.markdown import front_matter_end
 
 _AREA = "rule files"
 _CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+_INHERITED = ("CLAUDE.md", "CLAUDE.local.md")  # From the folders above a project.
 _CLAUDE_MOST_BYTES = 4 << 20
 _CODEX_MOST_BYTES = 32 << 10
 _IMPORTS_AGENTS_MD = re.compile(r"(?<!\S)@(?:\.\.?/)?AGENTS\.md\b")
@@ -33,6 +34,7 @@ class Load:
     path: Path
     fault: str = ""  # Why it is not loaded, or not whole.
     fix: str = ""
+    caveat: str = ""  # It is loaded, though not by every version.
     loaded_bytes: int = 0  # How much of it arrives despite the fault.
 
 
@@ -55,6 +57,9 @@ def _findings(project: Project, title: str, loads: list[Load]) -> Iterator[Findi
     if whole := [name(load) for load in loads if not load.fault]:
         listed = ", ".join(whole) if len(whole) < 5 else plural(len(whole), "rule file")
         yield Finding(_AREA, "ok", f"{project.name}: {title} loads {listed}.")
+    yield from (
+        Finding(_AREA, "note", f"{project.name}: {one.caveat}", one.fix) for one in loads if one.caveat
+    )
     if faulty := [load for load in loads if load.fault]:
         arriving = {
             i for load in loads for i in _rule_ids(load.path, load.loaded_bytes if load.fault else None)
@@ -81,6 +86,8 @@ def _claude(root: Path) -> Iterator[Load]:
             hider = own[0].relative_to(root)
             line = "@" + "../" * len(hider.parent.parts) + shared.name
             yield Load(shared, f": {hider} hides it", f"Add the line `{line}` to {hider}.")
+        elif not own and (above := [p for top in root.parents for p in _files(top, *_INHERITED)]):
+            yield Load(shared, f": {above[0]} hides it", "Create CLAUDE.md here with the line `@AGENTS.md`.")
         elif own or claude.found:
             yield Load(shared)
 
@@ -94,7 +101,7 @@ def _codex(root: Path) -> Iterator[Load]:
     limit = chosen if isinstance(chosen, int) else _CODEX_MOST_BYTES
     if files[0].stat().st_size > limit:
         fix = f"Shorten it (`engrain prune` helps), or raise `project_doc_max_bytes` in {codex.servers_file}."
-        yield Load(files[0], f" past its size limit of {limit:,} bytes", fix, limit)
+        yield Load(files[0], f" past its size limit of {limit:,} bytes", fix, loaded_bytes=limit)
     else:
         yield Load(files[0])
     for replaced in files[1:]:
@@ -109,7 +116,9 @@ def _gemini(root: Path) -> Iterator[Load]:
     for own in _files(root, "GEMINI.md"):
         if not any(_is_same(own, path) for path in read):
             fix = f'Add "GEMINI.md" to `context.fileName` in {settings_file}.'
-            yield Load(own, ": `context.fileName` leaves it out", fix)
+            caveat = "`context.fileName` leaves out GEMINI.md, which older versions of Gemini CLI may skip."
+            read.append(own)
+            yield Load(own, fix=fix, caveat=caveat)
     if (root / ".gemini").is_dir() or read:
         for shared in _files(root, "AGENTS.md"):
             if not any(_includes(path, shared) for path in read):
