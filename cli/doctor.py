@@ -156,7 +156,10 @@ def _notifications(db: Database, settings: Settings) -> Iterator[Finding]:
 
 def _projects(db: Database, named: Path | None) -> list[Project]:
     """The current project or, outside one, all that are enabled."""
-    folder = Path(os.path.realpath(os.path.expanduser(named or ".")))
+    try:
+        folder = Path(os.path.realpath(os.path.expanduser(named or ".")))
+    except FileNotFoundError:  # The current folder was deleted.
+        folder = Path("/")
     if project := find_project(db, folder):
         return [project]
     if named and not folder.is_dir():

@@ -82,6 +82,13 @@ def test_outside_a_project_every_enabled_one_is_checked(engrain, repo, home):
     assert "engrain disable" in engrain("doctor", code=3).out
 
 
+def test_it_works_in_a_folder_that_was_deleted(engrain, tmp_path):
+    (tmp_path / "gone").mkdir()
+    os.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    assert "No project is enabled" in engrain("doctor").out
+
+
 def test_a_hook_whose_program_is_gone_is_a_problem_that_connecting_cures(engrain, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(entries, "installed", lambda program: f"/gone/{program}")
