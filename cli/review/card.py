@@ -72,7 +72,8 @@ def deal(context: Context, candidate: Candidate, choices: Choices) -> Card:
         return replace(card, obstacle=str(error))
 
 
-def draw(context: Context, card: Card) -> Group:
+def draw(context: Context, card: Card, *, airy: bool = True) -> Group:
+    gap: list[render.Row] = [("", "")] * airy
     candidate, approval, root = card.candidate, card.approval, context.project.path
     matches = approval.matches if approval else candidate.matches
     certain = [match for match in matches if match.relation is not Relation.RELATED]
@@ -80,9 +81,9 @@ def draw(context: Context, card: Card) -> Group:
         *_rule_rows(card),
         *render.match_rows((certain or matches[:1])[:_MATCHES], root),
         *render.concern_rows(approval.sensitive if approval else candidate.draft.sensitive),
-        ("", ""),
+        *gap,
         *(row for example in _examples(card.evidence) for row in _example_rows(example, context.now)),
-        ("", ""),
+        *gap,
         ("Target", _target(context, card)),
     ]
     if approval:
@@ -92,7 +93,9 @@ def draw(context: Context, card: Card) -> Group:
         rows.append((Text("Cannot", "bold red"), render.text(card.obstacle)))
     title = approval.rule.title if approval else candidate.draft.title
     diff = [render.diff(approval.plan.edits, root)] if approval and approval.plan.edits else []
-    return Group(render.line(title, "bold"), _figures(card, context.now), "", render.labelled(rows, 9), *diff)
+    return Group(
+        render.line(title, "bold"), _figures(card, context.now), render.labelled(gap + rows, 9), *diff
+    )
 
 
 def _example_rows(observation: Observation, now: datetime) -> list[render.Row]:

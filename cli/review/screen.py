@@ -22,6 +22,7 @@ from engrain.worker.decisions.queues import plan_dismissal
 from engrain.worker.decisions.undo import plan_undo, undo
 from engrain.worker.targets import PERSONAL
 
+_LINES_AROUND_A_CARD = 4
 _HELP = {
     "a": ("approve", "write exactly the diff shown"),
     "o": ("override", "write it despite the conflict, and retire our rule that it contradicts"),
@@ -78,11 +79,19 @@ class Screen:
             self._revisit(candidate)
             return
         card = deal(self.context, candidate, self._choices.get(candidate_id, Choices()))
-        console().print(draw(self.context, card), "")
+        self._show(card)
         keys = self._keys(card)
         while (key := prompts.choose({key: _HELP[key][0] for key in keys}, on_end="q")) == "?":
             console().print(render.labelled((f"{key} {_HELP[key][0]}", _HELP[key][1]) for key in keys))
         self._act(key, card)
+
+    def _show(self, card: Card) -> None:
+        """Blank lines give way where they would push the title off a small screen."""
+        out, drawn = console(), draw(self.context, card)
+        if len(out.render_lines(drawn)) + _LINES_AROUND_A_CARD <= out.height:
+            out.print(drawn, "")
+        else:
+            out.print(draw(self.context, card, airy=False))
 
     def _keys(self, card: Card) -> str:
         approval = card.approval

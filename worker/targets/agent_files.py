@@ -18,9 +18,7 @@ from engrain.worker.targets.markdown import front_matter_end
 
 MOST_LOADED_RULES = 30
 _MAX_RULE_FILE_BYTES = 4 << 20
-_HEADING = (
-    "# Rules learned in this project\n\n<!-- Approved with engrain. Edit or remove any block by hand. -->\n"
-)
+_HEADING = "# Rules approved with engrain\n"
 _SCOPE = re.compile(r"^(?:paths|globs|applyTo):(.*(?:\n[ \t]*+- .*)*+)", re.MULTILINE)
 # Claude and Gemini replace "@some/file" with that file's content, except inside code.
 _CODE_OR_IMPORT = re.compile(r"`[^`]*+`|(?<!\S)(@[\w~./][^\s`]*[\w/])")
