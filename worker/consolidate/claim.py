@@ -30,7 +30,7 @@ _NEGATION = re.compile(r"\b(?:never|do not|don'?t|must not|should not|mustn'?t|s
 _PADDING = re.compile(
     r"\b(?:from now on|going forward|(?:remember|make sure)(?: that| to)?|always|please|the|an?(?= ))\b"
 )
-_WORDING = re.compile(r"(?:(?<!\w)--?)?\w++[+#]*+|[<>=]")
+_WORDING = re.compile(r"(?:(?<!\w)--?)?\w++[+#]*+|[<>=]|!(?==)")
 
 
 @dataclass(slots=True)

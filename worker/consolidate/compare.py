@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from engrain.core.model import KnownRule, Match, Relation
 from engrain.worker.consolidate.claim import Claim, claim, claims, forbids_all, wording
@@ -28,6 +29,7 @@ class RuleIndex:
         self._wanting: dict[str, set[int]] = defaultdict(set)
         self._avoiding: dict[str, set[int]] = defaultdict(set)
         self._whole: dict[str, list[int]] = defaultdict(list)
+        self._claim = lru_cache(maxsize=1 << 13)(claim)  # Titles are read only when one is nearly matched.
         self._titles = [keywords(rule.title) for rule in rules]
         self._by_title_word: dict[str, list[int]] = defaultdict(list)
         for number, rule in enumerate(rules):
@@ -111,7 +113,7 @@ class RuleIndex:
         """The rules whose title overlaps the text or its title by the keyword rule, and does not disagree."""
         for own in (text, title) if self._by_title_word else ():
             for number in self._titled_like(keywords(own)):
-                heading, ours = claim(self._rules[number].title), claim(own)
+                heading, ours = self._claim(self._rules[number].title), self._claim(own)
                 if not differ_in_a_name(ours, heading) and not any(
                     may_disagree(sentence, heading) for sentence in (ours, *sentences)
                 ):
@@ -121,7 +123,8 @@ class RuleIndex:
         lists = sorted((self._by_title_word.get(word, []) for word in words), key=len)
         # A title that overlaps enough must have one of the rarest words.
         near = {number for held in lists[: len(words) - int(len(words) * KEYWORD_OVERLAP)] for number in held}
-        scores = {number: overlap(words, self._titles[number]) for number in near}
+        enough, titles = len(words) * KEYWORD_OVERLAP, self._titles
+        scores = {n: overlap(words, titles[n]) for n in near if len(words & titles[n]) > enough}
         alike = sorted((-score, number) for number, score in scores.items() if score > KEYWORD_OVERLAP)
         return [number for _, number in alike[:PATIENCE]]
 

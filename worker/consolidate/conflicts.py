@@ -29,12 +29,12 @@ def _weight(terms: Phrase | set[str]) -> float:
 
 def _forbids(a: Claim, b: Claim) -> bool:
     """Whether `b` asks for all of something that `a` avoids, in a scope that they may share."""
-    phrases = [phrase for phrase in a.stance.avoided if phrase[0] in b.own]
-    if not phrases:
+    if not a.stance.avoided:
         return False
     if contradicted(a.stance, b.stance) and contradicted(b.stance, a.stance):
         return True
-    if alone(a.stance.scope, b) and alone(b.stance.scope, a):
+    phrases = [phrase for phrase in a.stance.avoided if phrase[0] in b.own]
+    if not phrases or (alone(a.stance.scope, b) and alone(b.stance.scope, a)):
         return False
     return any(_asks_for(b, phrase, a) for phrase in phrases)
 

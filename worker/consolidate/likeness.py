@@ -32,6 +32,7 @@ WEIGHTS = Clues(-0.8, 3.4, 16.3, 1.8, 3.1, 9.2, -8.4, -1.7, -1.5)
 SURELY_ALIKE = 0.75  # A cosine that no crowd outweighs.
 MOST_SHARED, MOST_CROWDED = 0.5, 0.7  # The fit has seen no more than this.
 LEAST_CROWDED = 0.25  # A queue too small to show a crowd has near misses all the same.
+SHORT = 14  # Words.
 TEMPLATE_USES = 4  # A wording that this many others fill in differently is a template.
 
 
@@ -61,7 +62,7 @@ class Likeness:
         if one.signature and one.signature == other.signature:
             return 1.0
         clues = self.clues(a, b)
-        chance = logistic(WEIGHTS, clues) if clues.best_term else 0.0
+        chance = logistic(WEIGHTS, _for_length(clues, one, other)) if clues.best_term else 0.0
         if clues.cosine >= SURELY_ALIKE and clues.other_terms:
             return max(chance, 0.9)
         return 0.0 if chance > 0.1 and clues.cosine < 0.5 and only_touch(one, other) else chance
@@ -87,6 +88,14 @@ class Likeness:
             failures == 1,
             failures == 2,
         )
+
+
+def _for_length(clues: Clues, a: Profile, b: Profile) -> Clues:
+    """Long notes from one project share its jargon by chance. The fit has seen only short ones."""
+    share = (SHORT / max(min(len(a.wording), len(b.wording)), SHORT)) ** 1.5
+    if share == 1:
+        return clues
+    return clues._replace(other_terms=clues.other_terms * share, avoided=clues.avoided * share)
 
 
 def _best_term(parts: Mapping[str, float]) -> float:

@@ -14,7 +14,7 @@ from engrain.worker.consolidate.profile import Profile
 from engrain.worker.consolidate.stance import Stance, opposed
 from engrain.worker.consolidate.vectors import normalise
 
-THRESHOLD = 0.4  # The mean chance, over pairs of their members, at which two sets join.
+THRESHOLD = 0.45  # The mean chance, over pairs of their members, at which two sets join.
 SAMPLE = 5  # A larger set is judged by this many of its members.
 TEMPLATE_SHARE = 0.3  # Sets stay apart if this share of their pairs fill one blank differently.
 LARGE, THINNED = 6, 2  # A set with this many wordings is a crowd; this many are left when it is thinned.

@@ -20,12 +20,13 @@ _MISSING_THING = re.compile(
     r"(?:no module named|cannot find (?:module|package|crate)(?: for)?|no package called|missing script:|"
     r"no such (?:module|table|column|service)|no such file or directory[:,](?: open)?|cannot access|"
     r"(?:can't|cannot|could not|unable to) (?:resolve|locate package|open file)|cannot load such file --|"
-    r"no rule to make target|(?:unknown|unrecognized|unexpected|invalid|no such) "
+    r"script not found|set for command|illegal option --|no rule to make target|"
+    r"(?:unknown|unrecognized|unexpected|invalid|no such) "
     rf"(?:(?:sub)?command|option|flag|argument|choice|switch)s?:?):? {_NAME}|"
     rf"(?<![\w./+-]){_NAME}(?:: no such file|: permission denied| is not (?:defined|set|installed))",
     re.IGNORECASE,
 )
-_MAY_NAME_A_THING = re.compile(r"no |not |n't |unable|missing|unknown|unrec|unexp|invalid|denied")
+_MAY_NAME_A_THING = re.compile(r"no |not |n't |unable|missing|unknown|unrec|unexp|invalid|illegal|denied")
 # Stack frames, the exit status and the shell's name.
 _NOISE = re.compile(
     r"^[ \t]*+(?:at \S.*|File \".*|Traceback .*|(?:error: )?exit (?:code|status):? \d+\.?)$|"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import pairwise
 
 from engrain.worker.consolidate import cues
 from engrain.worker.consolidate.stance import Phrase, Stance
@@ -20,6 +21,8 @@ class Statement:
 
 def read(text: str) -> Statement:
     found = tokens(cues.with_plain_cues(text[:LONGEST]))
+    if _contrasts_numbers(found):
+        found = [t._replace(term=t.number, weight=ORDINARY) if t.number else t for t in found]
     said = {token.word for token in found}
     parser = _Parser(has_directive=not said.isdisjoint(cues.DIRECTIVE))
     start = 0
@@ -29,6 +32,16 @@ def read(text: str) -> Statement:
                 parser.read_clause(found[start:at], token.word)
             start = at + 1
     return Statement(parser.kept, weigh(parser.kept), parser.stance(not said.isdisjoint(cues.DESCRIBES)))
+
+
+def _contrasts_numbers(found: list[Token]) -> bool:
+    """In "Node 20, not 22" the numbers are the point. Elsewhere they tend to vary within one lesson."""
+    places = [at for at, token in enumerate(found) if token.number and at]
+    for first, second in pairwise(places):
+        cue = second - 2 if found[second - 1].word == found[first - 1].word else second - 1
+        if cue > first and found[cue].word in ("not", "avoid", "never", "over"):
+            return True
+    return False
 
 
 class _Role(Enum):
@@ -172,7 +185,10 @@ class _Parser:
             return
         if self.role is _Role.WANTED:
             # In "not npm, npm is slow" the second mention is no change of heart.
-            if not any(len(phrase) == 1 and phrase[0].term == token.term for phrase in self.avoided):
+            if not any(
+                len(phrase) == 1 and phrase[0].stem == token.stem and phrase[0].term == token.term
+                for phrase in self.avoided
+            ):
                 self.wanted.append(token)
         elif self.role is _Role.SCOPE:
             self.scope.append(token)
@@ -183,7 +199,17 @@ class _Parser:
         elif self.role is _Role.COMPLAINT and token.term in thesaurus().rivals:
             self.avoided.append([token])
 
+    def _tell_synonyms_apart(self) -> None:
+        """In "main, not master" both sides are one term, so each gains a term for its spelling."""
+        for phrase in self.avoided:
+            if len(phrase) == 1:
+                twins = [t for t in self.wanted if t.term == phrase[0].term and t.stem != phrase[0].stem]
+                if twins:
+                    self.wanted.append(twins[0]._replace(term=f"={twins[0].stem}"))
+                    phrase.append(phrase[0]._replace(term=f"={phrase[0].stem}"))
+
     def stance(self, describes: bool) -> Stance:
+        self._tell_synonyms_apart()
         wanted = _terms(self.wanted)
         # "Default exports, not named exports" is not against exports.
         phrases = ([token for token in phrase if token.term not in wanted] for phrase in self.avoided)

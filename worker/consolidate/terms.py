@@ -13,7 +13,7 @@ UNSPACED_PAIR = 0.7
 
 _TOKEN = re.compile(
     rf"(?:(?<![\w-])(?:--?|\.{{0,2}}/|[.@]))?{LETTER}++(?:(?:[./:@'-]|_{{1,2}}|::){LETTER}++)*+(?:\+\+|\+\d|#|\(\))?"
-    rf"|[{UNSPACED}]++|[.,;:!?()\n|—–。、]|(?<= )-(?= )"
+    rf"|[{UNSPACED}]++|(?<= )[!=]==?(?![=\w])|[.,;:!?()\n|—–。、]|(?<= )-(?= )"
 )
 # Small words that are also keywords of a language: in backticks, or with nothing to qualify.
 # A lone capital is a name too.
@@ -79,6 +79,8 @@ def _read(written: str) -> tuple[Token, ...]:
     if "'" in word:  # Don't is the cue dont; we're is we; l'usine is usine.
         word = word.replace("'", "") if word.endswith("n't") else _without_clitic(word)
         written = word
+    if word.endswith("="):  # An operator.
+        return (_token("", word),)
     if _IS_UNSPACED(word):
         return tuple(_token("", pair, share=UNSPACED_PAIR) for pair in words(word))
     if number := _NUMBER.fullmatch(word):
