@@ -144,6 +144,19 @@ OPPOSITES = [
     ("use pnpm not npm", "use npm not pnpm"),
     ("use zorbex instead of quillo for exports", "use quillo instead of zorbex for exports"),
     ("use zorbex not quillo, quillo is slow", "always use quillo"),
+    ("use node 20 not 22", "use node 22 not 20"),
+    ("use python 3.11 instead of python 3.12", "use python 3.12 instead of python 3.11"),
+    ("use python3 not python", "use python not python3"),
+    ("use docker compose, not docker-compose", "use docker-compose, not docker compose"),
+    ("use --force-with-lease, not --force", "use --force, not --force-with-lease"),
+    ("use os.path not pathlib.Path", "use pathlib.Path not os.path"),
+    ("use === instead of ==", "use == instead of ==="),
+    ("use single quotes not double", "use double quotes not single"),
+    ("use map instead of for loops", "use for loops instead of map"),
+    ("use make, not just", "use just, not make"),
+    ("use go rather than rust for the agent", "use rust rather than go for the agent"),
+    ("use master not main", "use main not master"),
+    ("use .yml not .yaml", "use .yaml not .yml"),
     ("prefer zorbex over quillo", "prefer quillo over zorbex"),
     ("replace zorbex with quillo", "replace quillo with zorbex"),
     ("Use: zorbex; Avoid: quillo", "Use: quillo; Avoid: zorbex"),
@@ -209,6 +222,17 @@ def test_different_missing_modules_with_one_cure_are_one_lesson():
     cure = "source .venv/bin/activate"
     errors = [f"ModuleNotFoundError: No module named '{name}'" for name in ("flask", "yaml", "numpy")]
     assert sizes([failed("python run.py", error, cure) for error in errors]) == [3]
+
+
+def test_long_notes_that_share_only_their_project_jargon_stay_apart():
+    assert sizes(
+        said(
+            "The nightly Zorbex ledger export on the staging cluster wrote its checkpoint to a full disk, "
+            "so point the scratch folder at the larger volume before starting another attempt",
+            "A manual Zorbex ledger export on the staging cluster printed no progress because the wrapper "
+            "buffered its output, which made a healthy worker look frozen for twenty minutes",
+        )
+    ) == [1, 1]
 
 
 def test_a_failure_a_correction_and_a_discovery_can_be_one_lesson():
@@ -379,7 +403,7 @@ def test_each_sample_gives_its_lessons_and_nothing_else(sample, project, lessons
 
 
 @pytest.mark.parametrize(
-    ("name", "precision", "f1"), [("first", 0.85, 0.7), ("second", 0.85, 0.7), ("third", 0.75, 0.62)]
+    ("name", "precision", "f1"), [("first", 0.85, 0.7), ("second", 0.85, 0.7), ("third", 0.8, 0.62)]
 )
 def test_the_labelled_sets_keep_their_scores(name, precision, f1):
     groups = group(labelled.observations(name))
