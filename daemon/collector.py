@@ -118,6 +118,8 @@ class Collector:
                 project = followed.project = remember_worktrees(self._db, project)
             # Watching comes first, so that whatever the read misses raises an event.
             self._watch(followed, [source.name for source in sources])
+            if self._runner.is_working_on(project.id):  # Draining would wait for the worker; it follows it.
+                project = replace(project, drain=False)
             read = jobs.collect(self._db, project, settings, sources=sources, budget=BUDGET_BYTES)
         except BusyError:
             self._plan(self._routine, project.id, names, _BUSY_SECONDS)

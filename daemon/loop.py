@@ -24,7 +24,6 @@ from engrain.daemon.timers import Tick, Timers
 from engrain.daemon.upgrade import RunningCode
 from engrain.daemon.wakeup import Wakeup
 from engrain.daemon.watcher import Watcher
-from engrain.daemon.worker import Work
 from engrain.db import projects
 from engrain.db.engine import Database
 
@@ -91,7 +90,7 @@ class Daemon:
             self._collector.sweep()
         self._take_changes()
         job = self._runner.finished()
-        if job and job.work is Work.COLLECT:
+        if job:
             self._collector.read_again(job.project_id)
         if ticks or job or time.monotonic() >= min(self._refresh_at, self._refresh_again_at):
             if schema_revision(self._db) != self._revision:

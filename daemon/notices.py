@@ -39,7 +39,7 @@ def summary_notice(every: Sequence[News], best: Candidate, terminal: str) -> Not
     title = f"{plural(sum(news.ready for news in every), 'candidate')} to review in {len(every)} projects"
     names = _plain(", ".join(f"{news.project.name} ({news.ready})" for news in every), 120)
     line = f"{'Keeps being broken: ' if best.rule_id else ''}{_plain(best.draft.title, 120)}"
-    return Notice(title, f"{line}\n{names}\nRun in each: engrain review", None, terminal)
+    return Notice(title, f"{line}\n{names}\nRun: engrain review", None, terminal)
 
 
 def _plain(text: str, limit: int) -> str:

@@ -97,10 +97,13 @@ class Runner:
                 self._problems.set(job.project_id, job.work)
 
     def cancel(self, project_id: int) -> None:
-        if self._worker and self._worker.job.project_id == project_id:
+        if self.is_working_on(project_id):
             self.close()
         for work in Work:
             self.withdraw(Job(work, project_id))
+
+    def is_working_on(self, project_id: int) -> bool:
+        return self._worker is not None and self._worker.job.project_id == project_id
 
     def retry_now(self) -> None:
         for backoff in self._backoffs.values():

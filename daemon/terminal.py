@@ -33,8 +33,8 @@ _TERMINALS = {
     "urxvt": ["-e"],
     "xterm": ["-e"],
 }
-# The window would close before the review's summary, or an error, could be read.
-_THEN_WAIT = '"$@"; printf "\\nPress Enter to close. "; read -r _'
+# It starts outside any project. The window would close before the summary, or an error, could be read.
+_THEN_WAIT = 'cd /; "$@"; printf "\\nPress Enter to close. "; read -r _'
 
 
 def open_review(project: Path | None, chosen_terminal: str) -> None:
@@ -51,7 +51,7 @@ def open_review(project: Path | None, chosen_terminal: str) -> None:
 def macos_click_command(project: Path | None, chosen_terminal: str) -> str:
     """A shell command that opens the review. It needs no Automation permission, as AppleScript would."""
     script = private_dir(Path(paths.data_dir(), "review")) / f"{digest(str(project), 12)}.command"
-    content = f"#!/bin/sh\nexec {shlex.join(_review_command(project))}\n"
+    content = f"#!/bin/sh\ncd /\nexec {shlex.join(_review_command(project))}\n"
     write_atomically(script, os.fsencode(content), new_mode=0o700)
     return shlex.join(["/usr/bin/open", "-a", chosen_terminal or "Terminal", str(script)])
 

@@ -97,7 +97,7 @@ def logs(
 
 def snooze(
     duration: Annotated[
-        str, typer.Argument(metavar="[DURATION]", help="Such as 30m, 2h, 1d or 1w. `off` ends the snooze.")
+        str, typer.Argument(metavar="DURATION", help="Such as 30m, 2h, 1d or 1w. `off` ends the snooze.")
     ] = "1h",
     as_json: JsonOption = False,
 ) -> None:

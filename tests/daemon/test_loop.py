@@ -11,7 +11,7 @@ from engrain.core import clock
 from engrain.core.errors import DamagedError
 from engrain.core.model import Project
 from engrain.core.settings import ConsolidateSettings, Settings
-from engrain.daemon import collector, timers
+from engrain.daemon import collector, runner, timers
 from engrain.daemon.loop import Daemon, Ending
 from engrain.daemon.schedule import Schedule
 from engrain.daemon.state import PROBLEMS
@@ -40,14 +40,14 @@ class NotedRunner:
 @pytest.fixture
 def due(world):
     """The jobs that are due after storing more entries and moving the clock."""
-    runner, project = NotedRunner(), world.enable()
-    schedule = Schedule(world.db, runner)
+    noted, project = NotedRunner(), world.enable()
+    schedule = Schedule(world.db, noted)
 
     def due(entries=(), later=timedelta(), settings=None):
         queue(project, entries)
         jobs.collect(world.db, project, Settings())
         schedule.request_due_jobs(world.enabled(), settings or Settings(), clock.now() + later)
-        return {job.work for job in runner.wanted}
+        return {job.work for job in noted.wanted}
 
     return due
 
@@ -160,6 +160,22 @@ def test_an_append_waits_for_another_reader_and_is_not_lost(world):
             queue(other, failures(1, start=1))
             until(lambda: world.stored(other) == 2)
         until(lambda: world.stored(busy) == 2)
+
+
+def test_draining_does_not_hold_the_daemon_up_while_a_worker_runs(world, monkeypatch):
+    project, entry = world.enable(drain=True), {"type": "error", "command": "make", "exitCode": 2}
+    started, start = [], runner.WorkerProcess
+    monkeypatch.setattr(runner, "WorkerProcess", lambda *a: started.append(start(*a)) or started[-1])
+    capped = project.path / ".specwright/state/learning-queue.jsonl"
+    queue(project, failures(10))
+    with world.daemon_thread():
+        with world.db.lock(f"project-{project.id}"):
+            until(lambda: started)
+            append(capped, [entry | {"timestamp": f"2026-03-15T12:{n:02}:00Z"} for n in range(60)])
+            until(lambda: world.stored(project) == 70)
+            queue(project, failures(1, start=10))
+            until(lambda: world.stored(project) == 71)
+        until(lambda: len(capped.read_text().splitlines()) < 60)
 
 
 def test_bad_projects_are_reported_stop_no_other_and_may_recover(world):

@@ -20,6 +20,8 @@ XTerm*printerAutoClose: true
 XTerm*printAttributes: 0
 XTerm*VT100.translations: #override <Key>F12: print()
 """
+# dunst offers buttons in a menu. This menu picks Review.
+DUNSTRC = "[global]\ndmenu = /usr/bin/grep Review\n"
 
 
 @pytest.fixture(scope="module")
@@ -63,12 +65,15 @@ def notification_state(session):
     return session.status()["notifications"]["state"]
 
 
-@pytest.mark.parametrize("size", ["80x24", "120x40"])
-def test_from_appended_lines_through_a_click_and_a_key_to_a_written_rule(session, shop, size):
+@pytest.mark.parametrize(
+    ("size", "click"), [("80x24", "action"), ("120x40", "context")], ids=["body", "button"]
+)
+def test_from_appended_lines_through_a_click_and_a_key_to_a_written_rule(session, shop, size, click):
     session.append(
         session.environment["ENGRAIN_HOME"] / "config.toml", f'notify.terminal = "xterm -geometry {size}"'
     )
     session.append(session.home / ".Xdefaults", X_RESOURCES)
+    session.append(session.home / ".config/dunst/dunstrc", DUNSTRC)
     session.engrain("service", "install")
     session.start_display()
     session.start_dunst()
@@ -81,7 +86,7 @@ def test_from_appended_lines_through_a_click_and_a_key_to_a_written_rule(session
     session.until(lambda: session.run("dunstctl", "count", "displayed").strip() == "1")
     session.screenshot("notification")
 
-    session.run("dunstctl", "action", "0")
+    session.run("dunstctl", click)
     session.until(lambda: screen_shows(session, "quit"))
     session.run("dunstctl", "close-all")
     session.screenshot(f"review-{size}")
