@@ -109,11 +109,7 @@ def _one_thing_swapped(a: Claim, b: Claim) -> bool:
     ours, theirs = alone(a.own, b), alone(b.own, a)
     if a.own.keys().isdisjoint(b.own):
         return False
-    if (
-        len(a.own) == len(b.own)
-        and len(a.own.keys() - b.own.keys()) == 1
-        and list(a.own)[:-1] == list(b.own)[:-1]
-    ):
+    if len(a.own) > 2 and list(a.own)[:-1] == list(b.own)[:-1] and alone(a.own, b, 0) and alone(b.own, a, 0):
         return True  # Even a slight last word can be the point: "set the log level to warning".
     if any(
         subject & their_subject

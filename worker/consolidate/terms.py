@@ -63,7 +63,7 @@ def weigh(found: list[Token]) -> dict[str, float]:
         if token.term and token.weight > weights.get(token.term, 0):
             weights[token.term] = token.weight
     for term in [term for term in weights if term in broader]:
-        for wider in broader[term]:
+        for wider in sorted(broader[term]):  # Their order breaks ties later, so it must not vary.
             weights.setdefault(wider, BROADER * thesaurus().weight(wider))
     return weights
 
