@@ -28,7 +28,7 @@ class Clues(NamedTuple):
 
 
 # A logistic regression, fitted by benchmarks/fit_likeness.py.
-WEIGHTS = Clues(-0.8, 3.4, 16.3, 1.8, 3.1, 9.2, -8.4, -1.7, -1.5)
+WEIGHTS = Clues(-0.8, 3.5, 16.2, 1.6, 1.8, 9.3, -8.4, -1.7, -1.5)
 SURELY_ALIKE = 0.75  # A cosine that no crowd outweighs.
 MOST_SHARED, MOST_CROWDED = 0.5, 0.7  # The fit has seen no more than this.
 LEAST_CROWDED = 0.25  # A queue too small to show a crowd has near misses all the same.
