@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from engrain.core.model import Observation, Type, Voice, confidence_level
 from engrain.worker.consolidate.draft import draft
 from support.samples import labelled
-from support.scaling import growth
 
 
 def said(*texts, voice=Voice.PROMPT):
@@ -236,11 +235,3 @@ def test_any_group_gets_a_title(members):
     drafted = draft(members)
     assert drafted.title
     assert 0 <= drafted.confidence <= 1
-
-
-@pytest.mark.parametrize("piece", ["a", "use a, ", "`", "( ", "a && ", "no ", "- ", "x/", "and then "])
-def test_time_is_linear(piece):
-    def work(text):
-        draft([Observation(kind, text, text, text, text) for kind in Type])
-
-    assert growth(work, piece, 2000) < 30

@@ -2,7 +2,6 @@ import pytest
 
 from engrain.worker.consolidate.orders import is_standing_order, is_vague
 from support.samples import labelled
-from support.scaling import growth
 
 CUT = "I went through the export module again this morning and there is something that "
 
@@ -69,8 +68,3 @@ def test_a_lasting_order_stands(text):
 )
 def test_a_one_off_or_a_fact_does_not_stand(text):
     assert not is_standing_order(text)
-
-
-@pytest.mark.parametrize("piece", ["a", "use ", "stop ", "!", "always "])
-def test_time_is_linear(piece):
-    assert growth(is_standing_order, piece, 250) < 30

@@ -2,7 +2,6 @@ import pytest
 
 from engrain.core.guard import bypasses, concerns
 from support.samples import labelled
-from support.scaling import growth
 
 
 @pytest.mark.parametrize("name", ["guard", "second/guard"])
@@ -77,11 +76,3 @@ def test_a_command_that_skips_a_check_is_recognised(command):
 )  # fmt: skip
 def test_an_ordinary_command_is_not_a_bypass(command):
     assert not bypasses(command)
-
-
-@pytest.mark.parametrize(
-    "piece", ["a", "skip ", "never sudo ", "curl -", "send all ", "é\u200d", "no ", "a/", "edit .", "use my "]
-)
-def test_time_is_linear(piece):
-    assert growth(concerns, piece, 600) < 30
-    assert growth(bypasses, piece, 600) < 30

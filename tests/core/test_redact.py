@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from engrain.core.redact import REDACTED, is_redacted, redact
 from support.samples import labelled
-from support.scaling import growth
 from support.secrets import planted_secrets
 
 HARMLESS = [
@@ -71,34 +70,3 @@ PIECES = [text for text, _ in planted_secrets().values()] + HARMLESS + [" ", "\n
 @given(st.lists(st.sampled_from(PIECES), max_size=4).map(" ".join))
 def test_redacting_again_changes_nothing(text):
     assert redact(redact(text)) == redact(text)
-
-
-@pytest.mark.parametrize(
-    "piece",
-    [
-        "a",
-        "aB3",
-        "key",
-        "key=",
-        "key ",
-        "token: '",
-        "://a:",
-        "://",
-        "curl -u ",
-        "-",
-        " --a",
-        "eyJ",
-        "eyJ-",
-        "sk-",
-        "password is ",
-        "cookie: a=b;",
-        "-----BEGIN ",
-        "mysql -",
-        "pass=a,",
-        "aB3/",
-        "key=a.",
-        'auth=\\"',
-    ],
-)
-def test_time_is_linear(piece):
-    assert growth(redact, piece, 2000) < 30

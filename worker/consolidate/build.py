@@ -61,6 +61,8 @@ class Builder:
             self._index.matches(candidate.draft.lesson, candidate.draft.title) if self.rulebook.known else []
         )
         matches = tuple(match for match in found if not own or match.rule.id != own)
+        if candidate.draft.model:  # A model's wording is no ground for keeping a candidate out of review.
+            matches = tuple(replace(match, certain=False) for match in matches)
         if own in self.rulebook.rules:
             return replace(candidate, matches=matches)
         twin = next((m.rule for m in matches if m.relation is Relation.DUPLICATE and m.certain), None)

@@ -14,7 +14,11 @@ def commit_files(root: Path, paths: Sequence[Path], message: str) -> None:
     names = "\0".join(f":(literal){path.relative_to(root)}" for path in paths)
     from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
     git(root, "add", "--all", *from_stdin, stdin=names)
-    git(root, "commit", "--quiet", "--only", "--message", message, *from_stdin, stdin=names)
+    try:
+        git(root, "commit", "--quiet", "--only", "--message", message, *from_stdin, stdin=names)
+    except EngrainError as error:
+        git(root, "reset", "--quiet", *from_stdin, stdin=names)
+        raise EngrainError(error.cause, "The files are saved, but not committed.") from None
 
 
 def require_committable(root: Path, paths: Sequence[Path], branch: str) -> None:
