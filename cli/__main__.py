@@ -1,3 +1,3 @@
-from engrain.cli.app import main
+from engrain.cli.app import run
 
-main()
+run()

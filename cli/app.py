@@ -1,5 +1,6 @@
 """The `engrain` command."""
 
+import gc
 import io
 import os
 import sys
@@ -8,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from engrain.cli.resources import OPENED
 from engrain.core.errors import EngrainError, explain
 
 # In the order of `--help`.
@@ -30,12 +32,22 @@ def build_app() -> typer.Typer:
     return app
 
 
+def run() -> None:
+    """The installed command. Collecting garbage during imports and at exit would cost a fifth of its time."""
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
+
+
 def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # An ASCII locale must not make non-English text an error.
             stream.reconfigure(errors="replace")
     try:
-        build_app()(arguments, prog_name="engrain")
+        with OPENED:
+            build_app()(arguments, prog_name="engrain")
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:

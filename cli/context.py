@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engrain.cli.output import note, progress_bar
+from engrain.cli.resources import OPENED
 from engrain.core import clock
 from engrain.core.errors import EngrainError
 from engrain.core.model import Project
@@ -83,6 +84,13 @@ class Context:
 
 
 def open_context(project: Path | None, *, read_only: bool = False, gone_is_fine: bool = False) -> Context:
+    """A context that lasts until the command ends."""
+    context = load_context(project, read_only=read_only, gone_is_fine=gone_is_fine)
+    OPENED.callback(context.db.close)
+    return context
+
+
+def load_context(project: Path | None, *, read_only: bool = False, gone_is_fine: bool = False) -> Context:
     """With `read_only`, nothing on disk is created, migrated or repaired."""
     settings = load_settings()
     clock.now()  # A bad ENGRAIN_NOW is reported before any work starts.

@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from engrain.cli.context import Context, open_context
+from engrain.cli.context import Context, load_context
 from engrain.core import guard
 from engrain.core.errors import EngrainError, explain
 from engrain.core.model import Rule, Scope, State
@@ -83,7 +83,7 @@ def build_server(project: Path | None) -> MCPServer:
 @contextmanager
 def _opened(project: Path | None, *, read_only: bool = False) -> Iterator[Context]:
     try:
-        context = open_context(project, read_only=read_only)
+        context = load_context(project, read_only=read_only)
         with closing(context.db):
             yield context
     except (EngrainError, OSError) as error:

@@ -17,17 +17,10 @@ def open_migrated() -> Database:
     return open_database()  # If the worker failed, this says why.
 
 
-def schema_revision(db: Database) -> str | None:
-    with db.read() as connection:
-        if not connection.exec_driver_sql("PRAGMA table_info(alembic_version)").first():
-            return None
-        return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-
-
 def _is_current(path: Path) -> bool:
     try:
         with closing(Database(path)) as db:
-            return schema_revision(db) == head_revision()
+            return db.revision() == head_revision()
     except FileNotFoundError:
         return False
     except DamagedError as error:

@@ -27,7 +27,7 @@ def engrain_command() -> list[str]:
     for script in (Path(sys.argv[0]), Path(sys.executable).with_name("engrain")):
         if script.name == "engrain" and script.is_file() and os.access(script, os.X_OK):
             return [os.path.abspath(script)]
-    return [sys.executable, "-P", "-c", "from engrain.cli.app import main; main()"]
+    return [sys.executable, "-P", "-m", "engrain.cli"]
 
 
 def become_daemon() -> NoReturn:

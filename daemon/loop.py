@@ -13,7 +13,6 @@ from engrain.core.settings import Settings, load_settings
 from engrain.daemon.announcer import Announcer
 from engrain.daemon.backoff import Backoff
 from engrain.daemon.collector import Collector
-from engrain.daemon.database import schema_revision
 from engrain.daemon.desktop import Desktop
 from engrain.daemon.logs import log
 from engrain.daemon.problems import NO_PROJECT, Problems
@@ -45,7 +44,7 @@ class Daemon:
         self, db: Database, settings: Settings, wakeup: Wakeup, desktop: Desktop, code: RunningCode
     ) -> None:
         self._db, self.settings, self._wakeup, self._code = db, settings, wakeup, code
-        self._revision = schema_revision(db)
+        self._revision = db.revision()
         self._parts = ExitStack()
         self._problems = Problems()
         self._watcher = self._parts.enter_context(closing(Watcher(wakeup.ring)))
@@ -93,7 +92,7 @@ class Daemon:
         if job:
             self._collector.read_again(job.project_id)
         if ticks or job or time.monotonic() >= min(self._refresh_at, self._refresh_again_at):
-            if schema_revision(self._db) != self._revision:
+            if self._db.revision() != self._revision:
                 return Ending.UPGRADED if self._code.has_successor() else Ending.DATABASE_CHANGED
             self._refresh()
         if self._announcer.settle(clock.now()) or time.monotonic() >= self._announce_at:

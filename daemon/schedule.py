@@ -4,22 +4,13 @@ import time
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import func, select
-
 from engrain.core.model import Project
 from engrain.core.settings import Settings
 from engrain.daemon.runner import Job, Runner
 from engrain.daemon.worker import Work
+from engrain.db import observations
 from engrain.db.engine import Database
-from engrain.db.observations import Stage
-from engrain.db.schema import observations, projects
 from engrain.worker import jobs
-
-_NEW_BY_PROJECT = (
-    select(observations.c.project_id, func.count())
-    .where(observations.c.project_id.in_(select(projects.c.id)), observations.c.stage == Stage.NEW)
-    .group_by(observations.c.project_id)
-)
 
 
 class Schedule:
@@ -29,7 +20,7 @@ class Schedule:
 
     def request_due_jobs(self, enabled: Collection[Project], settings: Settings, now: datetime) -> None:
         with self._db.read() as connection:
-            new = dict(connection.execute(_NEW_BY_PROJECT).all())
+            new = observations.new_by_project(connection)
         waiting = ((project.id, project.last_run) for project in enabled if project.id in new)
         self._waiting_since = {key: self._waiting_since.get(key, time.monotonic()) for key in waiting}
         for project in enabled:

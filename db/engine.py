@@ -54,6 +54,12 @@ class Database:
             source.backup(target)
         return copy
 
+    def revision(self) -> str | None:
+        with self.read() as connection:
+            if not connection.exec_driver_sql("PRAGMA table_info(alembic_version)").first():
+                return None
+            return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
     def was_replaced(self) -> bool:
         """Whether the file was deleted or set aside since we opened it."""
         return self.path is not None and (not self.path.exists() or self.path.stat().st_ino != self._inode)
@@ -131,7 +137,7 @@ def open_database() -> Database:
         # locks on the file, so one that exists is never opened here.
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     database = Database(path)
-    if _revision(database) != head_revision():
+    if _known_revision(database) != head_revision():
         with database.lock("migrate"):
             _migrate(database)
     return database
@@ -143,7 +149,7 @@ def open_for_reading() -> Database:
     if not path.exists():
         return open_in_memory()
     database = Database(path, read_only=True)
-    if _revision(database) == head_revision():
+    if _known_revision(database) == head_revision():
         return database
     with closing(database):
         return _migrate(database.scratch_copy())
@@ -162,12 +168,8 @@ def known_revisions() -> list[str]:
     return [file.name[1:5] for file in (_MIGRATIONS / "versions").glob("r[0-9]*.py")]
 
 
-def _revision(database: Database) -> str | None:
-    with database.read() as connection:
-        query = "SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"
-        if not connection.exec_driver_sql(query).first():
-            return None
-        revision: str | None = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+def _known_revision(database: Database) -> str | None:
+    revision = database.revision()
     if revision is not None and revision not in known_revisions():
         raise EngrainError(
             f"The database {database.path} was written by a newer engrain "
@@ -181,7 +183,7 @@ def _migrate(database: Database) -> Database:
     from alembic import command
     from alembic.config import Config
 
-    revision = _revision(database)
+    revision = _known_revision(database)
     if revision == head_revision():
         return database
     with database._driver() as driver:

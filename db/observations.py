@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from engrain.core.model import Observation, Type, Voice
 from engrain.db.batches import batches
-from engrain.db.schema import observations, separations, sessions
+from engrain.db.schema import observations, projects, separations, sessions
 
 
 class Stage(StrEnum):
@@ -70,6 +70,13 @@ def counts(connection: Connection, project_id: int) -> dict[Stage, int]:
 
 def count_new(connection: Connection, project_id: int) -> int:
     return connection.execute(select(func.count()).where(*_in_stages(project_id, [Stage.NEW]))).scalar_one()
+
+
+def new_by_project(connection: Connection) -> dict[int, int]:
+    # Naming the projects lets SQLite use the index, whose first column they are.
+    new = (observations.c.project_id.in_(select(projects.c.id)), observations.c.stage == Stage.NEW)
+    query = select(observations.c.project_id, func.count()).where(*new).group_by(observations.c.project_id)
+    return {row[0]: row[1] for row in connection.execute(query)}
 
 
 def any_pending(connection: Connection, project_id: int, sources: Sequence[str]) -> bool:

@@ -15,7 +15,7 @@ from engrain.worker.ingest import Ingested, OnProgress, ingest
 from engrain.worker.sources import sources_for
 from engrain.worker.sources.base import Source
 
-_LAST_DAILY = "last-daily"
+LAST_DAILY = "last-daily"
 
 
 def finish_interrupted(db: Database) -> None:
@@ -97,7 +97,7 @@ def is_due(project: Project, new: int, settings: Settings, now: datetime) -> boo
 
 def daily_is_due(db: Database, now: datetime) -> bool:
     with db.read() as connection:
-        last: float = facts.get(connection, _LAST_DAILY, 0)
+        last: float = facts.get(connection, LAST_DAILY, 0)
     return abs(now.timestamp() - last) >= 86_400
 
 
@@ -113,7 +113,7 @@ def run_daily(db: Database, settings: Settings, now: datetime) -> None:
         with suppress(OSError, EngrainError):  # `status` reports the project; the others go on.
             prune(db, project, settings, now, unattended=True)
     with db.write() as connection:
-        facts.put(connection, _LAST_DAILY, now.timestamp())
+        facts.put(connection, LAST_DAILY, now.timestamp())
 
 
 def _rotate(db: Database, project: Project, source: Source) -> None:

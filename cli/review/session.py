@@ -17,6 +17,7 @@ from engrain.cli.views import Json
 from engrain.core.errors import BusyError, ChangedError
 from engrain.core.model import Candidate, State
 from engrain.core.text import plural
+from engrain.db import candidates
 from engrain.worker.consolidate.fallback import candidates_from_commits
 from engrain.worker.decisions.journal import commit
 from engrain.worker.decisions.queues import plan_documented
@@ -66,6 +67,7 @@ def _review(screen: Screen, everything: bool, limit: int | None, mode: Mode, as_
     elif context.db.path is None or not is_interactive():
         _show(context, listed)
     else:
+        _count_as_announced(context)
         with suppress(KeyboardInterrupt):
             _decide(screen, listed, mode)
         if documented.candidates:
@@ -88,6 +90,16 @@ def _review(screen: Screen, everything: bool, limit: int | None, mode: Mode, as_
     if listed or pending or counts.malformed:
         _print_summary(summary, counts.ready)
     return {}
+
+
+def _count_as_announced(context: Context) -> None:
+    """Someone who is reviewing needs no notification to do so. The one reminder still comes."""
+    with context.db.write() as connection:
+        untold = candidates.unannounced(connection, remind_before=context.now)
+        here = (news for news in untold if news.candidate.project_id == context.project.id)
+        candidates.mark_announced(
+            connection, [news.candidate.id for news in here if not news.notified], context.now
+        )
 
 
 def _to_decide(context: Context, everything: bool) -> list[Candidate]:

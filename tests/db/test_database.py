@@ -1,4 +1,3 @@
-import gc
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -91,7 +90,6 @@ def test_daily_backups_are_kept_a_few_deep(path):
 def test_a_damaged_database_is_set_aside_and_can_be_restored(engrain, path):
     engrain.consolidated(failures())
     daily_job()
-    gc.collect()
     path.write_bytes(b"not a database" * 500)
     assert "engrain restore" in engrain("doctor", code=3).out
     assert "engrain restore" in engrain("status", code=3).out

@@ -1,6 +1,5 @@
 """Whatever fails and whenever the process dies, the state is the one before or the one after."""
 
-import gc
 import json
 import random
 import shutil
@@ -113,7 +112,6 @@ class Scene:
     def __init__(self, engrain, name, saved):
         prepare, self.work = SCENES[name]
         prepare(engrain)
-        gc.collect()  # Closes the connections of in-process commands, before files are copied or we fork.
         self.project, self.saved, self.name = engrain.project, saved, name
         self.folders = [Path(paths.data_dir()), engrain.project]
         for folder in self.folders:

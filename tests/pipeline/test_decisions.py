@@ -302,3 +302,17 @@ def test_eight_shell_writers_lose_no_line_while_the_afc_queue_is_cleaned(engrain
     entries = [json.loads(line) for line in queue.read_text(errors="replace").splitlines()]
     assert sorted((entry["writer"], entry["n"]) for entry in entries if "writer" in entry) == written
     assert sum("excerpt" in entry for entry in entries) == 17 - sum(c["count"] for c in found[:5])
+
+
+def test_a_bullet_under_never_is_read_as_forbidden(engrain, repo):
+    (repo / "CLAUDE.md").write_text("## Never\n- use yarn\n\n## Style\n- use tabs\n")
+    yarn, tabs = engrain.json("check", "Use yarn.", "Use tabs.")
+    assert ([m["text"] for m in yarn["conflicts"]], yarn["duplicates"]) == (["Never: use yarn"], [])
+    assert [match["text"] for match in tabs["duplicates"]] == ["use tabs"]
+
+
+def test_a_commit_that_a_hook_rejects_leaves_nothing_staged(engrain, ids, repo):
+    subprocess.run(["git", "commit", "-qm", "start", "--allow-empty"], check=True)
+    (repo / ".git/hooks/pre-commit").symlink_to(shutil.which("false"))
+    assert "saved, but not committed" in engrain("approve", ids[0], "--branch", "--yes", code=1).err
+    assert subprocess.check_output(["git", "status", "--porcelain"], text=True) == "?? .claude/\n"

@@ -7,6 +7,9 @@ from datetime import timedelta
 import pytest
 
 from engrain.core import paths
+from engrain.core.settings import Settings
+from engrain.db.engine import open_database
+from engrain.worker import jobs
 from support.cli import failures, tree
 from support.samples import SAMPLE_NOW
 from support.transcripts import Claude
@@ -187,3 +190,12 @@ def test_exported_rules_import_elsewhere_once_as_personal_ones(engrain, approved
 def test_one_bad_line_imports_nothing(engrain, line, advice):
     refused = engrain("import", "-", "--yes", stdin=f'{{"text": "Keep it short."}}\n{line}\n', code=1)
     assert (advice in refused.err, engrain.json("rules")) == (True, [])
+
+
+def test_the_daily_job_starts_no_run_before_its_time(engrain, on_day):
+    engrain("enable")
+    engrain.queue(failures(9))
+    engrain("consolidate")
+    with closing(open_database()) as db:
+        jobs.run_daily(db, Settings(), SAMPLE_NOW)
+    assert (engrain.counts()["new"], engrain.counts()["last_run"]) == (9, None)

@@ -70,7 +70,7 @@ class World:
     def __init__(self, folder):
         self.folder, self.db, self.desktop = folder.resolve(), open_database(), NotedDesktop()
         with self.db.write() as connection:
-            facts.put(connection, jobs._LAST_DAILY, clock.now().timestamp())
+            facts.put(connection, jobs.LAST_DAILY, clock.now().timestamp())
 
     def enable(self, name="shop", **options):
         (self.folder / name).mkdir(exist_ok=True)

@@ -24,6 +24,8 @@ from engrain.worker.consolidate.regroup import Change, is_closed, merge_into_one
 # Up to this many observations, a run looks at them all. Beyond, only at the new ones' neighbours.
 LOOK_AT_ALL = 2000
 _SAMPLE = 20
+# A doubtful duplicate of a dismissed lesson is shown rather than hidden.
+_SURELY_DISMISSED = 0.5
 
 
 @dataclass
@@ -161,4 +163,7 @@ def _dismissed_twin(index: RuleIndex, change: Change) -> str | None:
     if not change.candidate or any(member.voice is Voice.REQUEST for member in change.members):
         return None
     matches = index.matches(change.candidate.draft.lesson)
-    return next((match.rule.id for match in matches if match.relation is Relation.DUPLICATE), None)
+    twins = (match for match in matches if match.relation is Relation.DUPLICATE)
+    return next(
+        (twin.rule.id for twin in twins if twin.certain or twin.similarity >= _SURELY_DISMISSED), None
+    )

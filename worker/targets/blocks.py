@@ -14,6 +14,12 @@ from engrain.worker.targets.markdown import (
 )
 
 _OPEN = re.compile(r"<!-- engrain:rule ([\w-]{1,64}) -->")
+_FORBIDS = re.compile(
+    r"\W{0,10}(?:things to |what |you must |please )?(?:never|do not|don['’]?ts?|avoid|not to|forbidden"
+    r"|anti-?patterns?)(?: do| use)?(?: these| this| any of these| the following)?\W{0,6}",
+    re.IGNORECASE,
+)
+_NEGATIVE = re.compile(r"\W{0,4}(?:never|no|do not|don['’]?t|avoid)\b", re.IGNORECASE)
 _CLOSE = "<!-- /engrain:rule -->"
 
 
@@ -61,5 +67,19 @@ def statements(content: str) -> Iterator[tuple[str | None, str]]:
         if text := " ".join(text for _, text in paragraphs(lines[span.start + 1 : span.stop - 1])):
             yield rule_id, from_plain(text)
         lines[span.start : span.stop] = ["\n"] * len(span)
-    for _, text in paragraphs(lines, front_matter_end(lines)):
-        yield None, from_plain(text)
+    forbidden = _forbidden_lines(lines)
+    for index, text in paragraphs(lines, front_matter_end(lines)):
+        if not _FORBIDS.fullmatch(text):
+            reversed_ = index in forbidden and not _NEGATIVE.match(text)
+            yield None, f"Never: {from_plain(text)}" if reversed_ else from_plain(text)
+
+
+def _forbidden_lines(lines: Sequence[str]) -> set[int]:
+    """The bullets under a heading or lead-in such as "Never:". Taken alone, each would say the opposite."""
+    found, forbidding = set(), False
+    for index, line in prose(lines):
+        if line.lstrip().startswith(("- ", "* ", "+ ")) or line[:1].isdigit():
+            found.update([index] if forbidding else [])
+        elif line[:1].strip():
+            forbidding = bool(_FORBIDS.fullmatch(line))
+    return found

@@ -10,7 +10,7 @@ from engrain.db.engine import Database
 from engrain.db.observations import Stage
 from engrain.db.recall_index import forget_old_sessions
 from engrain.worker.decisions import snapshots
-from engrain.worker.jobs import run_consolidation
+from engrain.worker.jobs import is_due, run_consolidation
 from engrain.worker.projects import require_folder
 from engrain.worker.upkeep.relevance import FileHistory
 
@@ -33,7 +33,8 @@ def prune(
     require_folder(project)
     with db.read() as connection:
         ungrouped = observations.count_new(connection, project.id)
-    if ungrouped:  # Only grouping tells which are alone.
+    # Only grouping tells which are alone, but the daily job must not start a run before its time.
+    if ungrouped and (not unattended or is_due(project, ungrouped, settings, now)):
         run_consolidation(db, project, settings)
     with db.lock(f"project-{project.id}", 600):
         pruned = _stale(db, project, settings, now, unattended)
