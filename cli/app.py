@@ -42,6 +42,7 @@ def run() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()  # They may be closed.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # An ASCII locale must not make non-English text an error.
             stream.reconfigure(errors="replace")

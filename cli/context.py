@@ -11,10 +11,11 @@ from engrain.cli.resources import OPENED
 from engrain.core import clock
 from engrain.core.errors import EngrainError
 from engrain.core.model import Project
+from engrain.core.repository import checkout_root, worktrees
 from engrain.core.settings import Settings, load_settings
 from engrain.db import projects
 from engrain.db.engine import Database, open_database, open_for_reading
-from engrain.worker.projects import find_project, require_enabled
+from engrain.worker.projects import find_project, no_project, require_enabled
 
 if TYPE_CHECKING:
     from engrain.worker.ingest import Ingested
@@ -54,8 +55,25 @@ class Context:
         """The current project or, outside one, all."""
         if self.in_project:
             return [self.project]
+        stand_in = no_project(self.db)
         with self.db.read() as connection:
-            return projects.every(connection)
+            return [project for project in projects.every(connection) if project != stand_in]
+
+    @property
+    def project_or_none(self) -> Project:
+        """For commands about rules, since global ones can be managed from anywhere."""
+        return self.project if self.in_project else no_project(self.db)
+
+    @property
+    def rule_holders(self) -> list[Project]:
+        return self.projects or [self.project_or_none]
+
+    @property
+    def root(self) -> Path:
+        """What paths are shown relative to. From a worktree, the main checkout's files show in full."""
+        here = checkout_root(str(self.folder))
+        path = self.project_or_folder.path
+        return Path(here) if here and here in worktrees(str(path)) else path
 
     def enabled_projects(self) -> list[Project]:
         """As `projects`, for commands that read sources."""
@@ -66,7 +84,8 @@ class Context:
         raise EngrainError("No project is enabled yet.", "Run `engrain setup` or `engrain enable` in one.")
 
     def at(self, project: Project) -> "Context":
-        return replace(self, folder=project.path, _found=project)
+        same = project.path == self.project_or_folder.path
+        return replace(self, folder=self.folder if same else project.path, _found=project)
 
     def rehearsal(self) -> "Context":
         """The same, on a copy of the database that is thrown away."""
@@ -95,14 +114,18 @@ def load_context(project: Path | None, *, read_only: bool = False, gone_is_fine:
     settings = load_settings()
     clock.now()  # A bad ENGRAIN_NOW is reported before any work starts.
     folder = Path(os.path.realpath(os.path.expanduser(project) if project else _working_folder()))
-    if not folder.is_dir() and not gone_is_fine:
-        raise EngrainError(f"{folder} is not a folder.", "Give --project the path of a project.")
+    if str(folder).encode(errors="ignore").decode() != str(folder):
+        raise EngrainError(f"The name of {folder} is not valid UTF-8.", "Rename the folder.")
     db = open_for_reading() if read_only else open_database()
     if not read_only:
         from engrain.worker.jobs import finish_interrupted
 
         finish_interrupted(db)
-    return Context(db, settings, folder, project is not None, find_project(db, folder))
+    found = find_project(db, folder)
+    if not folder.is_dir() and not (gone_is_fine and found and found.path == folder):
+        db.close()
+        raise EngrainError(f"{folder} is not a folder.", "Give --project the path of a project.")
+    return Context(db, settings, folder, project is not None, found)
 
 
 def _working_folder() -> str:

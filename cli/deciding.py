@@ -9,7 +9,7 @@ from engrain.cli.context import Context
 from engrain.cli.output import ask, confirm, console, is_interactive, note, say, short_path
 from engrain.cli.views import Json, matches_json, rule_json
 from engrain.core.errors import EngrainError
-from engrain.core.model import UNDECIDED, Candidate, Project, Rule, Scope
+from engrain.core.model import UNDECIDED, Candidate, Rule, Scope
 from engrain.db import candidates, projects
 from engrain.worker.decisions import branch
 from engrain.worker.decisions.approval import Approval, require_consent
@@ -48,7 +48,7 @@ def find_candidate(context: Context, candidate_id: str) -> tuple[Context, Candid
 
 def carry_out(context: Context, plan: Plan, question: str, *, yes: bool, quiet: bool = False) -> None:
     if plan.edits and not (quiet and yes):
-        console(stderr=quiet).print(render.diff(plan.edits, plan.project.path))
+        console(stderr=quiet).print(render.diff(plan.edits, context.root))
     confirm(question, yes)
     commit(context.db, plan, context.now)
 
@@ -68,6 +68,8 @@ def save_approvals(context: Context, approvals: Sequence[Approval], plan: Plan, 
     for warning in dict.fromkeys(warning for approval in approvals for warning in approval.warnings):
         note(f"warning: {warning} --recall-only keeps a rule out of the file.")
     name, tracked = f"engrain/{plan.subject}", _tracked_paths(plan)
+    if flags.branch and context.root != root:
+        raise EngrainError(f"Rules are written to the main checkout, {root}.", "Use --branch from there.")
     if flags.branch:
         branch.require_committable(root, tracked, name)
     carry_out(context, plan, "Save?", yes=flags.yes, quiet=flags.quiet)
@@ -89,12 +91,12 @@ def _publish(root: Path, paths: Sequence[Path], name: str, approvals: Sequence[A
         note(branch.open_pull_request(root, name, title, body))
 
 
-def where_saved(rule: Rule, project: Project) -> str:
+def where_saved(rule: Rule, context: Context) -> str:
     if rule.scope is Scope.PROJECT:
         return "in " + ", ".join(
-            dict.fromkeys(short_path(Path(p), project.path) for p in rule.places.values())
+            dict.fromkeys(short_path(Path(p), context.root) for p in rule.places.values())
         )
-    reach = "every project" if rule.scope is Scope.GLOBAL else project.name
+    reach = "every project" if rule.scope is Scope.GLOBAL else context.project.name
     return (
         f"as a personal rule for {reach}, given {'at each session start' if rule.always else 'when it fits'}"
     )

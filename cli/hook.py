@@ -16,7 +16,7 @@ from engrain.worker.recall.events import AGENTS, read_event
 
 _USAGE = f"""usage: engrain-hook {"|".join(AGENTS)} < payload.json
 Coding agents run this to recall your rules. Set it up with `engrain agents connect`."""
-_INPUT_WAIT_SECONDS = 0.12
+_INPUT_WAIT_SECONDS = 0.18
 _LARGEST_INPUT = 16 << 20
 _GIVE_UP_SECONDS = 2  # Every wait has its own, shorter limit. This is for a disk that hangs.
 

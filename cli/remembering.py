@@ -11,10 +11,11 @@ from engrain.core.errors import DeclinedError
 from engrain.core.model import Rule, Scope, State
 from engrain.worker.consolidate.requests import request_rule
 from engrain.worker.decisions.approval import Approval, Desk
+from engrain.worker.targets import PERSONAL
 
 
 def remember_rule(context: Context, desk: Desk, rule: Rule, targets: Sequence[str], flags: Flags) -> None:
-    approval = desk.plan(rule, targets)
+    approval = desk.plan(rule, targets or [PERSONAL])
     same = desk.rulebook.rules.get(rule.id)
     if (
         same
@@ -29,24 +30,30 @@ def remember_rule(context: Context, desk: Desk, rule: Rule, targets: Sequence[st
     if not (flags.yes or is_interactive()):
         if not flags.quiet:
             console().print(render.labelled(render.match_rows(approval.matches, desk.project.path)), end="")
-        _keep_as_candidate(context, desk, approval, flags.quiet)
+        _keep_as_candidate(context, approval, targets, flags.quiet)
         return
     try:
         save_approvals(context, [approval], approval.plan, flags)
     except DeclinedError:
-        _keep_as_candidate(context, desk, approval, flags.quiet)
+        _keep_as_candidate(context, approval, targets, flags.quiet)
         return
     if flags.quiet:
         print_json(approval_json(approval) | {"state": State.APPROVED})
     else:
-        say(f"Stored {rule.id} {where_saved(approval.rule, desk.project)}.")
+        say(f"Stored {rule.id} {where_saved(approval.rule, context)}.")
         say(f"Category: {rule.category or 'none'}. Domain: {rule.domain or 'general'}.")
 
 
-def _keep_as_candidate(context: Context, desk: Desk, approval: Approval, as_json: bool) -> None:
+def _keep_as_candidate(context: Context, approval: Approval, targets: Sequence[str], as_json: bool) -> None:
     rule = approval.rule
     candidate = request_rule(
-        context.db, desk.project, context.settings, rule.text, source="remember", category=rule.category
+        context.db,
+        context.project,
+        context.settings,
+        rule.text,
+        source="remember",
+        category=rule.category,
+        targets=targets,
     )
     if as_json:
         print_json(

@@ -25,7 +25,7 @@ _WEEKS_SHOWN = 12
 def effects_by_project(context: Context) -> dict[Project, list[Effect]]:
     """A global rule is listed once, with the first project."""
     found, seen = {}, set[tuple[int | None, str]]()
-    for project in context.projects or [context.project_or_folder]:
+    for project in context.rule_holders:
         own = effects(context.db, project, context.now)
         found[project] = [effect for effect in own if (effect.rule.project_id, effect.rule.id) not in seen]
         seen.update((effect.rule.project_id, effect.rule.id) for effect in own)
@@ -52,6 +52,8 @@ def show_report(context: Context, html: Path | None, as_json: bool) -> None:
             raise EngrainError(
                 f"{html} is not a file name in a folder that exists.", "Name one like report.html."
             )
+        if html.exists() and html.resolve().suffix.lower() not in (".html", ".htm"):
+            raise EngrainError(f"{html} exists and is not a web page.", "Name a file that ends in .html.")
         write_atomically(html.resolve(), report_page(reports, context.now).encode(), new_mode=0o600)
     if as_json:
         print_json({"projects": [_report_json(report) for report in reports]})

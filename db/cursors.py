@@ -70,6 +70,13 @@ def distrust(connection: Connection, paths: Collection[str]) -> None:
     connection.execute(update(cursors).where(cursors.c.path.in_(paths)).values(fingerprint=None, stamp=""))
 
 
+def restart(connection: Connection, paths: Collection[str], fingerprint: str) -> None:
+    """Put the cursors of files that are now empty at their start."""
+    start = {"offset": 0, "line": 0, "fingerprint": fingerprint, "stamp": "", "ignored": {}}
+    connection.execute(update(cursors).where(cursors.c.path.in_(paths)).values(start))
+    connection.execute(update(malformed).where(malformed.c.path.in_(paths)).values(line=None))
+
+
 def add_bad_lines(connection: Connection, project_id: int, lines: Iterable[BadLine]) -> None:
     if rows := [{"project_id": project_id, **vars(line)} for line in lines]:
         connection.execute(insert(malformed).prefix_with("OR REPLACE"), rows)

@@ -17,7 +17,8 @@ _STATEMENTS = (
         SELECT id FROM observations WHERE project_id = :project AND stage = 'archived')""",
     # An archived observation is needed only while its file could be read again, and then only its key.
     """DELETE FROM observations WHERE project_id = :project AND stage = 'archived' AND archived_at < :expired
-        AND origin LIKE '/%' AND origin NOT IN (SELECT path FROM cursors WHERE project_id = :project)""",
+        AND origin LIKE '/%' AND origin NOT IN (
+            SELECT path FROM cursors WHERE project_id = :project AND (offset > 0 OR fingerprint IS NULL))""",
     """UPDATE observations SET text = '', command = '', error = '', resolution = '', context = '',
         files = NULL, extra = NULL, candidate_id = NULL
         WHERE project_id = :project AND stage = 'archived' AND archived_at < :expired

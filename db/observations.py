@@ -112,9 +112,10 @@ def by_key(
     return load(connection, *same, observations.c.key.in_(keys))
 
 
-def of_source(connection: Connection, project_id: int, source: str) -> list[Observation]:
-    same = (observations.c.project_id == project_id, observations.c.source == source)
-    return [observation for observation, _ in load(connection, *same)]
+def newest_from(connection: Connection, project_id: int, source: str, limit: int) -> list[Observation]:
+    return _newest(
+        connection, limit, observations.c.project_id == project_id, observations.c.source == source
+    )
 
 
 def evidence(
@@ -130,11 +131,14 @@ def evidence(
 
 
 def newest_of(connection: Connection, candidate_id: str, limit: int) -> list[Observation]:
-    newest = select(observations.c.id).where(
-        observations.c.candidate_id == candidate_id, observations.c.stage.in_(LIVE)
+    return _newest(
+        connection, limit, observations.c.candidate_id == candidate_id, observations.c.stage.in_(LIVE)
     )
-    chosen = observations.c.id.in_(newest.order_by(observations.c.id.desc()).limit(limit))
-    return [observation for observation, _ in load(connection, chosen)]
+
+
+def _newest(connection: Connection, limit: int, *conditions: ColumnElement[bool]) -> list[Observation]:
+    ids = select(observations.c.id).where(*conditions).order_by(observations.c.id.desc()).limit(limit)
+    return [observation for observation, _ in load(connection, observations.c.id.in_(ids))]
 
 
 def load(connection: Connection, *conditions: ColumnElement[bool]) -> list[tuple[Observation, str | None]]:

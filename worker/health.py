@@ -6,15 +6,18 @@ from datetime import datetime
 from pathlib import Path
 
 from engrain.core.errors import EngrainError
-from engrain.core.files import read_text
+from engrain.core.files import open_regular, read_text
 from engrain.core.model import Project, State
 from engrain.core.settings import Settings
 from engrain.db import candidates, cursors, decisions, observations
 from engrain.db.engine import Database
 from engrain.db.observations import LIVE, PENDING, Stage
+from engrain.worker.ingest import problem_with
 from engrain.worker.jobs import next_run
+from engrain.worker.passes import stamp_of
 from engrain.worker.projects import require_folder
 from engrain.worker.sources import queue_sources
+from engrain.worker.sources.base import Reading
 
 _NEARLY_FULL = 0.8
 _BAD_LINES_SHOWN = 5
@@ -61,13 +64,16 @@ def project_health(db: Database, project: Project, settings: Settings, now: date
         troubled = cursors.troubled(connection, project.id) if project.enabled else []
         ignored = cursors.ignored(connection, project.id)
         interrupted = [d for d in decisions.unfinished(connection) if d.project_id == project.id]
-    problems = [cursor.problem for cursor in troubled if cursor.problem]
+    # Transcripts are too many to try here, so for them the last read speaks.
+    queues = {source.name for source in queue_sources()}
+    problems = [c.problem for c in troubled if c.problem and c.source not in queues and Path(c.path).exists()]
     warnings = list(dict.fromkeys(cursor.warning for cursor in troubled if cursor.warning))
     warnings += [
         f"Not finished: {d.summary}. The next command that writes rolls it back." for d in interrupted
     ]
     if project.enabled:
         warnings += [*malformed_lines(db, project), *_full_queues(project)]
+        problems += _unreadable_queues(db, project)
         try:
             require_folder(project)
         except EngrainError as error:
@@ -82,7 +88,32 @@ def malformed_lines(db: Database, project: Project) -> list[str]:
     return [f"{line.path}, line {line.line}: {line.reason.rstrip('.')}. It was skipped." for line in lines]
 
 
+def _unreadable_queues(db: Database, project: Project) -> list[str]:
+    """Tries each file that has changed since it was read, or that could not be read then."""
+    problems = []
+    for source in queue_sources():
+        try:
+            paths = list(source.find(project))
+        except (OSError, EngrainError) as error:
+            paths = []
+            problems.append(problem_with(str(project.path), error))
+        for path in paths:
+            with db.read() as connection:
+                cursor = cursors.of_source(connection, project.id, source.name).get(str(path))
+            try:
+                if cursor is None or cursor.stamp != stamp_of(path.stat()):
+                    open_regular(path).close()
+                    if source.read_text:
+                        source.read_text(read_text(path) or "", Reading(project, path))
+            except FileNotFoundError:
+                pass
+            except Exception as error:  # As in ingest, even a fault in one reader is that file's problem.
+                problems.append(problem_with(str(path), error))
+    return problems
+
+
 def _full_queues(project: Project) -> list[str]:
+    remedy = "`engrain consolidate`" if project.drain else "`engrain review`, or `engrain enable --drain`"
     warnings = []
     for source in queue_sources():
         with suppress(OSError, EngrainError):  # Ingest reports what cannot be read.
@@ -90,8 +121,7 @@ def _full_queues(project: Project) -> list[str]:
                 if source.cap and (lines := _count_lines(path)) >= source.cap * _NEARLY_FULL:
                     warnings.append(
                         f"{path} is {'full' if lines >= source.cap else 'nearly full'}: {lines} of "
-                        f"{source.cap} entries, the cap at which {source.name} drops new ones. "
-                        "Run `engrain review`, or `engrain enable --drain`."
+                        f"{source.cap} entries, the cap at which {source.name} drops new ones. Run {remedy}."
                     )
     return warnings
 

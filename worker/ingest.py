@@ -1,6 +1,7 @@
-"""Files to stored observations. Rows and read position commit together, so a kill loses and doubles nothing."""
+"""Files to stored observations. Rows and read position commit together, so a kill costs nothing."""
 
 import os
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,8 @@ from engrain.worker.projects import remember_worktrees, require_folder
 from engrain.worker.scrub import label, safe, scrub
 from engrain.worker.sources import sources_for
 from engrain.worker.sources.base import Source, is_own_key
+
+_REWRITE_SECONDS = 0.1
 
 OnProgress = Callable[[int, int], None]  # Bytes read so far, and in all.
 
@@ -77,13 +80,16 @@ def _unread_files(db: Database, project: Project, source: Source, result: Ingest
     with db.read() as connection:
         known = cursors.of_source(connection, project.id, source.name)
     try:
-        found = {str(path): status for path in source.find(project) if (status := _stat(path))}
+        listed = [str(path) for path in source.find(project)]
+        found = {path: status for path in listed if (status := _stat(Path(path)))}
     except (OSError, EngrainError) as error:
         # With no file to pin it on, the problem is kept under the project's own path.
         _report(db, Cursor(project.id, source.name, str(project.path)), error, result)
         return []
     if any(path not in known for path in found):
         known = _follow_renames(db, known, found)
+    if source.read_lines and not source.transcript:
+        known |= _note_emptied(db, (known[path] for path in listed if path in known), found)
     if gone := [cursor for path, cursor in known.items() if path not in found and not _awaits_file(cursor)]:
         with db.write() as connection:
             for cursor in gone:
@@ -120,6 +126,27 @@ def _follow_renames(
     return known
 
 
+def _note_emptied(
+    db: Database, known: Iterable[Cursor], found: dict[str, os.stat_result]
+) -> dict[str, Cursor]:
+    """The cursors of queues that were truncated or deleted, and are not in the middle of a rewrite."""
+
+    def is_empty(status: os.stat_result | None) -> bool:
+        return not (status and status.st_size)
+
+    suspects = [cursor for cursor in known if cursor.offset and is_empty(found.get(cursor.path))]
+    if not suspects:
+        return {}
+    time.sleep(_REWRITE_SECONDS)
+    emptied = {}
+    with db.write() as connection:
+        for old in (cursor for cursor in suspects if is_empty(_stat(Path(cursor.path)))):
+            emptied[old.path] = Cursor(old.project_id, old.source, old.path, fingerprint=tail.EMPTIED)
+            cursors.mark_bad_lines_gone(connection, old)
+            cursors.save(connection, emptied[old.path])
+    return emptied
+
+
 def _awaits_file(cursor: Cursor) -> bool:
     return cursor.offset == 0 and cursor.fingerprint is not None
 
@@ -151,7 +178,9 @@ def _commit(db: Database, step: Pass, seen: Counter[str], settings: Settings) ->
     for observation in reading.observations:
         observation.source, observation.origin = cursor.source, observation.origin or cursor.path
         scrub(observation, settings.capture.excerpt_chars)
-        found.append((observation, _copy_number(observation.key, seen, step.from_start)))
+        # In an emptied queue, only a time can show that an entry was put back rather than added.
+        may_be_stored = step.from_start and not (step.after_emptying and observation.timestamp is None)
+        found.append((observation, _copy_number(observation.key, seen, may_be_stored)))
     bad = (BadLine(line.key, cursor.path, line.line, safe(line.reason)) for line in reading.malformed)
     sessions = {label(session): started for session, started in reading.sessions.items()}
     with db.write() as connection:
@@ -164,20 +193,23 @@ def _commit(db: Database, step: Pass, seen: Counter[str], settings: Settings) ->
     return stored, cursor
 
 
-def _copy_number(key: str, seen: Counter[str], from_start: bool) -> int | None:
+def _copy_number(key: str, seen: Counter[str], may_be_stored: bool) -> int | None:
     """Which of the identical entries this is. None, for one just appended, is "one more than are stored"."""
     if is_own_key(key):
         return 0
-    if not from_start:
+    if not may_be_stored:
         return None
     seen[key] = (number := seen.get(key, 0)) + 1
     return number
 
 
-def _report(db: Database, cursor: Cursor, error: Exception, result: Ingested) -> None:
+def problem_with(path: str, error: Exception) -> str:
     problem = safe(explain(error))
-    if not isinstance(error, EngrainError) and cursor.path not in problem:
-        problem = f"{cursor.path}: {problem}"
+    return problem if isinstance(error, EngrainError) or path in problem else f"{path}: {problem}"
+
+
+def _report(db: Database, cursor: Cursor, error: Exception, result: Ingested) -> None:
+    problem = problem_with(cursor.path, error)
     result.problems.append(problem)
     if problem != cursor.problem:
         with db.write() as connection:

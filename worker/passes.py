@@ -29,6 +29,7 @@ class Pass:
     cursor: Cursor  # The position after it.
     from_start: bool  # Part of reading the file again, so its entries may be stored already.
     first: bool
+    after_emptying: bool = False
 
 
 def passes(project: Project, source: Source, cursor: Cursor) -> Iterator[Pass]:
@@ -50,16 +51,18 @@ def passes(project: Project, source: Source, cursor: Cursor) -> Iterator[Pass]:
             verified = cursor.offset <= status.st_size and cursor.fingerprint == tail.fingerprint(
                 file, cursor.offset
             )
+            emptied = cursor.fingerprint == tail.EMPTIED
             if verified:
                 start = replace(cursor, inode=start.inode, stamp="", problem=None)
             for step in _line_passes(project, source, start, file, from_start=not verified):
                 last = file.tell() >= status.st_size
                 # An interrupted re-read starts over, and an empty file may be a rewrite caught halfway.
-                trusted = verified or (last and step.cursor.offset > 0)
+                trusted = verified or ((last or emptied) and step.cursor.offset > 0)
                 mark = tail.fingerprint(file, step.cursor.offset) if trusted else None
-                yield replace(
-                    step, cursor=replace(step.cursor, fingerprint=mark, stamp=stamp if last else "")
-                )
+                after = replace(step.cursor, fingerprint=mark, stamp=stamp if last else "")
+                if emptied and step.cursor.offset == 0:
+                    after = replace(after, fingerprint=tail.EMPTIED)
+                yield replace(step, cursor=after, after_emptying=emptied)
 
 
 def _line_passes(

@@ -22,10 +22,19 @@ def find_project(db: Database, folder: Path) -> Project | None:
     with db.read() as connection:
         if root and (known := projects.at(connection, Path(root))):
             return known
-        owners = [project for project in projects.every(connection) if project.owns(str(folder))]
+        # A plain folder takes in its subfolders only once it has been enabled.
+        known_here = (p for p in projects.every(connection) if p.enabled_at or p.path == folder)
+        owners = [project for project in known_here if project.owns(str(folder))]
     if owners:
         return max(owners, key=lambda project: len(project.path.parts))
     return Project(Path(root)) if root else None
+
+
+def no_project(db: Database) -> Project:
+    """Where decisions about global rules are filed when they are made outside any project."""
+    path = Path(os.path.realpath(paths.data_dir()))
+    with db.read() as connection:
+        return projects.at(connection, path) or Project(path)
 
 
 def registered(db: Database, project: Project) -> Project:
@@ -79,7 +88,7 @@ def enable(
     drain: bool | None = None,
     switches: tuple[str, ...] = (),
 ) -> Project:
-    """Start collecting. An option left at None keeps its earlier value. `switches` names producers to turn on."""
+    """Start collecting. An option left at None stays as it was. `switches` names producers to turn on."""
     require_folder(project)
     with suppress(PermissionError):  # A read-only project can still be read.
         own_folder(project.path)

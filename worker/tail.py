@@ -14,7 +14,10 @@ _BLOCK_BYTES = 2 << 20
 _FULLY_CHECKED_BYTES = 1 << 20
 _EDGE_BYTES = 32 << 10
 
+# In a cursor: engrain itself emptied the file, so all that comes is new.
 EMPTY_FINGERPRINT = hashlib.sha256().hexdigest()
+# In a cursor: someone else did, so what comes may be new or may be put back.
+EMPTIED = "emptied"
 
 
 @dataclass

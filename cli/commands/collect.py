@@ -88,11 +88,12 @@ def reset(yes: YesOption = False, project: ProjectOption = None, as_json: JsonOp
     cleared = (
         f"{plural(len(plan.archived), 'pending observation')} and {plural(len(plan.edits), 'queue file')}"
     )
-    carry_out(context, plan, f"Clear {cleared}?", yes=yes, quiet=as_json)
+    if needed := plan.archived or plan.edits or plan.candidates:
+        carry_out(context, plan, f"Clear {cleared}?", yes=yes, quiet=as_json)
     if as_json:
         print_json({"observations": len(plan.archived), "files": [edit.path for edit in plan.edits]})
     else:
-        say(f"Cleared {cleared}. To bring them back: engrain undo")
+        say(f"Cleared {cleared}. To bring them back: engrain undo" if needed else "Nothing is pending.")
 
 
 def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:

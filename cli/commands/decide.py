@@ -105,9 +105,7 @@ def approve(
     if as_json:
         print_json(approval_json(approval))
     else:
-        say(
-            f"Saved {where_saved(approval.rule, context.project)}. To reverse it: engrain undo {candidate.id}"
-        )
+        say(f"Saved {where_saved(approval.rule, context)}. To reverse it: engrain undo {candidate.id}")
 
 
 def dismiss(
@@ -146,10 +144,11 @@ def undo(
     from engrain.worker.decisions import undo as undoing
 
     context = open_context(project)
-    reversal = undoing.plan_undo(context.db, context.project, subject)
+    owner = undoing.project_that_decided(context.db, context.project_or_none, subject)
+    reversal = undoing.plan_undo(context.db, owner, subject)
     decision = reversal.decision
     if reversal.edits and not (as_json and yes):
-        console(stderr=as_json).print(render.diff(reversal.edits, context.project.path))
+        console(stderr=as_json).print(render.diff(reversal.edits, context.root))
     confirm(f"Undo “{decision.summary}”?", yes)
     undoing.undo(context.db, reversal)
     if as_json:

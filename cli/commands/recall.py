@@ -34,7 +34,7 @@ def recall(
 
     context = open_context(project)
     task = " ".join(text)
-    everywhere = context.projects or [context.project_or_folder]
+    everywhere = context.rule_holders
     found = {(r.id, r.path): r for each in everywhere for r in lookup.recall(context.db, each, task)}
     rules = sorted(found.values(), key=lambda rule: -rule.score)
     if as_json:
@@ -46,6 +46,8 @@ def recall(
         say(f"    {home}, {level} confidence: {rule.why}")
     if not rules:
         note("No rule applies to this. `engrain search WORD` looks for words instead.")
+        if context.in_project and not context.project.enabled:
+            note("The project's rule files are recalled once it is enabled: `engrain enable`.")
 
 
 def search(
@@ -77,7 +79,7 @@ def search(
     context = open_context(project, read_only=True)
     asked = (
         context.db,
-        context.projects or [context.project_or_folder],
+        context.rule_holders,
         " ".join(query or ()),
         category,
         limit,

@@ -67,12 +67,12 @@ def edit(
     from engrain.worker.rulebook import find_rule
 
     context = open_context(project or parsed.obj)
-    rule = find_rule(context.db, context.project_or_folder, rule_id)
+    rule = find_rule(context.db, context.project_or_none, rule_id)
     if text is None and is_interactive():
         text = edit_text(rule.text)
     if text is None:
         raise EngrainError("No new wording was given, so nothing was changed.", 'Pass --text "...".')
-    approval = Desk(context.db, context.project_or_folder, context.now).plan_rewording(rule, text)
+    approval = Desk(context.db, context.project_or_none, context.now).plan_rewording(rule, text)
     save_approvals(context, [approval], approval.plan, Flags(yes, override, confirm_sensitive, quiet=as_json))
     if as_json:
         print_json(approval_json(approval))
@@ -95,13 +95,13 @@ def retire(
     from engrain.worker.rulebook import find_rule
 
     context = open_context(project or parsed.obj)
-    rule = find_rule(context.db, context.project_or_folder, rule_id)
-    plan = plan_retire(context.db, context.project_or_folder, rule)
+    rule = find_rule(context.db, context.project_or_none, rule_id)
+    plan = plan_retire(context.db, context.project_or_none, rule)
     carry_out(context, plan, f"Retire “{rule.title}”?", yes=yes, quiet=as_json)
     if as_json:
         print_json({"id": rule.id, "state": "retired"})
     else:
-        say(f"{plan.summary}. To reverse it: engrain undo {rule.id}")
+        say(f"{plan.summary.rstrip('.')}. To reverse it: engrain undo {rule.id}")
 
 
 def remember(
@@ -125,15 +125,14 @@ def remember(
     from engrain.worker.decisions.approval import Desk
     from engrain.worker.decisions.choice import GLOBAL
     from engrain.worker.scrub import label
-    from engrain.worker.targets import PERSONAL
 
     context = open_context(project)
-    desk = Desk(context.db, context.project_or_folder if everywhere else context.project, context.now)
+    desk = Desk(context.db, context.project_or_none if everywhere else context.project, context.now)
     rule = desk.new_rule(" ".join(words))
     rule = replace(
         rule, category=label(category or rule.category), always=always or (rule.always and not recall_only)
     )
-    targets = [*(target or []), GLOBAL] if everywhere else target or [PERSONAL]
+    targets = [*(target or []), *[GLOBAL] * everywhere]
     remember_rule(context, desk, rule, targets, Flags(yes, override, confirm_sensitive, branch, as_json))
 
 
@@ -152,7 +151,7 @@ def check(
     from engrain.worker.scrub import safe
 
     context = open_context(project)
-    desks = [Desk(context.db, each, context.now) for each in context.projects or [context.project_or_folder]]
+    desks = [Desk(context.db, each, context.now) for each in context.rule_holders]
     results = []
     for text in texts:
         shown, reasons = safe(text), concerns(text)
@@ -161,7 +160,7 @@ def check(
             {"text": shown, "sensitive": bool(reasons), "concerns": reasons, **matches_json(matches)}
         )
         if not as_json:
-            rows = render.match_rows(matches, context.project_or_folder.path) + render.concern_rows(reasons)
+            rows = render.match_rows(matches, context.root) + render.concern_rows(reasons)
             verdict = rows or [("OK", render.text("Not sensitive, no duplicate, no conflict.", "green"))]
             console().print(render.text(shown, "bold"), render.labelled(verdict))
     if as_json:

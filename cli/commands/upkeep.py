@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -78,7 +79,7 @@ def export(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     from engrain.worker.upkeep.transfer import exported
 
     context = open_context(project)
-    found = {rule.id: rule for each in context.projects for rule in current_rules(context.db, each)}
+    found = {rule.id: rule for each in context.rule_holders for rule in current_rules(context.db, each)}
     if as_json:
         print_json([exported(rule) for rule in found.values()])
     else:
@@ -100,18 +101,22 @@ def import_rules(
     from engrain.cli.deciding import Flags, approval_json, save_approvals
     from engrain.cli.output import note, print_json, say
     from engrain.core.errors import EngrainError
-    from engrain.core.files import MAX_FILE_BYTES, decode, read_text
+    from engrain.core.files import MAX_FILE_BYTES, decode
     from engrain.core.text import plural
     from engrain.worker.decisions.approval import Desk
-    from engrain.worker.upkeep.transfer import plan_import
+    from engrain.worker.upkeep.transfer import plan_import, require_agreement
 
     context = open_context(project)
-    content = decode(sys.stdin.buffer.read(MAX_FILE_BYTES)) if str(file) == "-" else read_text(file)
-    if content is None:
-        raise EngrainError(
-            f"There is no file {file}.", "Give the path of a file that `engrain export` wrote."
-        )
+    if str(file) != "-" and (not file.exists() or file.is_dir()):
+        raise EngrainError(f"There is no file {file}.", "Give a file that `engrain export` wrote.")
+    with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as source:  # Maybe a pipe.
+        data = source.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise EngrainError(f"{file} is larger than {MAX_FILE_BYTES >> 20} MB.", "Import it in parts.")
+    content = decode(data)
     found = plan_import(Desk(context.db, context.project, context.now), content, str(file), target or [])
+    if not override:
+        require_agreement(found.approvals)
     if len(found.approvals) > 1 and not yes:
         note("\n".join(f"- {approval.rule.text}" for approval in found.approvals))
     if found.approvals:

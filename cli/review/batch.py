@@ -24,14 +24,13 @@ def approve_together(screen: Screen, cards: Sequence[Card], left: Sequence[Candi
     rows: list[render.Row] = [
         (
             "Approve",
-            render.text(a.rule.text, "cyan")
-            + render.text(f"  {where_saved(a.rule, context.project)}", "dim"),
+            render.text(a.rule.text, "cyan") + render.text(f"  {where_saved(a.rule, context)}", "dim"),
         )
         for a in approvals
     ]
     rows += [("Skip", render.line(candidate.draft.title)) for candidate in left]
     edits = combine(edit for approval in approvals for edit in approval.plan.edits)
-    console().print(render.labelled(rows), render.diff(edits, context.project.path))
+    console().print(render.labelled(rows), render.diff(edits, context.root))
     if not cards:
         console().print("None is clear enough to approve unseen. `engrain review` goes through them.")
     elif prompts.agree(f"Save {plural(len(cards), 'rule')}?"):

@@ -74,7 +74,7 @@ def deal(context: Context, candidate: Candidate, choices: Choices) -> Card:
 
 def draw(context: Context, card: Card, *, airy: bool = True) -> Group:
     gap: list[render.Row] = [("", "")] * airy
-    candidate, approval, root = card.candidate, card.approval, context.project.path
+    candidate, approval, root = card.candidate, card.approval, context.root
     matches = approval.matches if approval else candidate.matches
     certain = [match for match in matches if match.relation is not Relation.RELATED]
     rows: list[render.Row] = [
@@ -96,6 +96,16 @@ def draw(context: Context, card: Card, *, airy: bool = True) -> Group:
     return Group(
         render.line(title, "bold"), _figures(card, context.now), render.labelled(gap + rows, 9), *diff
     )
+
+
+def recap(context: Context, card: Card, position: str) -> Group:
+    """What the keys are about, for when the top of a card has scrolled away."""
+    title = card.approval.rule.title if card.approval else card.candidate.draft.title
+    rows: list[render.Row] = [(position, render.line(title, "bold")), ("", _figures(card, context.now))]
+    if card.approval:
+        rows.append(("", render.text(f"To be saved {where_saved(card.approval.rule, context)}", "dim")))
+        rows += render.match_rows(card.approval.conflicts[:1], context.root)
+    return Group("", render.labelled(rows, 6))
 
 
 def _example_rows(observation: Observation, now: datetime) -> list[render.Row]:
@@ -147,9 +157,7 @@ def _target(context: Context, card: Card) -> Text:
     rule = card.approval and card.approval.rule
     personal = rule and rule.scope is not Scope.PROJECT
     target = render.text(
-        where_saved(rule, context.project).removeprefix("as ")
-        if rule and personal
-        else ", ".join(card.targets)
+        where_saved(rule, context).removeprefix("as ") if rule and personal else ", ".join(card.targets)
     )
     if rule:
         target.append(f" · {rule.rule_type} · for {', '.join(rule.globs) or 'all files'}", "dim")

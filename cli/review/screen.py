@@ -12,7 +12,7 @@ from engrain.cli.deciding import where_saved
 from engrain.cli.keys import edit_text
 from engrain.cli.output import console
 from engrain.cli.review import prompts
-from engrain.cli.review.card import Card, Choices, deal, draw
+from engrain.cli.review.card import Card, Choices, deal, draw, recap
 from engrain.cli.review.groups import fix_group
 from engrain.core.errors import DamagedError, EngrainError
 from engrain.core.model import UNDECIDED, Candidate, State
@@ -22,7 +22,7 @@ from engrain.worker.decisions.queues import plan_dismissal
 from engrain.worker.decisions.undo import plan_undo, undo
 from engrain.worker.targets import PERSONAL
 
-_LINES_AROUND_A_CARD = 4
+_LINES_AROUND_A_CARD = 3
 _HELP = {
     "a": ("approve", "write exactly the diff shown"),
     "o": ("override", "write it despite the conflict, and retire our rule that it contradicts"),
@@ -47,6 +47,7 @@ class Screen:
         self._choices: dict[str, Choices] = {}
         self._ids: list[str] = []
         self._position = 0
+        self._problem = ""
 
     def run(self, listed: Sequence[Candidate]) -> None:
         self._ids, self._position = [candidate.id for candidate in listed], 0
@@ -56,13 +57,16 @@ class Screen:
             except DamagedError:
                 raise
             except EngrainError as error:
-                _tell(str(error), "bold red")
+                if self._problem:  # The card could not even be drawn, and trying again would only loop.
+                    raise
+                self._problem = str(error)  # Shown just above the keys, where it cannot scroll away.
+        self._tell_problem()
 
     def approve(self, card: Card) -> None:
         assert card.approval
         commit(self.context.db, card.approval.plan, self.context.now)
         self.decided[card.candidate.id] = State.APPROVED
-        saved = where_saved(card.approval.rule, self.context.project)
+        saved = where_saved(card.approval.rule, self.context)
         _tell(f"✓ Saved {saved}. Undo: engrain undo {card.candidate.id}", "green")
 
     def _step(self) -> None:
@@ -76,6 +80,7 @@ class Screen:
         heading = f"{self.context.project.name} · {self._position + 1} of {len(self._ids)} · {candidate_id}"
         console().print("", Divider(render.text(heading), align="left", style="dim"))
         if candidate_id in self.decided:
+            self._tell_problem()
             self._revisit(candidate)
             return
         card = deal(self.context, candidate, self._choices.get(candidate_id, Choices()))
@@ -86,12 +91,22 @@ class Screen:
         self._act(key, card)
 
     def _show(self, card: Card) -> None:
-        """Blank lines give way where they would push the title off a small screen."""
-        out, drawn = console(), draw(self.context, card)
-        if len(out.render_lines(drawn)) + _LINES_AROUND_A_CARD <= out.height:
-            out.print(drawn, "")
-        else:
-            out.print(draw(self.context, card, airy=False))
+        """On a small screen blank lines give way, and if the title still scrolls off it is said again."""
+        out = console()
+        for airy in (True, False):
+            drawn = draw(self.context, card, airy=airy)
+            spare = out.height - len(out.render_lines(drawn)) - _LINES_AROUND_A_CARD - airy
+            if spare >= 0:
+                break
+        out.print(drawn, *[""] * airy)
+        if spare < 0:
+            out.print(recap(self.context, card, f"{self._position + 1} of {len(self._ids)}"))
+        self._tell_problem()
+
+    def _tell_problem(self) -> None:
+        if self._problem:
+            _tell(self._problem, "bold red")
+        self._problem = ""
 
     def _keys(self, card: Card) -> str:
         approval = card.approval

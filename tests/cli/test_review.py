@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from support.cli import failures, tree
-from support.daemons import fake_program
+from support.daemons import append, fake_program
 from support.samples import lay_out
 from support.terminal import Terminal
 
@@ -174,3 +174,23 @@ def test_the_demo_runs_the_loop_without_a_terminal_and_leaves_nothing(home, tmp_
     )
     assert re.search(r"<!-- engrain:rule \w+ -->\n- .*pnpm", shown.stdout.partition("from now on")[2])
     assert ([path.name for path in home.iterdir()], (tmp_path / "state").exists()) == ([".gitconfig"], False)
+
+
+@pytest.mark.parametrize("target", ["claude", "specwright"])
+def test_on_a_small_screen_the_title_and_the_target_stay_in_view(engrain, repo, target):
+    entries = [{"pattern": "always regenerate the client after a schema change", "type": "correction"}] * 3
+    if target == "specwright":
+        append(
+            repo / ".specwright/state/learning-queue.jsonl",
+            [e | {"command": "make", "context": "Stale"} for e in entries],
+        )
+    (found,) = engrain.consolidated(failures() if target == "claude" else [])
+    terminal = Terminal("review", rows=24).see("help")
+    for shown in (
+        "1 of 1",
+        found["title"],
+        "confidence",
+        "engrain.md" if target == "claude" else "patterns.md",
+    ):
+        assert shown in terminal.text
+    terminal.press("q", after="").finish()

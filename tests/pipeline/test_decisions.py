@@ -316,3 +316,38 @@ def test_a_commit_that_a_hook_rejects_leaves_nothing_staged(engrain, ids, repo):
     (repo / ".git/hooks/pre-commit").symlink_to(shutil.which("false"))
     assert "saved, but not committed" in engrain("approve", ids[0], "--branch", "--yes", code=1).err
     assert subprocess.check_output(["git", "status", "--porcelain"], text=True) == "?? .claude/\n"
+
+
+def test_a_global_rule_made_outside_a_project_makes_none_and_is_undone_from_anywhere(engrain, repo, home):
+    os.chdir(home)
+    rule = engrain.json("remember", "Keep migrations reversible.", "--global", "--yes")
+    assert (engrain.json("status")["projects"], len(engrain.json("rules")), len(engrain.json("export"))) == (
+        [],
+        1,
+        1,
+    )
+    (home / "plain").mkdir()
+    assert engrain.json("enable", "--project", home / "plain")["path"] == str(home / "plain")
+    engrain("undo", rule["id"], "--yes", "--project", repo)
+    assert engrain.json("rules") == []
+
+
+def test_an_unconfirmed_request_keeps_the_scope_that_was_asked_for(engrain):
+    waiting = engrain.json("remember", "Keep migrations reversible.", "--global")
+    assert engrain.json("approve", waiting["id"], "--yes")["scope"] == "global"
+
+
+def test_a_new_rule_documents_its_candidate_at_once(engrain):
+    for flags in ([], ["--yes"]):
+        engrain("remember", "Keep migrations reversible.", *flags)
+    assert [found["state"] for found in engrain.json("candidates", "--all")] == ["documented"]
+    engrain("undo", "--yes")
+    assert [found["state"] for found in engrain.json("candidates", "--all")] == ["ready"]
+
+
+def test_from_a_worktree_the_real_path_is_shown_and_no_branch_is_switched(engrain, ids, repo, tmp_path):
+    subprocess.run(["git", "commit", "-qm", "start", "--allow-empty"], check=True)
+    subprocess.run(["git", "worktree", "add", "-q", tmp_path / "feature"], check=True)
+    os.chdir(tmp_path / "feature")
+    assert "main checkout" in engrain("approve", ids[0], "--branch", "--yes", code=1).err
+    assert f"Saved in {repo / RULE_FILE}" in engrain("approve", ids[0], "--yes").out

@@ -10,6 +10,7 @@ from engrain.core.clock import parse_time
 from engrain.worker.scrub import error_excerpt
 from engrain.worker.sources import own_queue
 from support.cli import failures, tree
+from support.daemons import append
 
 
 @pytest.fixture
@@ -188,3 +189,45 @@ def test_a_worktree_counts_for_its_repository_and_survives_deletion(engrain, que
     subprocess.run(["git", "worktree", "remove", "--force", worktree], check=True)
     assert [found["count"] for found in engrain.consolidated()] == [3]
     assert tree(engrain.project) == {}
+
+
+@pytest.mark.parametrize("emptying", ["truncate", "delete", "reset"])
+def test_identical_lines_in_an_emptied_queue_are_new_unless_dated(engrain, queue, emptying):
+    entries = [{"text": "undated"}, {"text": "dated", "timestamp": "2026-03-15T12:00:00Z"}]
+    engrain.queue(entries)
+    stored(engrain)
+    {
+        "truncate": lambda: queue.write_text(""),
+        "delete": queue.unlink,
+        "reset": lambda: engrain("reset", "--yes"),
+    }[emptying]()
+    stored(engrain)
+    engrain.queue(entries)
+    assert texts(engrain) == texts(engrain) == ["dated", "undated", *["undated"] * (emptying != "reset")]
+
+
+def test_status_reports_a_source_as_it_is_now(engrain, queue, repo):
+    queue.unlink()
+    queue.mkdir()
+    assert "not a regular file" in engrain("status", code=3).out
+    engrain("consolidate")
+    queue.rmdir()
+    engrain("status")
+    (repo / "instructions/improvements").mkdir(parents=True)
+    (repo / "instructions/improvements/memory.yaml").write_text("memories: [\n")
+    assert "memory.yaml, line 2: not valid YAML" in engrain("status", code=3).out
+
+
+def test_draining_also_clears_ignored_lines_before_they_fill_the_queue(engrain, repo):
+    queue = repo / ".claude/.afc-learner-queue.jsonl"
+    lines = [{"excerpt": "stop doing that", "timestamp": f"2026-03-15T12:00:{n:02}Z"} for n in range(30)]
+    append(queue, lines)
+    before = queue.read_text()
+    engrain("enable", "--drain")
+    engrain("consolidate")
+    assert (queue.read_text(), next(repo.glob(".engrain/afc-archive-*")).read_text()) == ("", before)
+
+
+@pytest.mark.parametrize("command", ["status", "disable", "candidates"])
+def test_a_mistyped_project_is_refused(engrain, command):
+    assert "is not a folder" in engrain(command, "--project", "/no/such/place", code=1).err

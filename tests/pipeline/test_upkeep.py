@@ -199,3 +199,23 @@ def test_the_daily_job_starts_no_run_before_its_time(engrain, on_day):
     with closing(open_database()) as db:
         jobs.run_daily(db, Settings(), SAMPLE_NOW)
     assert (engrain.counts()["new"], engrain.counts()["last_run"]) == (9, None)
+
+
+def test_rules_that_contradict_each_other_in_one_file_need_override(engrain):
+    lines = '{"text": "Use yarn instead of npm"}\n{"text": "Use npm instead of yarn"}\n'
+    assert "in the same file" in engrain("import", "-", "--yes", stdin=lines, code=1).err
+    assert "Imported 2 rules" in engrain("import", "-", "--yes", "--override", stdin=lines).out
+
+
+def test_importing_with_a_target_moves_a_personal_rule_there(engrain):
+    for target in ([], ["--target", "claude"]):
+        engrain("import", "-", "--yes", *target, stdin='{"text": "Keep migrations reversible."}')
+    assert [rule["scope"] for rule in engrain.json("rules")] == ["project"]
+
+
+def test_the_report_overwrites_nothing_but_a_web_page(engrain, repo):
+    (repo / "CLAUDE.md").write_text("# Mine\n")
+    (repo / "link.html").symlink_to("CLAUDE.md")
+    for name in ("CLAUDE.md", "link.html"):
+        engrain("report", "--html", name, code=1)
+    assert (repo / "CLAUDE.md").read_text() == "# Mine\n"

@@ -1,5 +1,7 @@
 """Candidates that someone asked for. Asking approves nothing."""
 
+from collections.abc import Sequence
+
 from engrain.core import clock
 from engrain.core.model import Candidate, Observation, Project, Type, Voice
 from engrain.core.settings import Settings
@@ -12,13 +14,21 @@ from engrain.worker.sources.base import own_key
 
 
 def request_rule(
-    db: Database, project: Project, settings: Settings, text: str, *, source: str, category: str = ""
+    db: Database,
+    project: Project,
+    settings: Settings,
+    text: str,
+    *,
+    source: str,
+    category: str = "",
+    targets: Sequence[str] = (),
 ) -> Candidate:
     """A ready candidate for `text`. The same words again lead to the same candidate, decided or not."""
     text, now, project = tidy_wording(text), clock.now(), registered(db, project)
     request = Observation(
         Type.CORRECTION, text, category=category, voice=Voice.REQUEST, key=own_key(text), source=source
     )
+    request.extra = {"targets": list(targets)} if targets else {}
     scrub(request, settings.capture.excerpt_chars)
     candidate = keep_together(db, project, [request], now)
     assert candidate, "a request is always worth a candidate"

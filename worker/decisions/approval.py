@@ -20,6 +20,7 @@ from engrain.core.model import (
     Scope,
     State,
     Type,
+    Voice,
 )
 from engrain.core.text import clip, digest
 from engrain.db import candidates, observations
@@ -146,6 +147,10 @@ class Desk:
     def default_targets(self, candidate: Candidate, text: str, evidence: Sequence[Observation]) -> list[str]:
         if earlier := self.broken_rule(candidate):
             return _present_targets(earlier)
+        if asked := [
+            o.extra["targets"] for o in evidence if o.voice is Voice.REQUEST and "targets" in o.extra
+        ]:
+            return list(asked[-1])
         if self.seen_elsewhere(candidate):
             return [GLOBAL]
         if domains.holds_home_path(text):

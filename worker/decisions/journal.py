@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from engrain.core.edits import Edit, Style
 from engrain.core.errors import ChangedError, EngrainError, explain
+from engrain.core.files import read_bytes
 from engrain.core.model import UNDECIDED, Candidate, Project, Rule, Scope, State
 from engrain.db import candidates, cursors, decisions, observations, projects, rules
 from engrain.db.decisions import Decision, Progress
@@ -19,6 +20,9 @@ from engrain.worker.decisions import snapshots
 from engrain.worker.decisions.merge import merged
 from engrain.worker.decisions.write import require_unchanged, write
 from engrain.worker.projects import registered, require_folder
+from engrain.worker.tail import EMPTY_FINGERPRINT
+
+_COMPARED_AT_ONCE = 300
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,8 @@ def commit(db: Database, plan: Plan, now: datetime) -> None:
 
         def finish(connection: Connection) -> None:
             _change_rows(connection, project, plan, now)
+            emptied = [str(edit.path) for edit in edits if edit.after == b"" == read_bytes(edit.path)]
+            cursors.restart(connection, emptied, EMPTY_FINGERPRINT)
             if plan.undoable:
                 decisions.set_progress(connection, decision.id, Progress.DONE)
             else:
@@ -74,6 +80,8 @@ def commit(db: Database, plan: Plan, now: datetime) -> None:
             write_then(db, edits, finish)
         if not plan.undoable:
             snapshots.discard(entries)
+    if plan.rules:
+        compare_listed(db, project, now)
     if plan.undoable:
         refresh_recall(db, project)
 
@@ -119,6 +127,18 @@ def recover(db: Database) -> None:
             require_folder(project)
             with exclusive(db, project):
                 pass
+
+
+def compare_listed(db: Database, project: Project, now: datetime) -> None:
+    """So that `candidates` reflects a changed rule at once. A long list waits for the next run."""
+    from engrain.worker.consolidate.regroup import new_builder
+    from engrain.worker.consolidate.run import compare_again
+
+    with suppress(OSError, EngrainError), db.lock(f"project-{project.id}", 0):
+        with db.read() as connection:
+            counts = candidates.counts(connection, project.id)
+        if 0 < sum(counts[state] for state in UNDECIDED) <= _COMPARED_AT_ONCE:
+            compare_again(db, new_builder(db, project), now)
 
 
 def refresh_recall(db: Database, project: Project) -> None:

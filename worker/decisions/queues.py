@@ -4,13 +4,16 @@ from dataclasses import replace
 from datetime import datetime
 
 from engrain.core.edits import Edit
+from engrain.core.files import read_text
 from engrain.core.model import UNDECIDED, Candidate, Project, State
 from engrain.db import candidates, observations
 from engrain.db.engine import Database
 from engrain.db.observations import PENDING, Stage
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.sources import all_sources, sources_for
-from engrain.worker.sources.base import Outcome, Source, Verdict
+from engrain.worker.sources.base import Outcome, Reading, Source, Verdict
+
+_DRAINED_AT_ONCE = 2000  # Far more than a capped queue holds.
 
 
 def settle(project: Project, outcome: Outcome) -> list[Edit]:
@@ -44,9 +47,24 @@ def plan_documented(db: Database, project: Project, now: datetime) -> Plan:
 
 def plan_drain(db: Database, project: Project, source: Source, now: datetime) -> Plan:
     with db.read() as connection:
-        stored = observations.of_source(connection, project.id, source.name)
-    edits = combine(settle(project, Outcome(Verdict.DRAINED, stored, now)))
-    return Plan(project, "drain", "", "Drained a queue", edits, undoable=False)
+        stored = observations.newest_from(connection, project.id, source.name, _DRAINED_AT_ONCE)
+    assert source.settle
+    outcome = Outcome(Verdict.DRAINED, stored, now, clutter=_clutter(project, source))
+    return Plan(
+        project, "drain", "", "Drained a queue", combine(source.settle(project, outcome)), undoable=False
+    )
+
+
+def _clutter(project: Project, source: Source) -> set[str]:
+    """The lines that are never stored, once they take up half of the producer's cap."""
+    assert source.read_lines
+    assert source.cap
+    found = []
+    for path in source.find(project):
+        for line in filter(str.strip, (read_text(path) or "").split("\n")[:-1]):
+            source.read_lines([(0, line.encode())], reading := Reading(project, path))
+            found += [] if reading.observations else [line.strip()]
+    return set(found) if len(found) * 2 >= source.cap else set()
 
 
 def plan_reset(db: Database, project: Project, now: datetime) -> Plan:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
+from engrain.core import clock
 from engrain.core.edits import Edit, Style
 from engrain.core.errors import ChangedError, EngrainError
 from engrain.core.files import read_bytes
 from engrain.core.model import Project, State
-from engrain.db import candidates, cursors, decisions, observations, rules
+from engrain.db import candidates, cursors, decisions, observations, projects, rules
 from engrain.db.decisions import Decision, Progress
 from engrain.db.engine import Database
 from engrain.db.observations import Stage
@@ -36,7 +37,7 @@ def plan_undo(db: Database, project: Project, subject: str | None = None) -> Rev
     matching = [decision for decision in made if subject is None or _concerns(decision, subject)]
     if not matching:
         about = f" about {subject!r}" if subject else ""
-        raise EngrainError(f"There is no decision{about} to undo in {project.name}.")
+        raise EngrainError(f"There is no decision{about} to undo here.")
     if subject and len({decision.subject for decision in matching}) > 1 and len(subject) < 8:
         raise EngrainError(f"Several ids start with {subject!r}.", "Give the whole id.")
     decision = matching[0]
@@ -50,6 +51,15 @@ def plan_undo(db: Database, project: Project, subject: str | None = None) -> Rev
     edits = [_onto_current(edit.reversed()) for edit in snapshots.load(decision.files)]
     edits = _sparing_later_rules(db, project, decision, later, edits)
     return Reversal(project, decision, [edit for edit in edits if edit.before != edit.after])
+
+
+def project_that_decided(db: Database, here: Project, subject: str | None) -> Project:
+    """`here`, unless only another project has a decision about `subject`, as about a global rule."""
+    with db.read() as connection:
+        for project in (here, *projects.every(connection)) if subject else ():
+            if any(_concerns(decision, subject or "") for decision in decisions.done(connection, project.id)):
+                return project
+    return here
 
 
 def undo(db: Database, reversal: Reversal) -> None:
@@ -66,6 +76,7 @@ def undo(db: Database, reversal: Reversal) -> None:
             journal.write_then(db, reversal.edits, lambda connection: _restore_rows(connection, decision))
         snapshots.discard(decision.files)
         snapshots.remove_new_folders(decision.files)
+    journal.compare_listed(db, project, clock.now())
     journal.refresh_recall(db, project)
 
 

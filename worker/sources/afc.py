@@ -72,7 +72,9 @@ def _settle(project: Project, outcome: Outcome) -> list[Edit]:
     root, queue = project.path, project.path / _QUEUE
     if outcome.verdict is Verdict.RESET:
         return changing(clear_lines(root, path, Style.APPENDED) for path in existing(queue))
-    cleaned, originals = take_lines(root, queue, Wanted(outcome.observations), Style.APPENDED)
+    cleaned, originals = take_lines(
+        root, queue, Wanted(outcome.observations), Style.APPENDED, also=outcome.clutter
+    )
     if outcome.verdict is not Verdict.DRAINED:
         return changing([cleaned])
     archive = root / PROJECT_FOLDER / f"afc-archive-{outcome.now:%Y%m}.jsonl"

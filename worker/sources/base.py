@@ -84,6 +84,7 @@ class Outcome:
     now: datetime
     title: str = ""
     written: Sequence[Edit] = ()  # For an approval: the edits that write the rule.
+    clutter: Collection[str] = ()  # When draining: ignored and malformed lines that should go too.
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -49,15 +49,15 @@ class Wanted:
 
 
 def take_lines(
-    root: Path, path: Path, wanted: Wanted, style: Style, lock: Path | None = None
+    root: Path, path: Path, wanted: Wanted, style: Style, lock: Path | None = None, also: Collection[str] = ()
 ) -> tuple[Edit, list[str]]:
-    """Plan to remove the wanted entries from a JSON Lines file, and return their lines."""
+    """Plan to remove the wanted entries, and `also` these, from a JSON Lines file, and return them."""
     taken: list[str] = []
 
     def remove(text: str) -> str:
         kept: list[str] = []
         for line in split_lines(text):
-            (taken if wanted.take(_line_key(line)) else kept).append(line)
+            (taken if wanted.take(_line_key(line)) or as_read(line).strip() in also else kept).append(line)
         return "".join(kept)
 
     return _housekeeping(root, path, remove, style, lock), taken

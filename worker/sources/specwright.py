@@ -79,7 +79,7 @@ def _settle(project: Project, outcome: Outcome) -> list[Edit]:
     if outcome.verdict is Verdict.RESET:
         return changing(clear_lines(root, path, Style.LINES, lock) for path in existing(queue))
     wanted = Wanted(outcome.observations)
-    cleaned, originals = take_lines(root, queue, wanted, Style.LINES, lock)
+    cleaned, originals = take_lines(root, queue, wanted, Style.LINES, lock, outcome.clutter)
     if outcome.verdict is Verdict.DRAINED:
         return changing(
             [append_lines(root, state / f"{_DRAINED}{outcome.now:%Y%m}.jsonl", originals), cleaned]

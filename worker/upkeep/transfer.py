@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from engrain.core.errors import EngrainError
-from engrain.core.model import Rule, Type
+from engrain.core.model import KnownRule, Relation, Rule, Scope, Type
 from engrain.core.text import plural
+from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.decisions.approval import Approval, Desk
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.scrub import label
@@ -29,7 +30,11 @@ def exported(rule: Rule) -> dict[str, Any]:
 
 def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> Import:
     """All or nothing: one bad line refuses the file."""
-    wordings = {_wording(rule.text) for rule in desk.rulebook.known}
+    # With a target, a personal rule that says the same is moved there.
+    moving = {
+        _wording(r.text): r for r in desk.rulebook.rules.values() if targets and r.scope is Scope.PERSONAL
+    }
+    wordings = {_wording(rule.text) for rule in desk.rulebook.known} - moving.keys()
     approvals, known = [], 0
     for number, line in enumerate(content.split("\n"), 1):
         if not line.strip():
@@ -45,7 +50,7 @@ def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> 
             known += 1
             continue
         wordings.add(_wording(rule.text))
-        approvals.append(desk.plan(rule, targets or [PERSONAL]))
+        approvals.append(desk.plan(moving.get(_wording(rule.text), rule), targets or [PERSONAL]))
     # New rules come last, so that one of them is never overwritten by a retirement.
     rules = {rule.id: rule for approval in approvals for rule in approval.plan.rules[1:]}
     rules |= {approval.rule.id: approval.rule for approval in approvals}
@@ -55,6 +60,18 @@ def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> 
     return Import(
         approvals, known, Plan(desk.project, "import", subject, summary, edits, list(rules.values()))
     )
+
+
+def require_agreement(approvals: Sequence[Approval]) -> None:
+    """The rules of one file are checked against each other too."""
+    index = RuleIndex([KnownRule(approval.rule.text) for approval in approvals])
+    for text in (approval.rule.text for approval in approvals):
+        for match in index.matches(text):
+            if match.relation is Relation.CONFLICT and match.rule.text != text:
+                raise EngrainError(
+                    f"CONFLICT: {text!r} contradicts {match.rule.text!r} in the same file.",
+                    "Remove one, or pass --override to import both.",
+                )
 
 
 def _rule(desk: Desk, entry: dict[str, Any]) -> Rule:
