@@ -48,7 +48,7 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(errors="replace")
     try:
         with OPENED:
-            build_app()(arguments, prog_name="engrain")
+            _dispatch(sys.argv[1:] if arguments is None else arguments)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
@@ -56,6 +56,15 @@ def main(arguments: list[str] | None = None) -> None:
             raise
         _report(error)
         sys.exit(1)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    # Shell prompts and status bars poll these two, and parsing options takes a fifth of their time.
+    if arguments in (["status"], ["status", "--json"]):
+        from engrain.cli.status import show_status
+
+        sys.exit(0 if show_status(None, as_json=len(arguments) > 1) else 3)
+    build_app()(arguments, prog_name="engrain")
 
 
 def _report(error: Exception) -> None:

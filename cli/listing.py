@@ -35,7 +35,7 @@ def candidates_json(context: Context, listed: Listed) -> list[Json]:
 def print_candidates(context: Context, listed: Listed, *, ids: bool = True) -> None:
     if not listed:
         return
-    table = render.table(*["id"] * ids, "state", "seen", "score", "lesson", right=("seen", "score"))
+    table = render.table(*["id"] * ids, "state", "seen", "score", "candidate", right=("seen", "score"))
     for project, candidate in listed:
         draft = candidate.draft
         lesson = render.line(draft.title if context.in_project else f"{project.name}: {draft.title}", "bold")

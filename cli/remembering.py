@@ -17,11 +17,11 @@ from engrain.worker.targets import PERSONAL
 def remember_rule(context: Context, desk: Desk, rule: Rule, targets: Sequence[str], flags: Flags) -> None:
     approval = desk.plan(rule, targets or [PERSONAL])
     same = desk.rulebook.rules.get(rule.id)
-    if (
-        same
-        and (same.scope, same.always) == (approval.rule.scope, approval.rule.always)
-        and same.scope is not Scope.PROJECT
-    ):
+    unchanged = (
+        same and not same.places and (same.scope, same.always) == (approval.rule.scope, approval.rule.always)
+    )
+    # With no target named, the same words never move or narrow the rule that they made before.
+    if same and (unchanged or (not targets and same.scope is not Scope.PERSONAL)):
         if flags.quiet:
             print_json(rule_json(same) | {"state": State.APPROVED})
         else:

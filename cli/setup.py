@@ -14,7 +14,7 @@ from engrain.core.model import Project
 from engrain.core.text import plural
 from engrain.daemon import service
 from engrain.daemon.state import daemon_state
-from engrain.db import observations
+from engrain.db import sessions
 from engrain.worker.agents.catalog import Agent, choose
 from engrain.worker.health import Counts, project_counts
 from engrain.worker.jobs import run_consolidation
@@ -74,9 +74,9 @@ def _read_history(context: Context, project: Project) -> Counts:
     run_consolidation(context.db, project, context.settings)
     counts = project_counts(context.db, project)
     with context.db.read() as connection:
-        sessions = len(observations.session_starts(connection, project.id))
+        session_count = len(sessions.starts(connection, project.id))
     say(
-        f"Read {plural(sessions, 'session')}: {plural(counts.observations, 'observation')}, "
+        f"Read {plural(session_count, 'session')}: {plural(counts.observations, 'observation')}, "
         f"{plural(counts.ready, 'candidate')} ready, {counts.watching} watching."
     )
     return counts

@@ -2,7 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
@@ -13,6 +15,7 @@ from engrain.core.files import byte_order_mark, decode, inside, read_bytes
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # Claude Code's own instructions, which are never written.
 _PROTECTED_NAMES = ("claude.md", "claude.local.md")
+_PLANNED: ContextVar[dict[Path, bytes | None]] = ContextVar("planned")
 
 
 class Style(StrEnum):
@@ -60,13 +63,25 @@ def plan_edit(
     `change` sees plain line ends, and `blank` (or nothing) if the file is missing. The file keeps its
     encoding, and every line that `change` leaves alone keeps its bytes.
     """
-    real = writable(root, path)
-    before = read_bytes(real)
+    real = (writable if shown else unlinked)(root, path)
+    planned = _PLANNED.get({})
+    before = planned[real] if real in planned else read_bytes(real)
     start = (blank or "").encode() if before is None else before
     after: bytes | None = rewrite(start, change)
     if before is None and after == start:
         after = None
+    planned[real] = after
     return Edit(real, before, after, style, None if blank is None else blank.encode(), lock, private, shown)
+
+
+@contextmanager
+def one_after_another() -> Iterator[None]:
+    """Inside this, each edit is planned on what the one before it leaves, so numbering carries on."""
+    token = _PLANNED.set({})
+    try:
+        yield
+    finally:
+        _PLANNED.reset(token)
 
 
 def writable(root: Path, path: Path) -> Path:
@@ -78,6 +93,15 @@ def writable(root: Path, path: Path) -> Path:
             f"{path} is the same file as CLAUDE.md, which engrain never writes.", "Choose another target."
         )
     return real
+
+
+def unlinked(root: Path, path: Path) -> Path:
+    """`writable`, for files that change with no diff shown: they must not be links at all."""
+    if path.is_symlink():
+        raise EngrainError(
+            f"{path} is a link, so engrain will not change it.", "Put a real file or folder there."
+        )
+    return writable(root, path)
 
 
 def rewrite(data: bytes, change: Callable[[str], str]) -> bytes:

@@ -1,17 +1,17 @@
-"""Observations, and the sessions that they are counted against."""
+"""Observations."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from engrain.core.model import Observation, Type, Voice
 from engrain.db.batches import batches
-from engrain.db.schema import observations, projects, separations, sessions
+from engrain.db.schema import observations, projects
 
 
 class Stage(StrEnum):
@@ -38,10 +38,10 @@ _STORE = """
         SELECT max(copy) + 1 FROM observations WHERE project_id = ?1 AND source = ?2 AND key = ?3), 0),
         'new', ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21)
     ON CONFLICT (project_id, source, key, copy) DO UPDATE
-        SET count = max(count, excluded.count), timestamp = max(timestamp, excluded.timestamp), stage = 'new',
-            command = excluded.command, error = excluded.error, resolution = excluded.resolution
-        WHERE (excluded.count > count OR resolution = '' AND excluded.resolution != '')
-            AND stage != 'archived'
+        SET count = max(count, excluded.count), timestamp = max(timestamp, excluded.timestamp),
+            stage = 'new', archived_at = NULL, candidate_id = iif(stage = 'archived', NULL, candidate_id),
+            (text, command, error, resolution, context, files, extra) = (?9, ?10, ?11, ?12, ?13, ?16, ?17)
+        WHERE excluded.count > count OR (resolution = '' AND ?12 != '' AND stage != 'archived')
 """
 
 
@@ -109,7 +109,12 @@ def by_key(
     connection: Connection, project_id: int, source: str, keys: Sequence[str]
 ) -> list[tuple[Observation, str | None]]:
     same = (observations.c.project_id == project_id, observations.c.source == source)
-    return load(connection, *same, observations.c.key.in_(keys))
+    return load(connection, *same, observations.c.key.in_(keys), observations.c.stage.in_(LIVE))
+
+
+def forget(connection: Connection, project_id: int, source: str, key: str) -> None:
+    same = (observations.c.project_id == project_id, observations.c.source == source)
+    connection.execute(delete(observations).where(*same, observations.c.key == key))
 
 
 def newest_from(connection: Connection, project_id: int, source: str, limit: int) -> list[Observation]:
@@ -172,43 +177,6 @@ def set_archived(connection: Connection, ids: Iterable[int], when: datetime | No
     values = {"stage": Stage.ARCHIVED if when else Stage.NEW, "archived_at": when}
     for batch in batches(ids):
         connection.execute(update(observations).where(observations.c.id.in_(batch)).values(values))
-
-
-def separate(connection: Connection, project_id: int, pairs: Iterable[tuple[int, int]]) -> None:
-    rows = [{"project_id": project_id, "one": one, "other": other} for one, other in pairs]
-    connection.execute(insert(separations).prefix_with("OR IGNORE"), rows)
-
-
-def unseparate(connection: Connection, project_id: int, pairs: Iterable[tuple[int, int]]) -> None:
-    if rows := [(project_id, one, other) for one, other in pairs]:
-        connection.exec_driver_sql(
-            "DELETE FROM separations WHERE project_id = ? AND one = ? AND other = ?", rows
-        )
-
-
-def separated(connection: Connection, project_id: int) -> list[tuple[int, int]]:
-    query = select(separations.c.one, separations.c.other).where(separations.c.project_id == project_id)
-    return [(one, other) for one, other in connection.execute(query)]
-
-
-def note_sessions(connection: Connection, project_id: int, started: Mapping[str, datetime]) -> None:
-    if rows := [(project_id, session, when.timestamp()) for session, when in started.items()]:
-        connection.exec_driver_sql(
-            "INSERT INTO sessions (project_id, id, started_at) VALUES (?, ?, ?)"
-            " ON CONFLICT DO UPDATE SET started_at = min(started_at, excluded.started_at)",
-            rows,
-        )
-
-
-def session_starts(connection: Connection, project_id: int) -> dict[str, datetime]:
-    """Every session known from a transcript or an observation, and when it began."""
-    seen = (
-        select(observations.c.session, func.min(observations.c.timestamp))
-        .where(observations.c.project_id == project_id, observations.c.session.is_not(None))
-        .group_by(observations.c.session)
-    )
-    read = select(sessions.c.id, sessions.c.started_at).where(sessions.c.project_id == project_id)
-    return {session: when for query in (seen, read) for session, when in connection.execute(query)}
 
 
 def _in_stages(project_id: int, stages: Sequence[Stage]) -> tuple[ColumnElement[bool], ...]:

@@ -26,6 +26,8 @@ _PATIENCE_SECONDS = 10
 
 def change_appended(path: Path, change: Callable[[bytes | None], bytes | None]) -> None:
     retired = path.with_name(f"{path.name}.engrain-retired")
+    if retired.is_symlink():  # Never ours.
+        retired.unlink()
     if retired.exists():
         # A crash left it, perhaps after some of it had gone back.
         _drain(retired, path, lambda left: _lines_missing(left or b"", read_bytes(path) or b""))

@@ -11,7 +11,7 @@ from engrain.core import clock
 from engrain.core.errors import EngrainError, explain
 from engrain.core.model import Observation, Project
 from engrain.core.settings import Settings
-from engrain.db import cursors, observations
+from engrain.db import cursors, observations, sessions
 from engrain.db.cursors import BadLine, Cursor
 from engrain.db.engine import Database
 from engrain.worker import tail
@@ -96,7 +96,11 @@ def _unread_files(db: Database, project: Project, source: Source, result: Ingest
                 cursors.forget(connection, cursor)
     unread = []
     for path, status in found.items():
-        cursor = known.get(path) or Cursor(project.id, source.name, path)
+        if path not in known:
+            # A worktree's queue is not the main checkout's read again, though its lines may look alike.
+            twin = not source.transcript and any(Path(other).name == Path(path).name for other in known)
+            known[path] = Cursor(project.id, source.name, path, fingerprint=tail.EMPTIED if twin else None)
+        cursor = known[path]
         if cursor.stamp != stamp_of(status):
             grown = cursor.fingerprint is not None and status.st_size >= cursor.offset
             unread.append(_Unread(source, cursor, status.st_size - (cursor.offset if grown else 0)))
@@ -182,12 +186,12 @@ def _commit(db: Database, step: Pass, seen: Counter[str], settings: Settings) ->
         may_be_stored = step.from_start and not (step.after_emptying and observation.timestamp is None)
         found.append((observation, _copy_number(observation.key, seen, may_be_stored)))
     bad = (BadLine(line.key, cursor.path, line.line, safe(line.reason)) for line in reading.malformed)
-    sessions = {label(session): started for session, started in reading.sessions.items()}
+    begun = {label(session): started for session, started in reading.sessions.items()}
     with db.write() as connection:
         if step.from_start and step.first:
             cursors.mark_bad_lines_gone(connection, cursor)
         stored = observations.store(connection, cursor.project_id, found, clock.now())
-        observations.note_sessions(connection, cursor.project_id, sessions)
+        sessions.note(connection, cursor.project_id, begun)
         cursors.add_bad_lines(connection, cursor.project_id, bad)
         cursors.save(connection, cursor)
     return stored, cursor

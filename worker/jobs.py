@@ -1,7 +1,6 @@
 """The jobs that the daemon schedules and that commands run by hand. Light to import."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -19,6 +18,8 @@ LAST_DAILY = "last-daily"
 
 
 def finish_interrupted(db: Database) -> None:
+    if db.path is None:  # A dry run holds no locks, so what looks interrupted may be under way.
+        return
     with db.read() as connection:
         interrupted = decisions.unfinished(connection)
     if interrupted:
@@ -66,7 +67,7 @@ def run_consolidation(db: Database, project: Project, settings: Settings) -> int
 
             improve(db, project, settings, now)
     if db.path:
-        from engrain.worker.decisions.journal import refresh_recall
+        from engrain.worker.decisions.follow_up import refresh_recall
 
         refresh_recall(db, project)
     return taken
@@ -110,8 +111,12 @@ def run_daily(db: Database, settings: Settings, now: datetime) -> None:
         db.require_intact()  # Or a damaged copy would push out a good one.
         backups.back_up_daily(db.path, now)
     for project in enabled:
-        with suppress(OSError, EngrainError):  # `status` reports the project; the others go on.
+        try:
             prune(db, project, settings, now, unattended=True)
+        except DamagedError:
+            raise
+        except (OSError, EngrainError):
+            continue  # `status` reports the project; the others go on.
     with db.write() as connection:
         facts.put(connection, LAST_DAILY, now.timestamp())
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from engrain.core import paths
+from engrain.core.edits import unlinked
 from engrain.core.errors import EngrainError
 from engrain.core.files import inside, private_dir, write_atomically
 from engrain.core.model import Project
@@ -63,7 +64,7 @@ def own_folder(root: Path) -> Path:
     """The project's `.engrain`, created if need be. It ignores itself, so no tracked file changes."""
     if not root.is_dir():
         raise EngrainError(f"The project folder {root} is gone.")
-    folder = private_dir(inside(root, root / paths.PROJECT_FOLDER))
+    folder = private_dir(unlinked(root, root / paths.PROJECT_FOLDER))
     if not os.path.lexists(folder / ".gitignore"):
         write_atomically(folder / ".gitignore", b"*\n")
     return folder
@@ -98,8 +99,8 @@ def enable(
         switch = all_sources()[name].switch
         assert switch
         path, content = switch(project, now)
-        if not path.exists():
-            write_atomically(inside(project.path, path), content.encode())
+        if not os.path.lexists(path):
+            write_atomically(unlinked(project.path, path), content.encode())
             created.append(path)
     with db.write() as connection:
         project = projects.change(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engrain.core.errors import EngrainError
 from engrain.core.model import KnownRule, Project, Rule, Scope
-from engrain.core.text import clip
+from engrain.core.text import LONGEST_TITLE, clip
 from engrain.db import rules as stored_rules
 from engrain.db.engine import Database
 from engrain.worker.scrub import safe
@@ -70,7 +70,7 @@ def _as_written(
     project: Project, rule_id: str, stored: Rule | None, earlier: Rule | None, written: KnownRule, target: str
 ) -> Rule:
     assert written.path
-    title = written.title or clip(written.text, 72)
+    title = written.title or clip(written.text, LONGEST_TITLE)
     if earlier:
         # Of several copies, one that was edited by hand wins.
         edited = stored is not None and earlier.text == stored.text != written.text

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from engrain.core.model import UNDECIDED, Candidate, Observation, Project, State, Type
 from engrain.core.settings import Settings
-from engrain.db import candidates, observations, projects, rules
+from engrain.db import candidates, observations, projects, rules, sessions
 from engrain.db.engine import Database, open_in_memory
 from engrain.db.observations import LIVE
 from engrain.worker.consolidate.score import best_first, occurrences
@@ -41,10 +41,10 @@ def scan(
         found = candidates.in_states(connection, here.id, UNDECIDED)
         evidence = observations.evidence(connection, (candidate.id for candidate in found))
         everything = observations.in_stages(connection, here.id, LIVE)
-        sessions = len(observations.session_starts(connection, here.id))
+        session_count = len(sessions.starts(connection, here.id))
     worded = (c for c in found if c.draft.rule or c.state is State.DOCUMENTED)
     return Scan(
-        sessions,
+        session_count,
         failures=_failures(everything),
         repeats=sum(candidate.count - 1 for candidate in found),
         covered=sum(_failures(evidence[c.id]) - (evidence[c.id][0].type is Type.ERROR) for c in worded),

@@ -29,7 +29,7 @@ def enable(
     from engrain.cli.output import print_json, say
     from engrain.daemon.state import daemon_state
     from engrain.worker import projects
-    from engrain.worker.decisions.journal import refresh_recall
+    from engrain.worker.decisions.follow_up import refresh_recall
 
     context = open_context(project)
     switches = ("afc",) if afc else ()

@@ -96,7 +96,7 @@ def retire(
 
     context = open_context(project or parsed.obj)
     rule = find_rule(context.db, context.project_or_none, rule_id)
-    plan = plan_retire(context.db, context.project_or_none, rule)
+    plan = plan_retire(context.project_or_none, rule)
     carry_out(context, plan, f"Retire “{rule.title}”?", yes=yes, quiet=as_json)
     if as_json:
         print_json({"id": rule.id, "state": "retired"})

@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import threading
 import time
 from dataclasses import replace
 from datetime import timedelta
@@ -235,3 +236,20 @@ def test_a_candidate_made_ready_by_a_command_is_announced(world):
         world.make_ready(project, "Use pnpm")
         [notice] = until(lambda: world.desktop.notices)
     assert "Use pnpm" in notice.body
+
+
+def test_descriptors_and_threads_do_not_grow_as_entries_come_and_queues_are_replaced(world):
+    configure("[consolidate]\nthreshold = 100000\n")
+    project = world.enable()
+
+    def use(rounds):
+        for _ in range(rounds):
+            stored = world.stored(project)
+            shutil.rmtree(project.path / ".engrain")
+            queue(project, failures(1, start=stored))
+            until(lambda stored=stored: world.stored(project) > stored)
+        return len(os.listdir("/dev/fd")) + threading.active_count()
+
+    with world.daemon_thread():
+        warm = use(3)
+        assert use(20) <= warm + 5  # One may be open or ending just then; a leak would add 20.

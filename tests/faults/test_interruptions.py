@@ -16,7 +16,7 @@ from engrain.core.settings import Settings
 from engrain.db import candidates, projects
 from engrain.db.engine import open_database
 from engrain.worker import appended, jobs, tail
-from engrain.worker.decisions import journal
+from engrain.worker.decisions import follow_up, journal
 from engrain.worker.decisions.approval import Desk
 from engrain.worker.decisions.undo import plan_undo, undo
 from support.cli import failures, tree
@@ -154,7 +154,7 @@ def scene(request, engrain, tmp_path, monkeypatch):
     monkeypatch.setenv("ENGRAIN_NOW", SAMPLE_NOW.isoformat())
     monkeypatch.setattr(appended, "_GRACE_SECONDS", 0)
     monkeypatch.setattr(tail, "_BLOCK_BYTES", 500)  # So that one file takes many commits.
-    monkeypatch.setattr(journal, "refresh_recall", lambda db, project: None)  # A cache, with its own tests.
+    monkeypatch.setattr(follow_up, "refresh_recall", lambda *_: None)  # A cache, with its own tests.
     scene = Scene(engrain, request.param, tmp_path / "saved")
     assert scene.before[0][0], "the scene has observations to lose"
     assert (scene.before != scene.after) == (request.param in ("approval", "undo"))

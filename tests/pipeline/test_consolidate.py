@@ -9,6 +9,7 @@ from engrain.worker.consolidate import build, run
 from support.cli import failures, tree
 from support.daemons import configure
 from support.samples import SAMPLE_NOW, lay_out
+from support.terminal import Terminal
 
 
 def rows():
@@ -119,3 +120,12 @@ def test_scan_needs_no_set_up_and_stores_nothing(engrain, tmp_path):
         4,
     )
     assert not (tmp_path / "state").exists()
+
+
+def test_a_lesson_that_was_reset_while_documented_can_come_back(engrain, repo):
+    (found,) = engrain.consolidated(failures())
+    (repo / "CLAUDE.md").write_text(f"- {found['rule']}\n")
+    Terminal("review").finish()
+    engrain("reset", "--yes")
+    (repo / "CLAUDE.md").unlink()
+    assert [(c["state"], c["count"]) for c in engrain.consolidated(failures(4, start=5))] == [("ready", 4)]

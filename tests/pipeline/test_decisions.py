@@ -9,8 +9,10 @@ import pytest
 from engrain.cli.context import open_context
 from engrain.cli.deciding import find_candidate
 from engrain.core.errors import ChangedError
+from engrain.worker.decisions import journal
 from engrain.worker.decisions.approval import Desk
 from engrain.worker.decisions.journal import commit
+from engrain.worker.decisions.write import write
 from support.cli import failures, tree
 from support.samples import lay_out
 
@@ -124,19 +126,19 @@ def test_a_rule_removed_by_hand_is_gone_and_can_still_be_undone(engrain, ids, re
 
 
 def test_a_file_edited_between_diff_and_write_is_left_alone(engrain, ids, repo):
-    write = planned(ids[0])
+    finish = planned(ids[0])
     (repo / RULE_FILE).parent.mkdir(parents=True)
     (repo / RULE_FILE).write_text("typed meanwhile\n")
     with pytest.raises(ChangedError, match="changed after the diff"):
-        write()
+        finish()
     assert (tree(repo), engrain.counts()["ready"]) == ({RULE_FILE: b"typed meanwhile\n"}, 2)
 
 
 def test_of_two_reviews_at_once_only_the_first_decides(engrain, ids, repo):
-    write = planned(ids[0])
+    finish = planned(ids[0])
     engrain("dismiss", ids[0], "--yes")
     with pytest.raises(ChangedError, match="dismissed meanwhile"):
-        write()
+        finish()
     assert tree(repo) == {}
 
 
@@ -351,3 +353,65 @@ def test_from_a_worktree_the_real_path_is_shown_and_no_branch_is_switched(engrai
     os.chdir(tmp_path / "feature")
     assert "main checkout" in engrain("approve", ids[0], "--branch", "--yes", code=1).err
     assert f"Saved in {repo / RULE_FILE}" in engrain("approve", ids[0], "--yes").out
+
+
+def test_a_dry_run_does_not_roll_back_a_decision_that_is_under_way(engrain, ids, repo, monkeypatch):
+    def write_then_rehearse(edit):
+        write(edit)
+        subprocess.run(["engrain", "consolidate", "--dry-run"], check=True, stdout=subprocess.DEVNULL)
+
+    monkeypatch.setattr(journal, "write", write_then_rehearse)
+    engrain("approve", ids[0], "--yes")
+    assert [rule["id"] for rule in engrain.json("rules")] == [ids[0]]
+
+
+@pytest.mark.parametrize("link", [".engrain/queue.jsonl", ".claude/.afc-learner-queue.jsonl"])
+def test_a_queue_that_is_a_link_is_never_emptied(engrain, repo, link):
+    engrain("enable")
+    (repo / "main.py").write_text("print()\n")
+    (repo / link).parent.mkdir(exist_ok=True)
+    (repo / link).symlink_to(repo / "main.py")
+    assert "is a link" in engrain("reset", "--yes", code=1).err
+    assert (repo / "main.py").read_text() == "print()\n"
+
+
+def test_enabling_writes_through_no_link(engrain, repo):
+    (repo / ".claude/afc").mkdir(parents=True)
+    (repo / ".claude/afc/learner.json").symlink_to(repo / "CLAUDE.md")
+    (repo / "src").mkdir()
+    (repo / ".engrain").symlink_to("src")
+    engrain("enable", "--afc", code=1)
+    (repo / ".engrain").unlink()
+    engrain("enable", "--afc")
+    assert tree(repo) == {}
+
+
+def test_a_request_can_be_made_again_after_a_reset_or_a_retirement(engrain):
+    def ask():
+        waiting = engrain.json("remember", "Keep migrations reversible.")
+        assert waiting["state"] == "ready"
+        return waiting["id"]
+
+    ask()
+    engrain("reset", "--yes")
+    engrain("approve", rule_id := ask(), "--yes")
+    engrain("rules", "retire", rule_id, "--yes")
+    ask()
+
+
+def test_repeating_a_global_rule_does_not_narrow_it(engrain):
+    for flags in (["--global"], []):
+        engrain("remember", "Keep migrations reversible.", "--yes", *flags)
+    assert [rule["scope"] for rule in engrain.json("rules")] == ["global"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("AGENTS.md", "uncommitted changes"), (".gitignore", "git ignores")]
+)
+def test_branch_is_refused_before_anything_is_written(engrain, ids, repo, name, cause):
+    (repo / name).write_text("AGENTS.md\n")
+    subprocess.run("git add . && git commit -qm start", shell=True, check=True)
+    (repo / name).write_text("AGENTS.md\nmine\n")
+    before = tree(repo)
+    assert cause in engrain("approve", ids[0], "--target", "agents", "--branch", "--yes", code=1).err
+    assert tree(repo) == before

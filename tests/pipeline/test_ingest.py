@@ -231,3 +231,11 @@ def test_draining_also_clears_ignored_lines_before_they_fill_the_queue(engrain, 
 @pytest.mark.parametrize("command", ["status", "disable", "candidates"])
 def test_a_mistyped_project_is_refused(engrain, command):
     assert "is not a folder" in engrain(command, "--project", "/no/such/place", code=1).err
+
+
+def test_the_same_line_in_a_worktrees_queue_is_another_occurrence(engrain, queue, tmp_path):
+    subprocess.run(["git", "commit", "-qm", "start", "--allow-empty"], check=True)
+    subprocess.run(["git", "worktree", "add", "-q", tmp_path / "feature"], check=True)
+    engrain.queue([{"text": "same"}] * 2)
+    engrain.queue([{"text": "same"}], tmp_path / "feature")
+    assert texts(engrain) == texts(engrain) == ["same"] * 3

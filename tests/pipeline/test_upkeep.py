@@ -1,4 +1,5 @@
 import json
+import re
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -219,3 +220,25 @@ def test_the_report_overwrites_nothing_but_a_web_page(engrain, repo):
     for name in ("CLAUDE.md", "link.html"):
         engrain("report", "--html", name, code=1)
     assert (repo / "CLAUDE.md").read_text() == "# Mine\n"
+
+
+def test_an_entry_that_recurs_after_it_was_pruned_comes_back(engrain, repo, on_day):
+    def log(count):
+        entry = "## [LRN-20260315-001] insight\n\n### Summary\nMaps cache tiles\n\n### Metadata\n"
+        (repo / ".learnings/LEARNINGS.md").write_text(f"{entry}- Recurrence-Count: {count}\n")
+        return [(found["count"], found["evidence"][0]["text"]) for found in engrain.consolidated()]
+
+    (repo / ".learnings").mkdir()
+    assert log(1) == []
+    for day in (100, 200):
+        on_day(day)
+        engrain("prune")
+    assert log(7) == [(7, "Maps cache tiles")]
+
+
+def test_imported_patterns_are_numbered_one_after_another(engrain, repo):
+    (repo / ".specwright").mkdir()
+    (repo / ".specwright/patterns.md").write_text("# Patterns\n\n## P1: First\n\nText.\n")
+    lines = '{"text": "Keep migrations reversible."}\n{"text": "Cache map tiles for a day."}\n'
+    engrain("import", "-", "--yes", "--target", "specwright", stdin=lines)
+    assert re.findall(r"## (P\d)", (repo / ".specwright/patterns.md").read_text()) == ["P1", "P2", "P3"]

@@ -9,13 +9,13 @@ from sqlalchemy import Connection
 
 from engrain.core.errors import ChangedError, EngrainError
 from engrain.core.model import UNDECIDED, Candidate, KnownRule, Observation, Project, Relation, State
-from engrain.db import candidates, neighbours, observations
+from engrain.db import candidates, neighbours, observations, separations
 from engrain.db.engine import Database
 from engrain.db.observations import Stage
 from engrain.worker.consolidate.build import Builder
 from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.consolidate.group import index_terms
-from engrain.worker.rulebook import read_rulebook
+from engrain.worker.rulebook import Rulebook, read_rulebook
 
 # A run never splits a group, so a few of its members stand for it.
 _REPRESENTATIVES = 20
@@ -40,6 +40,12 @@ def new_builder(db: Database, project: Project) -> Builder:
 def is_closed(candidate: Candidate) -> bool:
     """Whether a person has decided on it, even if it is back to be reworded."""
     return candidate.state not in UNDECIDED or (candidate.state is State.READY and bool(candidate.rule_id))
+
+
+def is_spent(candidate: Candidate, rulebook: Rulebook) -> bool:
+    """Whether its lesson starts afresh: it was archived, or its rule has gone."""
+    retired = candidate.state is State.APPROVED and candidate.rule_id not in rulebook.rules
+    return retired or candidate.state is State.ARCHIVED
 
 
 def merge_into_one(
@@ -94,7 +100,7 @@ def split(
                 connection, [Change(staying, builder.candidate(staying, current), was=current), *parted], now
             )
             pairs = product((o.id for o in gone), (o.id for o in staying[-_REPRESENTATIVES:]))
-            observations.separate(connection, project.id, pairs)
+            separations.add(connection, project.id, pairs)
     return parted[0].candidate
 
 
@@ -108,7 +114,7 @@ def join(
         earlier = candidates.by_id(connection, {candidate_id for _, candidate_id in found if candidate_id})
         groups = list(observations.evidence(connection, earlier).values())
         created = candidates.creation_times(connection, earlier)
-        apart = observations.separated(connection, project.id)
+        apart = separations.of_project(connection, project.id)
     groups += [[observation] for observation, candidate_id in found if candidate_id is None]
     members = [observation for group in groups for observation in group]
     ids = {observation.id for observation in members}
@@ -119,7 +125,7 @@ def join(
     change = merge_into_one(new_builder(db, project), members, earlier.values(), created)
     with db.write() as connection:
         store(connection, [change], now)
-        observations.unseparate(connection, project.id, ((a, b) for a, b in apart if a in ids and b in ids))
+        separations.remove(connection, project.id, ((a, b) for a, b in apart if a in ids and b in ids))
     return change.candidate
 
 
@@ -134,7 +140,7 @@ def keep_together(
             earlier = candidates.by_id(connection, {owner for _, owner in found if owner})
             created = candidates.creation_times(connection, earlier)
             known = [o for group in observations.evidence(connection, earlier).values() for o in group]
-        fresh = [observation for observation, owner in found if owner is None and observation.text]
+        fresh = [observation for observation, owner in found if owner is None]
         if not fresh or sum(map(is_closed, earlier.values())) > 1:
             return next(iter(earlier.values()), None)
         change = merge_into_one(new_builder(db, project), known + fresh, earlier.values(), created)

@@ -13,13 +13,13 @@ from sqlalchemy import Connection
 from engrain.core.model import UNDECIDED, Candidate, KnownRule, Observation, Project, Relation, State, Voice
 from engrain.core.settings import Settings
 from engrain.core.text import digest
-from engrain.db import candidates, facts, neighbours, observations
+from engrain.db import candidates, facts, neighbours, observations, separations
 from engrain.db.engine import Database
 from engrain.db.observations import LIVE, Stage
 from engrain.worker.consolidate.build import Builder
 from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.consolidate.group import group, index_terms
-from engrain.worker.consolidate.regroup import Change, is_closed, merge_into_one, new_builder, store
+from engrain.worker.consolidate.regroup import Change, is_closed, is_spent, merge_into_one, new_builder, store
 
 # Up to this many observations, a run looks at them all. Beyond, only at the new ones' neighbours.
 LOOK_AT_ALL = 2000
@@ -84,10 +84,7 @@ def _pool(connection: Connection, builder: Builder) -> _Pool:
     elif new:
         found = _with_neighbours(connection, project_id, found)
     known = candidates.by_id(connection, {owner for _, owner in found if owner})
-    # Once a rule is retired, its lesson starts afresh.
-    spent = {
-        c.id for c in known.values() if c.state is State.APPROVED and c.rule_id not in builder.rulebook.rules
-    }
+    spent = {candidate.id for candidate in known.values() if is_spent(candidate, builder.rulebook)}
     new_ids = {observation.id for observation in new}
     loose, groups = [], defaultdict(list)
     for observation, owner in found:
@@ -95,7 +92,7 @@ def _pool(connection: Connection, builder: Builder) -> _Pool:
             groups[owner].append(observation)
         elif owner not in spent or observation.id in new_ids:
             loose.append(observation)
-    return _Pool(new, loose, groups, known, observations.separated(connection, project_id))
+    return _Pool(new, loose, groups, known, separations.of_project(connection, project_id))
 
 
 def _with_neighbours(
@@ -103,7 +100,7 @@ def _with_neighbours(
 ) -> list[tuple[Observation, str | None]]:
     searches = {tuple(index_terms(observation)) for observation, _ in new}
     near = {found for terms in searches for found in neighbours.nearest(connection, project_id, terms)}
-    near.update(side for pair in observations.separated(connection, project_id) for side in pair)
+    near.update(side for pair in separations.of_project(connection, project_id) for side in pair)
     found = {o.id: (o, owner) for o, owner in (*observations.by_id(connection, near), *new)}
     for owner in {owner for _, owner in found.values() if owner}:
         found.update((o.id, (o, owner)) for o in observations.newest_of(connection, owner, _SAMPLE))

@@ -191,8 +191,8 @@ class Desk:
         held = [f'holds the word "{word}"' for word in keywords if word in rule.text.lower()]
         return Approval(plan, rule, matches, [*concerns(rule.text), *held], warnings)
 
-    def plan_rewording(self, rule: Rule, text: str) -> Approval:
-        approval = self.plan(reworded(rule, text, self.now), _present_targets(rule))
+    def plan_rewording(self, rule: Rule, text: str, *, supersede: bool = True) -> Approval:
+        approval = self.plan(reworded(rule, text, self.now), _present_targets(rule), supersede=supersede)
         with self.db.read() as connection:
             ready = candidates.in_states(connection, self.project.id, [State.READY])
         # If it had come back to review for being broken, this is the answer.

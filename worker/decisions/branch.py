@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from engrain.core.errors import EngrainError
@@ -27,6 +28,17 @@ def require_committable(root: Path, paths: Sequence[Path], branch: str) -> None:
         raise EngrainError(
             "This rule changes no project file, so there is nothing to commit.", "Drop --branch."
         )
+    names = [f":(literal){path.relative_to(root)}" for path in paths]
+    if changed := git(root, "status", "--porcelain", "--untracked-files=no", "--", *names).strip():
+        raise EngrainError(
+            f"{changed.splitlines()[0].split(maxsplit=1)[1]} has uncommitted changes, which would go along.",
+            "Commit or stash them first, or drop --branch.",
+        )
+    ignored = []
+    with suppress(EngrainError):  # It fails when nothing is ignored.
+        ignored = git(root, "check-ignore", "--", *map(str, paths)).splitlines()
+    if ignored:
+        raise EngrainError(f"git ignores {ignored[0]}.", "Choose another target, or drop --branch.")
     git(root, "var", "GIT_COMMITTER_IDENT")
     if git(root, "branch", "--list", branch).strip():
         raise EngrainError(f"The branch {branch} exists already.", "Delete or rename it.")

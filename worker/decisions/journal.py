@@ -16,13 +16,11 @@ from engrain.db import candidates, cursors, decisions, observations, projects, r
 from engrain.db.decisions import Decision, Progress
 from engrain.db.engine import Database
 from engrain.db.observations import Stage
-from engrain.worker.decisions import snapshots
+from engrain.worker.decisions import follow_up, snapshots
 from engrain.worker.decisions.merge import merged
 from engrain.worker.decisions.write import require_unchanged, write
 from engrain.worker.projects import registered, require_folder
 from engrain.worker.tail import EMPTY_FINGERPRINT
-
-_COMPARED_AT_ONCE = 300
 
 
 @dataclass(frozen=True)
@@ -81,9 +79,9 @@ def commit(db: Database, plan: Plan, now: datetime) -> None:
         if not plan.undoable:
             snapshots.discard(entries)
     if plan.rules:
-        compare_listed(db, project, now)
+        follow_up.compare_listed(db, project, now)
     if plan.undoable:
-        refresh_recall(db, project)
+        follow_up.refresh_recall(db, project)
 
 
 def write_then(db: Database, edits: Iterable[Edit], finish: Callable[[Connection], None]) -> None:
@@ -127,25 +125,6 @@ def recover(db: Database) -> None:
             require_folder(project)
             with exclusive(db, project):
                 pass
-
-
-def compare_listed(db: Database, project: Project, now: datetime) -> None:
-    """So that `candidates` reflects a changed rule at once. A long list waits for the next run."""
-    from engrain.worker.consolidate.regroup import new_builder
-    from engrain.worker.consolidate.run import compare_again
-
-    with suppress(OSError, EngrainError), db.lock(f"project-{project.id}", 0):
-        with db.read() as connection:
-            counts = candidates.counts(connection, project.id)
-        if 0 < sum(counts[state] for state in UNDECIDED) <= _COMPARED_AT_ONCE:
-            compare_again(db, new_builder(db, project), now)
-
-
-def refresh_recall(db: Database, project: Project) -> None:
-    from engrain.worker.recall.prepare import prepare_recall
-
-    with suppress(OSError, EngrainError):  # The decision stands, and the next run prepares it again.
-        prepare_recall(db, project)
 
 
 def _unfinished(db: Database) -> list[Decision]:

@@ -79,8 +79,8 @@ def plan_reset(db: Database, project: Project, now: datetime) -> Plan:
     # A rule that came back for rewording is still an approved one.
     back = [c for c in undecided if c.rule_id and c.state is State.READY]
     closed = [(c, State.APPROVED if c in back else State.ARCHIVED) for c in undecided]
-    kept = {c.id for c in back}
     with db.read() as connection:
-        spared = {o.id for members in observations.evidence(connection, kept).values() for o in members}
-    archived = [observation.id for observation in pending if observation.id not in spared]
+        evidence = observations.evidence(connection, (candidate.id for candidate in undecided))
+    spared = {observation.id for candidate in back for observation in evidence[candidate.id]}
+    archived = sorted({o.id for members in (pending, *evidence.values()) for o in members} - spared)
     return Plan(project, "reset", "", "Cleared what was pending", combine(edits), (), closed, archived)

@@ -6,7 +6,6 @@ from datetime import datetime
 from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError
 from engrain.core.model import Project, Rule
-from engrain.db.engine import Database
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.scrub import safe_line
 from engrain.worker.targets import all_targets
@@ -40,13 +39,6 @@ def edits_to_change(project: Project, rule: Rule, text: str | None) -> list[Edit
     return combine(edit for target in targets for edit in target.change(project, rule, text))
 
 
-def plan_edit_rule(db: Database, project: Project, rule: Rule, text: str, now: datetime) -> Plan:
-    new = reworded(rule, text, now)
-    return Plan(
-        project, "edit", rule.id, f"Reworded: {new.title}", edits_to_change(project, rule, new.text), [new]
-    )
-
-
-def plan_retire(db: Database, project: Project, rule: Rule) -> Plan:
+def plan_retire(project: Project, rule: Rule) -> Plan:
     edits = edits_to_change(project, rule, None)
     return Plan(project, "retire", rule.id, f"Retired: {rule.title}", edits, [replace(rule, active=False)])

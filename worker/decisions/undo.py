@@ -14,7 +14,7 @@ from engrain.db import candidates, cursors, decisions, observations, projects, r
 from engrain.db.decisions import Decision, Progress
 from engrain.db.engine import Database
 from engrain.db.observations import Stage
-from engrain.worker.decisions import journal, snapshots
+from engrain.worker.decisions import follow_up, journal, snapshots
 from engrain.worker.decisions.merge import merged
 from engrain.worker.decisions.rules import edits_to_change
 from engrain.worker.decisions.write import require_unchanged
@@ -76,8 +76,8 @@ def undo(db: Database, reversal: Reversal) -> None:
             journal.write_then(db, reversal.edits, lambda connection: _restore_rows(connection, decision))
         snapshots.discard(decision.files)
         snapshots.remove_new_folders(decision.files)
-    journal.compare_listed(db, project, clock.now())
-    journal.refresh_recall(db, project)
+    follow_up.compare_listed(db, project, clock.now())
+    follow_up.refresh_recall(db, project)
 
 
 def _concerns(decision: Decision, subject: str) -> bool:

@@ -25,7 +25,7 @@ from engrain.worker.targets import agent_files, all_targets
 
 # Raise the number when terms are made differently, so that every entry is made again.
 _METHOD = digest(f"1 {vocabulary.SOURCE.decode()}")
-_UNREVIEWED_CONFIDENCE = 0.7
+UNREVIEWED_CONFIDENCE = 0.7
 _LONGEST_UNREVIEWED = 700
 _ALWAYS_IN_TIME = 30  # Entries made even when time is up, so that the hook always gets further.
 
@@ -191,7 +191,7 @@ def _text_in_file(found: KnownRule, rule: Approved | None, evidence: dict[str, l
             text,
             Scope.PROJECT.value,
             False,
-            _UNREVIEWED_CONFIDENCE,
+            UNREVIEWED_CONFIDENCE,
             globs=found.globs,
         )
     approved = _approved_text(rule, evidence)

@@ -10,11 +10,12 @@ from itertools import islice
 from typing import TypeVar
 
 from engrain.core.model import KnownRule, Observation, Project, Rule, Scope, Type
-from engrain.core.text import clip, digest
+from engrain.core.text import LONGEST_TITLE, clip, digest
 from engrain.db import observations
 from engrain.db.engine import Database
 from engrain.db.search import observation_texts
 from engrain.worker.library.shelf import load_library
+from engrain.worker.recall.refresh import UNREVIEWED_CONFIDENCE
 from engrain.worker.recall.words import stem
 from engrain.worker.rulebook import read_rulebook
 from engrain.worker.scrub import safe
@@ -26,7 +27,6 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _AROUND_A_WORD = "\"'`“”‘’()[]{}<>,;:!?*。、，"
 _MOST_PARTS = 24
 _LONGEST_PART = 200
-_UNREVIEWED_CONFIDENCE = 0.7
 
 
 @dataclass(frozen=True)
@@ -88,10 +88,10 @@ def _as_rule(project: Project, known: KnownRule) -> Rule:
         project.id,
         Scope.PROJECT,
         known.text,
-        known.title or clip(known.text, 72),
+        known.title or clip(known.text, LONGEST_TITLE),
         datetime.fromtimestamp(known.path.stat().st_mtime, UTC),
         Type.DISCOVERY,
-        confidence=_UNREVIEWED_CONFIDENCE,
+        confidence=UNREVIEWED_CONFIDENCE,
         globs=known.globs,
         places={"": str(known.path)},
     )

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from engrain.core.clock import parse_time
-from engrain.core.edits import Edit, Style
-from engrain.core.files import inside, open_regular, read_bytes
+from engrain.core.edits import Edit, Style, unlinked
+from engrain.core.files import open_regular, read_bytes
 from engrain.core.model import Observation, Project, Type
 from engrain.core.paths import PROJECT_FOLDER
 from engrain.worker.sources.base import Line, Outcome, Reading, Source, Verdict, content_key, own_key
@@ -76,7 +76,7 @@ def _settle(project: Project, outcome: Outcome) -> list[Edit]:
     """Decided entries stay until they are rotated away. Only a reset empties the queue."""
     if outcome.verdict is not Verdict.RESET:
         return []
-    queues = (inside(root, queue_path(root)) for root in project.roots if queue_path(root).is_file())
+    queues = (unlinked(root, queue_path(root)) for root in project.roots if queue_path(root).is_file())
     return [
         Edit(queue, read_bytes(queue), b"", Style.APPENDED, private=True, shown=False) for queue in queues
     ]
@@ -87,7 +87,7 @@ def _tidy(project: Project, stored: Collection[Path]) -> None:
     from engrain.worker.appended import has_writer
 
     for folder in _folders(project):
-        inside(folder.parent, folder)
+        unlinked(folder.parent, folder)
         for old in _rotated(folder):
             quiet = abs(time.time() - old.stat().st_ctime) >= KEEP_ROTATED_SECONDS
             if old in stored and quiet and not has_writer(old):

@@ -102,10 +102,6 @@ def rules_in(path: Path) -> list[KnownRule]:
     return [KnownRule(text, path, rule_id, globs=globs) for rule_id, text in blocks.statements(content)]
 
 
-def rule_files(root: Path) -> list[Path]:
-    return [path for files in AGENT_FILES for path in files.files(root)]
-
-
 def _globs(lines: list[str]) -> tuple[str, ...]:
     """The files that the front matter limits a rule file to."""
     found = _SCOPE.search("".join(lines[: front_matter_end(lines)]))

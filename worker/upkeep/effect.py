@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from engrain.core.model import Observation, Project, Rule, State, Voice
-from engrain.db import candidates, observations
+from engrain.db import candidates, observations, sessions
 from engrain.db.engine import Database
 from engrain.db.recall_index import recall_counts
 from engrain.worker.consolidate.score import broken_since, keeps_recurring, occurrences
@@ -55,7 +55,7 @@ def effects(db: Database, project: Project, now: datetime) -> list[Effect]:
         }
         for candidate_id, members in observations.evidence(connection, linked).items():
             evidence[linked[candidate_id]] += [o for o in members if o.voice is not Voice.REQUEST]
-        starts = observations.session_starts(connection, project.id)
+        starts = sessions.starts(connection, project.id)
         recalled = recall_counts(connection, project.id)
     return [_effect(rule, evidence[rule.id], starts, recalled.get(rule.id, 0), now) for rule in rules]
 

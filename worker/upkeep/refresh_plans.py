@@ -7,8 +7,9 @@ from engrain.core.errors import ChangedError
 from engrain.core.model import Project, Rule, Scope
 from engrain.core.text import plural
 from engrain.db.engine import Database
+from engrain.worker.decisions.approval import Desk
 from engrain.worker.decisions.journal import Plan, combine
-from engrain.worker.decisions.rules import edits_to_change, plan_edit_rule, plan_retire
+from engrain.worker.decisions.rules import edits_to_change, plan_retire
 from engrain.worker.library.revision import Revision, with_notice
 from engrain.worker.library.shelf import load_library
 from engrain.worker.rulebook import read_rulebook
@@ -77,8 +78,9 @@ def _for_rules(
         moved = [replace(one, scope=Scope.PERSONAL, places={}, always=False) for one in rules]
         return Plan(project, "refresh", "", f"Made {plural(len(rules), 'rule')} personal", edits, moved)
     if wording is not None or suggestion.action is Action.UPDATE:
-        return plan_edit_rule(db, project, rule, wording or with_successors(rule.text, suggestion.gone), now)
-    plan = plan_retire(db, project, rule)
+        text = wording or with_successors(rule.text, suggestion.gone)
+        return Desk(db, project, now).plan_rewording(rule, text, supersede=False).plan
+    plan = plan_retire(project, rule)
     successor = suggestion.kept.rule.id if suggestion.kept and suggestion.kept.rule else None
     return replace(plan, rules=[replace(plan.rules[0], superseded_by=successor)])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from engrain.core.model import Project, Scope, State, Voice
-from engrain.db import candidates, observations
+from engrain.db import candidates, observations, sessions
 from engrain.db.engine import Database
 from engrain.db.observations import LIVE
 from engrain.worker.upkeep.effect import Effect, effects
@@ -45,7 +45,7 @@ class Report:
 def build_report(db: Database, project: Project, now: datetime) -> Report:
     with db.read() as connection:
         found = observations.with_candidates(connection, project.id, LIVE)
-        sessions = len(observations.session_starts(connection, project.id))
+        session_count = len(sessions.starts(connection, project.id))
         ready = candidates.counts(connection, project.id)[State.READY]
     firsts: Counter[date] = Counter()
     repeats: Counter[date] = Counter()
@@ -60,7 +60,7 @@ def build_report(db: Database, project: Project, now: datetime) -> Report:
     weeks = [Week(start, firsts[start], repeats[start]) for start in _weeks(list(firsts))]
     measured = effects(db, project, now)
     total = firsts.total() + repeats.total()
-    return Report(project, sessions, total, repeats.total(), ready, weeks, measured, _costs(measured))
+    return Report(project, session_count, total, repeats.total(), ready, weeks, measured, _costs(measured))
 
 
 def _weeks(active: list[date]) -> list[date]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from engrain.core.edits import one_after_another
 from engrain.core.errors import EngrainError
 from engrain.core.model import KnownRule, Relation, Rule, Scope, Type
 from engrain.core.text import plural
@@ -28,6 +29,7 @@ def exported(rule: Rule) -> dict[str, Any]:
     return {name: getattr(rule, name) for name in names}
 
 
+@one_after_another()
 def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> Import:
     """All or nothing: one bad line refuses the file."""
     # With a target, a personal rule that says the same is moved there.

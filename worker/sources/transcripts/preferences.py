@@ -1,6 +1,7 @@
 """The lasting preference or correction in what a person typed, if there is one."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from engrain.core.text import clip, one_line
@@ -11,6 +12,7 @@ from engrain.worker.sources.transcripts.own_words import own_lines, sentences, w
 _ENOUGH = 3  # What the weights of a sentence's cues must add up to.
 _LONGEST_LESSON = 240
 _SHORT = 60  # A sentence of no more characters often needs its neighbour to make sense.
+_LONGEST_REMEMBERED = 1000
 
 
 class Preference(NamedTuple):
@@ -20,12 +22,20 @@ class Preference(NamedTuple):
 
 def preference_in(typed: str, *, correcting: bool = False) -> Preference | None:
     """`correcting`: it was typed while rejecting a tool call, which is a cue in itself."""
+    return (_remembered if len(typed) <= _LONGEST_REMEMBERED else _preference)(typed, correcting)
+
+
+def _preference(typed: str, correcting: bool) -> Preference | None:
     said = sentences(without_quotations(safe("\n".join(own_lines(typed)))))
     requested = _requested_rule(said)
     text = requested or _overheard(said, _ENOUGH - correcting)
     return (
         Preference(clip(one_line(text), _LONGEST_LESSON), bool(requested)) if _has_substance(text) else None
     )
+
+
+# People type the same short prompts all the time, and clients record each more than once.
+_remembered = lru_cache(maxsize=1024)(_preference)
 
 
 def _requested_rule(said: list[str]) -> str:
