@@ -33,6 +33,10 @@ def test_the_same_words_are_a_certain_duplicate(text, rule):
         ("Never commit credentials.", "Secrets must not be committed"),
         ("Use zorbex for exports, not quillo.", "Exports: zorbex (never quillo)"),
         ("Run the tests before pushing.", "Before you push, run the tests"),
+        ("Use pnpm instead of npm.", "Package manager: pnpm"),
+        ("Use spaces, not tabs.", "No tabs"),
+        ("Never commit the vendor folder.", "The vendor folder is git-ignored."),
+        ("Don't use sleep in handlers.", "`sleep` is allowed in scripts only"),
     ],
 )
 def test_other_words_are_a_duplicate_for_the_person_to_confirm(text, rule):
@@ -58,6 +62,13 @@ def test_other_words_are_a_duplicate_for_the_person_to_confirm(text, rule):
         ("Push without asking.", "Always ask before pushing."),
         ("Enable strict null checks.", "Disable strict null checks."),
         ("不要用 zorbex", "用 zorbex"),
+        ("Commit the vendor folder.", "The vendor folder is git-ignored."),
+        ("Turn on source maps.", "`sourceMaps: false`"),
+        ("Write Django tests in unittest.", "Test runner: pytest"),
+        ("Use npm.", "This project uses pnpm."),
+        ("Use pnpm instead of npm.", "Install dependencies with `npm install`."),
+        ("Use tabs.", "Indent with spaces."),
+        ("Use spaces, not tabs.", "Always use tabs."),
     ],
 )
 def test_rules_that_cannot_both_hold_conflict(text, rule):
@@ -155,12 +166,27 @@ Never force push.
         "Write commit subjects in the imperative.",
         "Name each migration after its ticket.",
         "Don't edit the changelog.",
+        "Sign every commit.",
+        "Keep lines under 100 characters.",
     ],
 )
 def test_a_new_rule_on_a_familiar_subject_is_at_most_related(text):
     matches = RuleIndex([KnownRule(rule) for rule in RULES]).matches(text)
     assert [match for match in matches if match.relation is not Relation.RELATED] == []
     assert len(matches) <= 2
+
+
+@pytest.mark.parametrize(
+    ("text", "description"),
+    [
+        ("Keep settings in JSON.", "Each report opens with a YAML header, which the indexer reads at night."),
+        ("Never commit secrets.", "The scanner found two secrets in an old branch during the last audit."),
+        ("Rebase on main, don't merge.", "Release notes are generated from merged pull requests."),
+        ("Install packages with pnpm.", "The image built, but the new package was not installed in it."),
+    ],
+)
+def test_a_description_neither_repeats_nor_contradicts_a_rule(text, description):
+    assert verdict(text, description) in (None, Relation.RELATED)
 
 
 def test_every_duplicate_and_conflict_is_listed_among_thousands_of_rules():

@@ -1,11 +1,14 @@
 """A rule, or one sentence of it, made ready for comparison."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
+from engrain.worker.consolidate.drafting.english import AUXILIARIES, VERBS
 from engrain.worker.consolidate.stance import Stance
-from engrain.worker.consolidate.statement import read
+from engrain.worker.consolidate.statement import LONGEST, read
 from engrain.worker.consolidate.terms import Token, tokens
 from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
 from engrain.worker.consolidate.words import fold, word_set
@@ -14,6 +17,7 @@ MOST_SENTENCES = 60
 SHORT = 160  # Characters. Sentences this short together are read as one rule too.
 IDLE_VERBS = word_set("run add write call make keep leav new direct creat code file")  # As terms.
 
+_UNDOING = word_set("disabl delet clear strip suppress skip omit exclud")  # As terms.
 _LINKS = word_set("use with in under as to is are be :")
 _MARKUP = re.compile(r"^[ \t]*+(?:[-*+>]|#{1,6}|\d{1,3}[.)])[ \t]++(?:\[[ x]\] )?|\*\*", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?]\s++(?=\S)|\n(?![ \t]*+[a-z])|。")
@@ -31,6 +35,24 @@ _PADDING = re.compile(
     r"\b(?:from now on|going forward|(?:remember|make sure)(?: that| to)?|always|please|the|an?(?= ))\b"
 )
 _WORDING = re.compile(r"(?:(?<!\w)--?)?\w++[+#]*+|[<>=]|!(?==)")
+_ORDER = re.compile(
+    r"\b(?:must|should|shall|always|never|avoid|prefer|banned|forbidden|prohibited|allowed|instead of"
+    r"|rather than)\b|(?:^|[.,;:(] ?|\bwe )(?:no|use|do not|don['’]?t|only)\b",
+    re.IGNORECASE,
+)
+# Ways of wording a rule that the parser would read on the wrong side, or not connect with the plain way.
+_PLAINER = {
+    "never committed": r"\b(?:git-?ignored|untracked)\b",
+    "committed": r"\b(?:checked in(?:to)?(?=\.?$| git| the repo)|(?:in|under) (?:version|source) control)",
+    " banned ": (
+        r"\b(?:is|are)(?: optional| unnecessary|(?: not|n't) (?:needed|required|necessary|used))\b"
+        r"|\b(?:was|were|ha(?:s|ve) been) (?:removed|dropped|retired|replaced)\b"
+        r"|(?:(?<![=!])[=:] ?|\bto )[`\"']?(?:false|none|off)\b"
+    ),
+    ", avoid ": r"\bto (?:avoid|prevent)\b|\b(?:forbid|ban|disallow)s?\b",
+    "always": r"\b(?:do not|don't|never) (?:skip|omit|leave out)\b",
+}
+_TO_REWORD = re.compile("|".join(f"({pattern})" for pattern in _PLAINER.values()), re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -42,6 +64,9 @@ class Claim:
     clauses: list[list[Token]]
     numbers: frozenset[str]
     proper: frozenset[str]  # Terms written as names: capitalised, or in backticks.
+    joined: frozenset[str]  # Its words in pairs: "source maps" covers the name `sourceMaps`.
+    against: frozenset[str]  # What it wants none of, once double negatives have cancelled.
+    instructs: bool  # It is worded as an order. Otherwise it may only describe.
 
     def subject(self, term: str) -> set[str]:
         """What is spoken of in the same breath as `term`."""
@@ -61,8 +86,23 @@ class Claim:
                     if left and right:
                         yield (token.word, right, left) if token.word == "for" else (token.word, left, right)
 
+    def units(self) -> set[str]:
+        """What its numbers count, as far as the next word tells."""
+        return telling(
+            then.term for c in self.clauses for token, then in pairwise(c) if token.number and then.term
+        )
+
     def says(self, word: str) -> bool:
         return any(token.word == word for clause in self.clauses for token in clause)
+
+
+def weight_of(terms: Iterable[str]) -> float:
+    return math.fsum(map(thesaurus().weight, terms))  # Exact, so the order of a set cannot matter.
+
+
+def telling(terms: Iterable[str]) -> set[str]:
+    weight = thesaurus().weight
+    return {term for term in terms if weight(term) > LIGHT and term not in IDLE_VERBS}
 
 
 def alone(terms: Iterable[str], other: Claim, above: float = LIGHT) -> set[str]:
@@ -73,6 +113,7 @@ def alone(terms: Iterable[str], other: Claim, above: float = LIGHT) -> set[str]:
         for term in terms
         if term not in other.terms
         and known.weight(term) > above
+        and term.rstrip("s") not in other.joined
         and other.own.keys().isdisjoint(known.broader.get(term, ()))
     }
 
@@ -99,7 +140,8 @@ def claims(text: str) -> list[Claim]:
 
 
 def claim(text: str) -> Claim:
-    said = read(text)
+    plain = _TO_REWORD.sub(lambda found: list(_PLAINER)[(found.lastindex or 0) - 1], text[:LONGEST])
+    said = read(plain)
     own: dict[str, float] = {token.term: said.terms[token.term] for token in said.tokens if token.term}
     for phrase in said.stance.avoided:  # To be against mocks is to be for the real thing.
         if len(rivals := thesaurus().rivals.get(phrase[0], ())) == 1:
@@ -111,9 +153,42 @@ def claim(text: str) -> Claim:
         else:
             clauses[-1].append(token)
     numbers = frozenset(token.number for token in said.tokens) - {""}
-    named = " , ".join(quoted or capital for quoted, capital in _PROPER.findall(text[:600]))
+    named = " , ".join(quoted or capital for quoted, capital in _PROPER.findall(text[:LONGEST]))
     proper = frozenset(own.keys() & {token.term for token in tokens(named)} | own.keys() & thesaurus().tools)
-    return Claim(wording(text), said.terms, own, said.stance, [c for c in clauses if c], numbers, proper)
+    instructs = _instructs(plain)
+    return Claim(
+        wording(text),
+        said.terms,
+        own,
+        said.stance,
+        [clause for clause in clauses if clause],
+        numbers,
+        proper,
+        frozenset(
+            (one.word + next_.word).rstrip("s")
+            for one, next_ in pairwise(said.tokens)
+            if one.word and next_.word
+        ),
+        _against(said.stance, instructs),
+        instructs,
+    )
+
+
+def _against(stance: Stance, instructs: bool) -> frozenset[str]:
+    weight = thesaurus().weight
+    found: set[str] = set()
+    for phrase in filter(None, (*stance.avoided, stance.denied if instructs else ())):
+        if all(weight(term) <= LIGHT for term in phrase):  # "Entities must never appear in responses."
+            found.update(stance.scope)
+        found.update(_UNDOING.intersection(phrase) or phrase)  # "Never delete tests" is not against tests.
+    if stance.wanted and (stance.wanted[0] in _UNDOING or stance.wanted[-1] == "disabl"):
+        found.update(set(stance.wanted) - _UNDOING)
+    return frozenset(found)
+
+
+def _instructs(text: str) -> bool:
+    first, second, *_ = *text.lower().split(maxsplit=2), "", ""
+    return (first in VERBS and second not in AUXILIARIES) or bool(_ORDER.search(text))
 
 
 def wording(text: str) -> str:

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from engrain.core.model import KnownRule, Match, Relation
 from engrain.worker.consolidate.claim import Claim, claim, claims, forbids_all, wording
-from engrain.worker.consolidate.judge import differ_in_a_name, judge, may_disagree
+from engrain.worker.consolidate.doubts import differ_in_a_name, may_disagree
+from engrain.worker.consolidate.judge import judge
 from engrain.worker.consolidate.thesaurus import thesaurus
 from engrain.worker.consolidate.words import KEYWORD_OVERLAP, keywords, overlap
 

@@ -1,6 +1,6 @@
 """The ways in which two claims cannot both be followed."""
 
-from engrain.worker.consolidate.claim import IDLE_VERBS, Claim, alone
+from engrain.worker.consolidate.claim import IDLE_VERBS, Claim, alone, telling, weight_of
 from engrain.worker.consolidate.stance import Phrase, contradicted, denies, reverses, rival_choices
 from engrain.worker.consolidate.thesaurus import COMMON, thesaurus
 from engrain.worker.consolidate.words import word_set
@@ -23,10 +23,6 @@ def conflict(a: Claim, b: Claim) -> bool:
     )
 
 
-def _weight(terms: Phrase | set[str]) -> float:
-    return sum(map(thesaurus().weight, terms))
-
-
 def _forbids(a: Claim, b: Claim) -> bool:
     """Whether `b` asks for all of something that `a` avoids, in a scope that they may share."""
     if not a.stance.avoided:
@@ -36,12 +32,18 @@ def _forbids(a: Claim, b: Claim) -> bool:
     phrases = [phrase for phrase in a.stance.avoided if phrase[0] in b.own]
     if not phrases or (alone(a.stance.scope, b) and alone(b.stance.scope, a)):
         return False
-    return any(_asks_for(b, phrase, a) for phrase in phrases)
+    return any(_asks_for(b, phrase, a) and not follows(b, a, phrase) for phrase in phrases)
+
+
+def follows(claim: Claim, objector: Claim, phrase: Phrase | set[str]) -> bool:
+    """Whether it asks for what the objector does, and has the phrase only as its setting."""
+    wanted, instead = set(claim.stance.wanted), telling(objector.stance.wanted)
+    return bool(instead) and instead <= wanted and wanted.isdisjoint(phrase)
 
 
 def _asks_for(claim: Claim, phrase: Phrase, objector: Claim) -> bool:
-    stance, head, telling = claim.stance, phrase[0], set(phrase) - IDLE_VERBS
-    if any(stance.avoids(term) or term in stance.conditional or term not in claim.terms for term in telling):
+    stance, head, key = claim.stance, phrase[0], set(phrase) - IDLE_VERBS
+    if any(stance.avoids(term) or term in stance.conditional or term not in claim.terms for term in key):
         return False
     # "Allocate buffers on the heap" asks for the heap, as far as a rule about buffers is concerned.
     in_scope = (
@@ -53,7 +55,7 @@ def _asks_for(claim: Claim, phrase: Phrase, objector: Claim) -> bool:
         return False
     if alone(objector.stance.scope, claim) and alone(claim.subject(head), objector):
         return False
-    if _weight(phrase) > TELLING:
+    if weight_of(phrase) > TELLING:
         return True
     # A common word, such as "commit", must be the very thing asked for.
     others = alone(stance.wanted, objector)
@@ -81,11 +83,17 @@ def _rivals_compete(a: Claim, one: str, b: Claim, other: str) -> bool:
 
 
 def _numbers_differ(a: Claim, b: Claim) -> bool:
-    if not (a.numbers and b.numbers and a.numbers.isdisjoint(b.numbers)):
+    if not (a.numbers and b.numbers and a.numbers.isdisjoint(b.numbers)) or count_other_things(a, b):
         return False
     ours, theirs = _counted(a), _counted(b)
     matched = ours - alone(ours, b, 0) | theirs - alone(theirs, a, 0)
-    return _weight(matched) > TELLING and not (alone(ours, b) and alone(theirs, a))
+    return weight_of(matched) > TELLING and not (alone(ours, b) and alone(theirs, a))
+
+
+def count_other_things(a: Claim, b: Claim) -> bool:
+    """As in "40 lines" and "100 characters", but not "30 seconds" and "5 minutes"."""
+    ours, theirs, rivals = a.units(), b.units(), thesaurus().rivals
+    return bool(ours and theirs) and all(theirs.isdisjoint({unit, *rivals.get(unit, ())}) for unit in ours)
 
 
 def _counted(claim: Claim) -> set[str]:
@@ -97,7 +105,7 @@ def _settings_differ(a: Claim, b: Claim) -> bool:
     """One thing given two names that we do not know ("Log with Foo", "Logging: Bar"), or two places."""
     if a.stance.avoided or b.stance.avoided or a.stance.sequence or b.stance.sequence:
         return False
-    if _weight(a.own.keys() & b.own.keys()) < COMMON:
+    if weight_of(a.own.keys() & b.own.keys()) < COMMON:
         return False
     for link, subject, value in a.settings():
         for their_link, their_subject, their_value in b.settings():

@@ -1,132 +1,150 @@
-"""Whether two claims conflict, say the same, or neither."""
+"""Whether two claims conflict, say the same, or neither. benchmarks/fit_judge.py fits the weights."""
 
 import math
-from itertools import groupby
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from engrain.core.model import Relation
-from engrain.worker.consolidate.claim import IDLE_VERBS, Claim, alone
-from engrain.worker.consolidate.conflicts import conflict
-from engrain.worker.consolidate.stance import rival_choices
-from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
+from engrain.worker.consolidate.claim import Claim, alone, telling, weight_of
+from engrain.worker.consolidate.conflicts import TELLING
+from engrain.worker.consolidate.doubts import Dispute, dispute, may_disagree, ruled_out
 
 NEAR = 0.2  # The cosine from which a rule is worth showing.
-SAME = 1.25  # The agreement from which claims that show no sign of opposition are duplicates.
+LIKELY_DUPLICATE, LIKELY_CONFLICT = 0.35, 0.35
 
-_OPPOSITE_WORDS = (("up", "down"), ("on", "off"), ("before", "after"), ("above", "below"), ("over", "under"))
+
+class Clues(NamedTuple):
+    base: float = 0
+    cosine: float = 0
+    same_number: float = 0
+    same_ban: float = 0  # The share of something that one forbids which the other forbids too.
+    same_wish: float = 0  # The share of what each asks for that the other mentions.
+    same_words: float = 0  # The weight of those that both have written.
+    same_opening: float = 0  # Likewise of their first clauses.
+    same_ending: float = 0  # Of their first clauses, where the point tends to be.
+    unshared: float = 0  # How much more one of them says.
+    prose: float = 0  # How long one that gives no order runs on.
+    # The rest concern a dispute.
+    outright: float = 0
+    guessed: float = 0
+    mere_mention: float = 0  # What one forbids, the other names without giving an order.
+    partial: float = 0  # It names only a part of that: "never commit secrets", "sign each commit".
+    common: float = 0  # And by a common word.
+    groundless: float = 0  # Nothing said around it is shared.
+    elsewhere: float = 0  # How much said around it is not.
+    other_names: float = 0  # Each has its own name beside it: "tabs in Makefiles", "spaces in YAML".
+
+
+DUPLICATE = Clues(
+    base=-7.4,
+    cosine=3.2,
+    same_number=2.7,
+    same_ban=3.4,
+    same_wish=2.2,
+    same_words=3.7,
+    same_opening=0.7,
+    same_ending=1.3,
+    unshared=-1.0,
+)
+CONFLICT = Clues(
+    base=0.5,
+    same_words=1.1,
+    same_opening=1.9,
+    same_ending=-1.2,
+    unshared=-1.4,
+    prose=-2.2,
+    outright=2.2,
+    guessed=-1.9,
+    mere_mention=-0.8,
+    partial=-1.1,
+    common=-0.8,
+    groundless=-0.7,
+    elsewhere=-1.1,
+    other_names=-2.2,
+)
 
 
 def judge(a: Claim, b: Claim) -> tuple[Relation | None, float]:
     """The relation, if there is any, and the cosine of the two."""
+    similarity, disputed = cosine(a, b), dispute(a, b)
+    if similarity < NEAR and not disputed:
+        return None, similarity
+    seen = clues(a, b, disputed)
+    opposed, same = chance(CONFLICT, seen) if disputed else 0, chance(DUPLICATE, seen)
+    if same >= max(LIKELY_DUPLICATE, opposed) and may_repeat(a, b):
+        return Relation.DUPLICATE, similarity
+    if opposed >= LIKELY_CONFLICT:
+        return Relation.CONFLICT, similarity
+    return Relation.RELATED if similarity >= NEAR else None, similarity
+
+
+def may_repeat(a: Claim, b: Claim) -> bool:
+    """A conflict must never pass as a duplicate, so any doubt about sides rules one out."""
+    return cosine(a, b) >= NEAR and not may_disagree(a, b)
+
+
+def cosine(a: Claim, b: Claim) -> float:
     shared = sum([a.terms[term] * b.terms[term] for term in a.terms.keys() & b.terms.keys()])
-    cosine = shared / (math.hypot(*a.terms.values()) * math.hypot(*b.terms.values()) or 1)
-    if conflict(a, b):
-        return Relation.CONFLICT, cosine
-    if cosine < NEAR:
-        return None, cosine
-    same = _agreement(a, b, cosine) >= SAME and not may_disagree(a, b)
-    return Relation.DUPLICATE if same else Relation.RELATED, cosine
+    return shared / (math.hypot(*a.terms.values()) * math.hypot(*b.terms.values()) or 1)
 
 
-def _agreement(a: Claim, b: Claim, cosine: float) -> float:
-    """The evidence for a duplicate. The factors are rounded from a logistic regression."""
-    shared = sum([min(a.own[term] * 2, 1) for term in a.own.keys() & b.own.keys()]) + bool(
-        a.numbers & b.numbers
+def chance(weights: Clues, seen: Clues) -> float:
+    return (1 + math.tanh(sum([weight * clue for weight, clue in zip(weights, seen, strict=True)]) / 2)) / 2
+
+
+def clues(a: Claim, b: Claim, disputed: Dispute | None) -> Clues:
+    both, openings = ((a, b), (b, a)), ((_opening(a), b), (_opening(b), a))
+    seen = Clues(
+        base=1,
+        cosine=cosine(a, b),
+        same_words=math.log1p(weight_of(telling(a.own.keys() & b.own.keys()))),
+        same_number=bool(a.numbers & b.numbers),
+        same_ban=max(_same_ban(x, y) for x, y in both),
+        same_wish=min(_covered(x.stance.wanted or x.against, y) for x, y in both),
+        same_opening=min(_covered(opening, other) for opening, other in openings),
+        same_ending=sum(_covered(opening[-1:], other) for opening, other in openings) / 2,
+        unshared=_excess(max(len(alone(x.own, y)) for x, y in both), usual=4),
+        prose=max(0 if x.instructs else _excess(len(x.wording.split()), usual=6) for x in (a, b)),
     )
-    evidence = cosine + 0.27 * min(shared, 4) + 0.9 * min(_covered(a, b), _covered(b, a))
-    if _shares_prohibition(a, b) or _shares_prohibition(b, a):
-        return evidence + 0.6
-    if differ_in_a_name(a, b) or _misses_the_point(a, b) or _misses_the_point(b, a):
-        return evidence - 0.7
-    return evidence
-
-
-def _covered(a: Claim, b: Claim) -> float:
-    """The share of what `a` says that `b` has too."""
-    telling = sum([weight for term, weight in a.own.items() if thesaurus().weight(term) > LIGHT])
-    return 1 - sum([a.own[term] for term in alone(a.own, b)]) / (telling or 1)
-
-
-def _shares_prohibition(a: Claim, b: Claim) -> bool:
-    return any(
-        b.stance.avoids(phrase[0]) and not alone(phrase, b)
-        for phrase in a.stance.avoided
-        if phrase[0] not in IDLE_VERBS
-    )
-
-
-def _misses_the_point(a: Claim, b: Claim) -> bool:
-    """Whether `a` only forbids something, or says what something is, and `b` does not mention that."""
-    if a.stance.avoided:
-        return not a.stance.wanted and all(alone(phrase, b) for phrase in a.stance.avoided)
-    said = [value for link, _, value in a.settings() if link in ("is", "are", "be")]
-    return bool(said) and all(alone(value, b) == value for value in said)
-
-
-def differ_in_a_name(a: Claim, b: Claim) -> bool:
-    return not (a.proper <= b.terms.keys() or b.proper <= a.terms.keys())
-
-
-def may_disagree(a: Claim, b: Claim) -> bool:
-    """Any sign of opposition. It errs towards yes, since a conflict must never pass as a duplicate."""
-    return bool(
-        any(_lone_negation(x, y) or _lone_limit(x, y) or _opposite_words(x, y) for x, y in ((a, b), (b, a)))
-        or rival_choices(a.stance, b.stance)
-        or (a.numbers - b.numbers and b.numbers - a.numbers)
-        or _one_thing_swapped(a, b)
-        or conflict(a, b)
+    if not disputed:
+        return seen
+    ours, theirs = _around(a, disputed.ours), _around(b, disputed.theirs)
+    ours_alone, theirs_alone = alone(ours, b), alone(theirs, a)
+    return seen._replace(
+        outright=disputed.is_outright,
+        guessed=disputed.is_guess,
+        mere_mention=any(disputed.ours & x.against and not y.instructs for x, y in both),
+        partial=bool(alone(disputed.ban, a) or alone(disputed.ban, b)),
+        common=bool(disputed.ban) and weight_of(disputed.ours) < TELLING,
+        groundless=bool(ours or theirs) and (ours, theirs) == (ours_alone, theirs_alone),
+        elsewhere=math.log1p(max(sum(a.own[t] for t in ours_alone), sum(b.own[t] for t in theirs_alone))),
+        other_names=bool(ours_alone & a.proper and theirs_alone & b.proper),
     )
 
 
-def _lone_negation(a: Claim, b: Claim) -> bool:
-    """Whether `b` mentions something that `a` is against, without being against it."""
-    conditional = () if b.own.keys() & set(a.stance.wanted) else a.stance.conditional
-    against = [
-        term for phrase in (*b.stance.avoided, b.stance.denied, b.stance.conditional) for term in phrase
-    ]
-    for phrase in filter(None, (*a.stance.avoided, a.stance.denied, conditional)):
-        telling = set(phrase) - IDLE_VERBS or set(phrase)
-        mentioned = phrase[0] in b.own or len(telling & b.own.keys()) * 2 > len(telling)
-        if mentioned and telling.isdisjoint(against):
-            return True
-    return False
+def _excess(count: int, usual: int) -> float:
+    return math.log(max(count / usual, 1))
 
 
-def _lone_limit(a: Claim, b: Claim) -> bool:
-    """Whether `a` allows only in one place what `b` may want in another."""
-    return a.says("only") and bool(alone(a.stance.scope, b))
+def _covered(terms: Iterable[str], other: Claim) -> float:
+    """The share of the terms, by weight, that `other` has or suggests."""
+    counted = telling(terms)
+    return 1 - weight_of(alone(counted, other)) / weight_of(counted) if counted else 0
 
 
-def _opposite_words(a: Claim, b: Claim) -> bool:
-    if a.stance.sequence and a.stance.sequence == b.stance.sequence:
-        return False
-    return any(a.says(x) and b.says(y) and not (a.says(y) or b.says(x)) for x, y in _OPPOSITE_WORDS) and not (
-        alone(a.own, b) and alone(b.own, a)
-    )
+def _opening(claim: Claim) -> list[str]:
+    terms = [token.term for clause in claim.clauses[:1] for token in clause if token.term]
+    kept = telling(terms)
+    return [term for term in terms if term in kept]
 
 
-def _one_thing_swapped(a: Claim, b: Claim) -> bool:
-    """Each gives its own value for one thing, or they are the same words in the same order but for one."""
-    ours, theirs = alone(a.own, b), alone(b.own, a)
-    if a.own.keys().isdisjoint(b.own):
-        return False
-    if len(a.own) > 2 and list(a.own)[:-1] == list(b.own)[:-1] and alone(a.own, b, 0) and alone(b.own, a, 0):
-        return True  # Even a slight last word can be the point: "set the log level to warning".
-    if any(
-        subject & their_subject
-        and not (alone(subject, b) and alone(their_subject, a))
-        and value & ours
-        and their_value & theirs
-        for _, subject, value in a.settings()
-        for _, their_subject, their_value in b.settings()
-    ):
-        return True
-    return (
-        bool(ours and theirs)
-        and len(a.clauses) == len(b.clauses)
-        and _with_gaps(a, ours) == _with_gaps(b, theirs)
-    )
+def _same_ban(a: Claim, b: Claim) -> float:
+    bans = (telling(phrase) & a.against for phrase in a.stance.avoided)
+    return max((len(ban & ruled_out(b, a)) / len(ban) for ban in bans if ban), default=0)
 
 
-def _with_gaps(claim: Claim, gaps: set[str]) -> list[str]:
-    weight = thesaurus().weight
-    return [term for term, _ in groupby("" if t in gaps else t for t in claim.own if weight(t) > LIGHT)]
+def _around(claim: Claim, disputed: set[str]) -> set[str]:
+    """What else is said in the clauses that hold the disputed terms or numbers."""
+    holding = [c for c in claim.clauses if any(t.term in disputed or t.number in disputed for t in c)]
+    said = telling(token.term for clause in holding or claim.clauses for token in clause if token.term)
+    return said - disputed - claim.units()
