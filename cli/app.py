@@ -13,7 +13,7 @@ from engrain.cli.resources import OPENED
 from engrain.core.errors import EngrainError, explain
 
 # In the order of `--help`.
-_COMMAND_MODULES = ("start", "collect", "decide", "rules", "recall", "library", "upkeep", "agents", "service")
+_COMMAND_MODULES = ("start", "agents", "collect", "decide", "rules", "recall", "library", "upkeep", "service")
 
 
 def build_app() -> typer.Typer:

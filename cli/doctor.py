@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from engrain.cli import render
-from engrain.cli.output import console, print_json, say, short_path
+from engrain.cli.output import console, print_json, say, short_path, wrapped
 from engrain.core import clock, paths
 from engrain.core.errors import EngrainError, explain
 from engrain.core.model import Project
@@ -61,10 +61,11 @@ def show(findings: Sequence[Finding], as_json: bool) -> None:
         )
         return
     screen = console()
-    for finding in findings:  # Unwrapped, so that a fixing command can be copied whole.
-        level = render.text(f"{finding.level:<7}", _STYLES[finding.level])
-        screen.print(level, render.text(f"{finding.area:<14} {finding.message}"), soft_wrap=True)
-        if finding.fix:
+    for finding in findings:
+        line = render.text(wrapped(f"{finding.level:<7} {finding.area:<14} {finding.message}", 23))
+        line.stylize(_STYLES[finding.level], 0, len(finding.level))
+        screen.print(line, soft_wrap=True)
+        if finding.fix:  # Unwrapped, so that its command can be copied whole.
             fix = render.text(finding.fix, "bold" if finding.is_problem else "dim")
             screen.print(" " * 22, fix, soft_wrap=True)
     say(f"\n{plural(len(problems), 'problem')} found." if problems else "\nNo problems found.")

@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -23,6 +25,16 @@ _WORTH_A_BAR_BYTES = 1 << 20
 
 def say(text: str = "") -> None:
     print(visible(text))
+
+
+def wrapped(text: str, indent: int = 0) -> str:
+    """One line of prose, broken between words at a terminal's edge. A pipe gets it whole."""
+    if not sys.stdout.isatty():
+        return text
+    width = shutil.get_terminal_size().columns
+    return textwrap.fill(
+        text, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def note(text: str) -> None:

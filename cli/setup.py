@@ -7,7 +7,7 @@ from engrain.cli import connections
 from engrain.cli.connections import CONNECT
 from engrain.cli.context import Context
 from engrain.cli.options import Mode
-from engrain.cli.output import confirm, is_interactive, note, say, short_path
+from engrain.cli.output import confirm, is_interactive, note, say, short_path, wrapped
 from engrain.core import paths
 from engrain.core.errors import EngrainError, explain
 from engrain.core.model import Project
@@ -37,7 +37,7 @@ def ask_to_set_up(context: Context, yes: bool) -> list[Agent]:
     if _needs_service():
         steps += [f"{short_path(path)}: a service that starts at login" for path in service.planned_files()]
     steps += connections.announcement(CONNECT, connections.attempt(CONNECT.plan, agents))
-    note("\n".join(["Setup will touch:", *(f"  {step}" for step in steps)]))
+    note("\n".join(["Setup will touch:", *(wrapped(f"  {step}", 4) for step in steps)]))
     note("No rule is written unless you approve it.")
     confirm("Go ahead?", yes)
     return agents
@@ -94,7 +94,7 @@ def _start_service() -> None:
     try:
         service.install()
     except (EngrainError, OSError) as error:
-        note(f"The service was not installed: {explain(error)}")
+        note(wrapped(f"The service was not installed: {explain(error)}"))
         note("Every command works without it; only notifications need it.")
     else:
         say("The service is started, and starts at every login.")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from engrain.cli.context import Context, open_context
-from engrain.cli.output import print_json, relative_time, say, short_path
+from engrain.cli.output import print_json, relative_time, say, short_path, wrapped
 from engrain.core import paths
 from engrain.core.errors import DamagedError
 from engrain.core.model import Project
@@ -63,7 +63,7 @@ def show_status(folder: Path | None, as_json: bool) -> bool:
         say("\nNo project is enabled yet. Run `engrain setup` in one.")
     notes = [f"Problem: {text}" for text in problems] + [f"Warning: {text}" for text in warnings]
     if notes:
-        say("\n" + "\n".join(notes))
+        say("\n" + "\n".join(wrapped(line, 2) for line in notes))
     return not problems
 
 

@@ -28,7 +28,10 @@ def register(app: typer.Typer) -> None:
 
 
 def setup(project: ProjectOption = None, yes: YesOption = False) -> None:
-    """Enable this project, install the service, connect your agents and review your history."""
+    """Get going in this project. It asks first.
+
+    Enables it, connects your agents, installs the service and reviews your history.
+    """
     from engrain.cli.context import open_context
     from engrain.cli.setup import ask_to_set_up, set_up
 
@@ -38,7 +41,7 @@ def setup(project: ProjectOption = None, yes: YesOption = False) -> None:
 
 
 def doctor(project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """Check everything from the service to the rule files, and say how to fix what is wrong."""
+    """Check everything, and say how to fix what is wrong."""
     from engrain.cli.doctor import examine, show
 
     findings = examine(project)
@@ -71,7 +74,7 @@ def list_agents(as_json: JsonOption = False) -> None:
 
 
 def mcp(project: ProjectOption = None) -> None:
-    """Serve recall, search and propose to an agent, on stdin and stdout."""
+    """Serve recall, search and propose to an agent over stdio."""
     from engrain.cli.mcp_server import build_server
 
     build_server(project).run("stdio")

@@ -40,7 +40,7 @@ def extract(
     as_json: JsonOption = False,
     project: ProjectOption = None,
 ) -> None:
-    """Turn comments, commits, tasks, documents, errors or reviews into pages in docs/learnings."""
+    """File learnings from code, commits, docs and more."""
     from engrain.cli.context import open_context
     from engrain.cli.library.extract import Request, run_extract
 
@@ -65,7 +65,7 @@ def refresh(
     as_json: JsonOption = False,
     project: ProjectOption = None,
 ) -> None:
-    """Propose what to update, supersede, consolidate or archive among rules and learnings."""
+    """Propose updates to stale rules and learnings."""
     from engrain.cli.context import open_context
     from engrain.cli.library.refresh import run_refresh
 

@@ -30,7 +30,7 @@ def register(app: typer.Typer) -> None:
 
 
 def rules(parsed: typer.Context, project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """List the approved rules with their evidence and effect; edit or retire one."""
+    """List the rules and their effect; edit or retire one."""
     parsed.obj = project
     if parsed.invoked_subcommand:
         return

@@ -64,7 +64,7 @@ def report(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show repeats over time, whether each rule worked, and what the rules cost."""
+    """Show repeats over time, and whether each rule worked."""
     from engrain.cli.context import open_context
     from engrain.cli.reporting import show_report
 
@@ -96,7 +96,7 @@ def import_rules(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Add rules from a file, as personal ones unless --target says otherwise."""
+    """Add rules from a file. They are personal unless --target says otherwise."""
     from engrain.cli.context import open_context
     from engrain.cli.deciding import Flags, approval_json, save_approvals
     from engrain.cli.output import note, print_json, say

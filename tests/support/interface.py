@@ -1,5 +1,6 @@
 """The command line as data. Run as a script (`make docs`), it rewrites docs/commands.md."""
 
+import inspect
 from pathlib import Path
 
 from typer.main import get_command
@@ -53,7 +54,11 @@ def reference():
     for name, command in every.items():
         usage = [_usage(parameter) for parameter in command.params if not parameter.hidden]
         own = [p for p in command.params if p.opts[0] not in SHARED and p.help and not p.hidden]
-        parts += [f"## {name}\n", f"{command.help}\n", f"    {' '.join(['engrain', name, *usage])}\n"]
+        parts += [
+            f"## {name}\n",
+            f"{inspect.cleandoc(command.help)}\n",
+            f"    {' '.join(['engrain', name, *usage])}\n",
+        ]
         parts += [_table(own)] if own else []
     return "\n".join(parts)
 
