@@ -1,8 +1,10 @@
 """Rules as JSON Lines, out and in. What comes in goes through the same checks as any approval."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from engrain.core.edits import one_after_another
@@ -13,7 +15,7 @@ from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.decisions.approval import Approval, Desk
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.scrub import label
-from engrain.worker.sources.parsing import list_field, parse_entry, text_field
+from engrain.worker.sources.parsing import list_field, parse_entry, parse_json, text_field
 from engrain.worker.targets import PERSONAL
 
 
@@ -38,7 +40,10 @@ def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> 
     }
     wordings = {_wording(rule.text) for rule in desk.rulebook.known} - moving.keys()
     approvals, known = [], 0
-    for number, line in enumerate(content.split("\n"), 1):
+    # `export --json` writes one list.
+    is_list = content.lstrip().startswith("[")
+    lines = map(json.dumps, parse_json(content, Path(name))) if is_list else content.split("\n")
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
@@ -46,7 +51,8 @@ def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> 
         except (ValueError, EngrainError) as error:
             cause = str(error).rstrip(".")
             raise EngrainError(
-                f"{name}, line {number}: {cause}.", "Correct it; nothing was imported."
+                f"{name}, {'item' if is_list else 'line'} {number}: {cause}.",
+                "Correct it; nothing was imported.",
             ) from None
         if _wording(rule.text) in wordings:
             known += 1
