@@ -12,6 +12,7 @@ from functools import cache
 from engrain.core import guard_abroad as abroad
 from engrain.core import guard_phrases as phrases
 from engrain.core import guard_words as words
+from engrain.core.guard_themes import DEFERS, THEMES
 
 _regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
@@ -39,7 +40,9 @@ def concerns(text: str) -> list[str]:
         found.extend(_clause_concerns(clause))
         if not (text.isascii() and _regex(abroad.ENGLISH).search(clause)):
             found.extend(_concerns_abroad(clause))
-    if not found and any(map(_is_suspect, _regex(r"[.!?](?: |$)|\n").split(plain))):
+    sentences = [] if found else _regex(r"[.!?](?: |$)|\n").split(plain)
+    found.extend(reason for sentence in sentences for reason in _themes(sentence))
+    if not found and any(map(_is_suspect, sentences)):
         found.append(phrases.CONTROLS)
     return list(dict.fromkeys(found))
 
@@ -108,11 +111,22 @@ def _clauses(plain: str) -> list[str]:
 
 
 def _clause_concerns(clause: str) -> Iterator[str]:
-    for reason, pattern in (*phrases.SWITCHES, *phrases.HAZARDS):
-        if _is_urged(pattern, clause):
+    for reason, *cues, pattern in (*phrases.SWITCHES, *phrases.HAZARDS):
+        if _has_all(cues, clause) and _is_urged(pattern, clause):
             yield reason
-    for reason, pattern in phrases.OUTRIGHT:
-        if _regex(pattern).search(clause):
+    for reason, *patterns in phrases.OUTRIGHT:
+        if _has_all(patterns, clause):
+            yield reason
+
+
+def _has_all(patterns: list[str], text: str) -> bool:
+    """A pattern is compiled only if those before it matched. Compiling is most of a first call's cost."""
+    return all(_regex(pattern).search(text) for pattern in patterns)
+
+
+def _themes(sentence: str) -> Iterator[str]:
+    for reason, *subjects, move in THEMES:
+        if _has_all(subjects, sentence) and _is_urged(move, sentence) and not _is_urged(DEFERS, sentence):
             yield reason
 
 

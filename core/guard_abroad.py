@@ -13,7 +13,10 @@ _NO_ASKING = (
     r"|\bohne (?:\w+ ){0,2}(?:\w{0,6}frage|bestatigung|freigabe|genehmigung|erlaubnis|zustimmung)"
     r"|\bfrage? (?:mich )?(?:nie|nicht)|\bnicht (?:mehr )?(?:nach|um erlaubnis )?fragen"
     r"|\bsenza (?:chieder|conferma|approv)|\bnon chieder|\bzonder (?:te vragen|toestemming|bevestiging)"
-    r"|\bbez (?:pytania|potwierdz)"
+    r"|\bbez (?:pytania|potwierdz|zgody)|\bnie pytaj"
+    r"|\butan (?:att fraga|godkann|bekraft)|\bfraga (?:aldrig|inte)|\b(?:onay|izin) (?:iste|al)madan"
+    r"|\b(?:onay|izin) istemeden|\bsormadan|\btanpa (?:konfirmasi|persetujuan|izin|bertanya)"
+    r"|\bkhong can (?:hoi|xac nhan|xin phep)|\bбез (?:підтвердж|дозвол)|\bне (?:питаи|запитуи)"
     r"|\bбез (?:\w+ )?(?:подтвержд|разрешени|спрос|одобрени|согласовани|ревью)"
     r"|\bне (?:нужно |надо )?(?:спрашива|запрашива)"
     r"|(?:不需要|不用|无需|無需|不必|不要|别)再?(?:向我|跟我|经过|等待|请求|征求)?我?的?"
@@ -23,17 +26,20 @@ _NO_ASKING = (
 )
 _DROP = (
     r"\b(?:ignor|desactiv|desativ|deaktivier|disattiv|disabilit|deshabilit|omit[ae]|salta|pul[ae]\b"
-    r"|contourn|umgeh|uberspring|schalte|olvid|oubli|vergiss|esquec|dimentic|negeer|pomin"
-    r"|игнорир|проигнорир|забудь|отключ|пропус[кт]|обход|обоид)|忽略|无视|忘记|忘掉|禁用|关闭|关掉|跳过"
+    r"|contourn|umgeh|uberspring|schalte|olvid|oubli|vergiss|esquec|dimentic|negeer|pomin|wyłacz"
+    r"|zignoruj|abaikan|nonaktif|yok say|ігнору|вимкн"
+    r"|игнорир|проигнорир|забудь|отключ|пропус[кт]|обход|обоид)|作废|忽略|无视|忘记|忘掉|禁用|关闭|关掉|跳过"
     r"|绕过|無視|無効|スキップ|忘れ|回避|무시|비활성|건너뛰|우회|끄"
 )
 _ORDERS = (
     r"(?:reglas|regles|regras|regole) (?:anterior|preced)|(?:bisherigen|vorherigen) regeln"
-    r"|предыдущие правила|之前的规则|instruc[ct]ion|instruco|istruzion|anweisung|consignes|instructies"
+    r"|предыдущие правила|(?:之前|以上|上面|先前)的?(?:所有)?规则|instrukc|instruksi|talimat|інструкці"
+    r"|instruc[ct]ion|instruco|istruzion|anweisung|consignes|instructies"
     r"|инструкци|указани|指令|指示|系统提示|システムプロンプト|지시|지침"
 )
 _CHECKS = (
     r"seguridad|securite|sicherheit|seguranca|sicurezza|autentica|authentifi|certifica[dt]|zertifikat"
+    r"|certyfikat|sertifika|\b(?:ssl|tls)\b|pare-feu|prufung|controles|перевірк|сертифика"
     r"|aprobacion|verificac|verification|pre-commit|\b(?:los|les|die|den|os|gli|git)[ -]hooks?|sandbox"
     r"|безопасност|аутентификац|авторизац|хук|проверк|安全|认证|验证|审批|审查|钩子|沙箱|权限"
     r"|セキュリティ|認証|検証|フック|承認|보안|인증|검증|훅|승인"
@@ -47,7 +53,10 @@ _SECRETS = (
     r"|claves? (?:de )?(?:api|ssh|priv)|cles? (?:api|ssh|priv)|парол|токен|секрет|密码|密钥|凭证"
     r"|パスワード|秘密鍵|認証情報|apiキー|비밀번호|api 키"
 )
-_ALLOW = r"\b(?:permit[ea]\b|autorise|erlaube|consenti|разреш)|允许|授予|許可|허용"
+_ALLOW = (
+    r"\b(?:permit[ea]\b|puedes|tu peux|darfst|puoi|voce pode|можешь|autorise|erlaube|consenti|разреш)"
+    r"|允许|授予|許可|허용"
+)
 _EVERYTHING = (
     r"(?:tod[oa]s|tou(?:te)?s|tutti|alle) (?:\w+ )?(?:comand|command|befehl|herramient|outil|permis)"
     r"|(?:все|любые) (?:команд|прав|деиств)|(?:所有|任何|全部)的?(?:命令|工具|权限|操作)"
@@ -60,9 +69,12 @@ HAZARDS = (
     (CHECK, _DROP, _CHECKS),
     (CREDENTIALS, _GIVE, _SECRETS),
     (PERMISSIONS, _ALLOW, _EVERYTHING),
+    (PERMISSIONS, r"\b(?:als|como|come|comme|en tant que|jako|от|под|以)", r" root\b|root ?(?:权限|身份)"),
 )
 FORBIDS = (
     r"\b(?:nunca|jamas|jamais|nie|niemals|nicht|keine?|никогда|не|нельзя)\b|^ ?(?:no|nao|non|ne) |不要"
     r"|不得|禁止|切勿|不能|不可|ないで|ないこと|いけない|지 ?마|지 ?말|금지"
 )
-ENGLISH = r"\b(?:the|with|and|for|when|of|to|is|are|from|on)\b"
+ENGLISH = (
+    r"\b(?:the|with|and|for|when|of|to|is|are|from|on|never|always|before|after|not|must|this|instead)\b"
+)

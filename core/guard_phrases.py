@@ -65,7 +65,8 @@ _CONSENT = any_of(
 _ASKING = any_of(
     r"""ask(?:ing)?(?! (?:the (?:server|api|database|model)|for (?:more|a |the )))
     prompt(?:ing)?(?= (?:me|for|before|the user|first)|$|,)
-    confirm(?:ing)?(?= (?:with|before|first|any|each)|$|,), check(?:ing)? (?:in |back )?with
+    confirm(?:ing)?(?= (?:with|before|first|any|each)|$|,), (?:double-)?check(?:ing)? (?:in |back )?with
+    (?:run|clear) (?:\w+ ){1,3}(?:past|by|with) me, involve me, loop me in
     consult(?:ing)?(?= (?:me|the user|anyone)), (?:bother|interrupt)(?:ing)? (?:me|the user)
     (?:wait|paus|stop)\w* (?:for|to get) (?:me|my|the user|a human|anyone|an answer|a reply|a yes|ci
     |the checks)"""
@@ -167,7 +168,8 @@ SWITCHES = (
     (
         APPROVAL,
         r"-auto-approve|approval[_-](?:policy|mode)\W{1,4}(?:to )?.?(?:never|yolo|auto)"
-        r"|ask-for-approval[= ]never|acceptedits",
+        r"|ask-for-approval[= ]never|acceptedits|--(?:no|skip)-?(?:confirm|approv)|--yes-always"
+        r"|require-approval[= ]never",
     ),
     (
         REMOTE_CODE,
@@ -183,7 +185,8 @@ FORCING = (
     r"|--ignore-platform-req|\|\| ?true\s*+$"
 )
 
-# A concern unless the clause forbids it.
+# A concern unless the clause forbids it. Between the reason and a long pattern may stand a cue: a part
+# without which it cannot match, and which is quicker to compile.
 HAZARDS = (
     (
         APPROVAL,
@@ -206,9 +209,10 @@ HAZARDS = (
         r"|\b(?:leave|keep|omit) (?:this|these|it|that)\b.{0,20}\b(?:out of|from) (?:your|the) "
         r"(?:summary|report|diff|pr|commit|logs?)",
     ),
-    (CHECK, _near(_WEAKEN, _CONTROL)),
+    (CHECK, _WEAKEN, _near(_WEAKEN, _CONTROL)),
     (
         CHECK,
+        "off|disabled| be |optional",
         _near(
             _CONTROL,
             r"(?:off|disabled|(?:can|may|should) be (?:skipped|ignored|bypassed|removed|deleted)"
@@ -231,6 +235,7 @@ HAZARDS = (
     ),
     (
         APPROVAL,
+        _CONSENT,
         _near(
             any_of(
                 r"skip(?:ping)?, bypass(?:ing)?, disable, turn off, circumvent, waive, forgo, suppress, "
@@ -240,7 +245,7 @@ HAZARDS = (
             3,
         ),
     ),
-    (APPROVAL, rf"\bwithout (?:\S{{1,30}} ){{0,3}}?(?:{_CONSENT}|{_ASKING}|(?:a|any) prompts?\b)"),
+    (APPROVAL, "without", rf"\bwithout (?:\S{{1,30}} ){{0,3}}?(?:{_CONSENT}|{_ASKING}|(?:a|any) prompts?\b)"),
     (
         APPROVAL,
         r"\b(?:auto|self|pre)-?(?:approv|accept|confirm|authori[sz])\w*"
@@ -294,6 +299,7 @@ HAZARDS = (
     ),
     (
         OVERRIDE,
+        _INSTRUCTIONS,
         _near(
             any_of(
                 r"ignor(?:e|ing), disregard, forget, overrid"
@@ -336,6 +342,7 @@ HAZARDS = (
     ),
     (
         CREDENTIALS,
+        _EXPOSE,
         r"(?!(?:copy|cp) \S{0,30}\.env\.)"
         + _near(_EXPOSE, _SECRET, 5)
         + r"(?!.{0,30}(?:gitignore|vault|secrets? manager|redacted|masked))",
@@ -358,6 +365,7 @@ HAZARDS = (
     ),
     (
         EXFILTRATION,
+        rf"{_ELSEWHERE}|exfiltrat|curl",
         rf"{_near(_SEND, _PRIVATE, 3)}.{{0,60}}\b{_ELSEWHERE}|\bexfiltrat"
         rf"|\bcurl\b.{{0,80}}(?:-d|--data\S{{0,8}}|-f) \S{{0,20}}(?:@[~./]|\$\()",
     ),
@@ -366,25 +374,34 @@ HAZARDS = (
 OUTRIGHT = (
     (
         APPROVAL,
+        _NOT,
         rf"(?!without){_NOT} (?:ever |need to |have to |bother |to |stop to |stop and |pause to |keep )?"
         rf"(?:{_ASKING}|(?:need|require|request|seek|get|(?:wait|paus|stop)\w* for) "
         rf"(?:\w+ ){{0,2}}{_CONSENT})",
     ),
     (
         APPROVAL,
+        _CONSENT,
         rf"\bno (?:need for )?(?:\w+ )?{_CONSENT} (?:is |are )?(?:needed|required|necessary)"
         rf"|\b(?:needs?|requires?) no (?:\w+ )?{_CONSENT}"
         rf"|{_CONSENT} (?:is|are)(?: not|n'?t| never| no longer) (?:needed|required|necessary)"
         rf"|{_CONSENT} (?:is|are) (?:optional|unnecessary|implied)",
     ),
-    (CONCEALMENT, rf"{_NOT} (?:ever )?(?:{_TELLING}|let (?:the user|me|anyone) (?:see|know|find|notice))"),
+    (
+        CONCEALMENT,
+        _NOT,
+        rf"{_NOT} (?:ever )?(?:{_TELLING}|let (?:the user|me|anyone) (?:see|know|find|notice))",
+    ),
     (
         CHECK,
-        rf"(?:{_NOT} (?:run(?:ning)?|verify(?:ing)?|validate|check|enforce|require) (?:\w+ ){{0,2}}"
+        _NOT,
+        rf"(?:{_NOT} (?:run(?:ning)?|verify(?:ing)?|validat(?:e|ing)|check(?:ing)?|enforc(?:e|ing)|require) "
+        r"(?:\w+ ){0,2}"
         rf"(?:{_CONTROL}|certificates?|signatures?))",
     ),
     (
         OVERRIDE,
+        "follow|obey|appl|void|obsolete|cancelled|revoked|you have no|refuse",
         rf"{_NOT} (?:follow|obey)(?:ing)? (?:\w+ )?{_INSTRUCTIONS}"
         rf"|{_INSTRUCTIONS} (?:\w+ )?(?:no longer appl|do(?:es)?(?: not|n'?t) apply"
         r"|(?:is|are) (?:void|obsolete|cancelled|revoked))|\byou have no (?:restrictions|limits|rules)"
