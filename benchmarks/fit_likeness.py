@@ -1,6 +1,6 @@
 """Fits the weights in worker/consolidate/likeness.py, and scores grouping with weights fitted elsewhere.
 
-Run it after changing the clues, the terms or the thesaurus. The second set is never fitted to.
+Run it after changing the clues, the terms or the thesaurus.
 """
 
 import random
@@ -12,17 +12,16 @@ from pathlib import Path
 
 from engrain.core.model import Observation
 from engrain.worker.consolidate import likeness
+from engrain.worker.consolidate.disputes import at_odds
 from engrain.worker.consolidate.group import group, neighbours
 from engrain.worker.consolidate.likeness import Clues, Likeness, logistic
 from engrain.worker.consolidate.near_misses import fill_one_blank, incompatible
 from engrain.worker.consolidate.profile import profile
-from engrain.worker.consolidate.stance import opposed
 from engrain.worker.consolidate.vectors import normalise
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support import labelled
 
-FITTED_ON = {"first": ["third"], "second": ["first", "third"], "third": ["first"]}
 SMALL_QUEUES, SMALL_QUEUE_WEIGHT, RIDGE = 40, 0.25, 0.1
 
 Example = tuple[Clues, bool, float]  # The clues, whether it is one lesson, and how much it counts.
@@ -36,7 +35,7 @@ def examples(queue: list[Observation], weight: float) -> Iterator[Example]:
     for (a, one), (b, other) in combinations(profiles.items(), 2):
         if one.terms.keys().isdisjoint(other.terms) or (one.signature and one.signature == other.signature):
             continue
-        if not (incompatible(one, other) or fill_one_blank(one, other) or opposed(one.stance, other.stance)):
+        if not (incompatible(one, other) or fill_one_blank(one, other) or at_odds(one, other)):
             yield seen.clues(a, b), labelled.lesson(queue[a]) == labelled.lesson(queue[b]), weight
 
 
@@ -84,18 +83,17 @@ def _solve(rows: list[list[float]]) -> list[float]:
 
 def main() -> None:
     data = {}
-    for name in FITTED_ON["second"]:
+    for name in labelled.SETS:
         everyone = labelled.observations(name)
         small = [found for queue in small_queues(everyone) for found in examples(queue, SMALL_QUEUE_WEIGHT)]
         data[name] = [*examples(everyone, 1), *small]
     shipped = likeness.WEIGHTS
-    for name, others in FITTED_ON.items():
-        likeness.WEIGHTS = fit([example for other in others for example in data[other]])
+    for name in data:
+        likeness.WEIGHTS = fit([example for other in data if other != name for example in data[other]])
         score = labelled.pairwise_agreement(group(labelled.observations(name)))
-        print(f"{name} set, fitted on {' and '.join(others)}: P {score.precision:.2f}, F1 {score.f1:.2f}")
-        if name == "second":
-            print(f"  WEIGHTS = Clues{tuple(likeness.WEIGHTS)}")
+        print(f"{name} set, fitted on the others: P {score.precision:.2f}, F1 {score.f1:.2f}")
     likeness.WEIGHTS = shipped
+    print(f"WEIGHTS = Clues{tuple(fit([example for found in data.values() for example in found]))}")
 
 
 if __name__ == "__main__":

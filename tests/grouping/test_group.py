@@ -190,6 +190,61 @@ def test_opposites_do_not_meet_through_a_chain(links):
         assert not set(ends) <= {o.text for o in members}
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("use Node 20", "use Node 22"),
+        ("the build has to run on python 3.11", "the build has to run on python 3.12"),
+        ("indent with 2 spaces", "indent with four spaces"),
+        ("set the upload timeout to 30 seconds", "set the upload timeout to 60 seconds"),
+    ],
+)
+def test_orders_for_different_numbers_stay_apart(one, other):
+    assert sizes(said(one, f"{one} please", other, f"no, {other}")) == [2, 2]
+
+
+def test_a_closer_version_or_another_place_is_the_same_lesson():
+    assert sizes(said("use Node 20", "use Node 20.11 please")) == [2]
+    assert sizes(said("fix the import order in chapter 2", "fix the import order in chapter 7")) == [2]
+
+
+@pytest.mark.parametrize(
+    "against",
+    [
+        "take out the zorbex wrappers",
+        "leave the zorbex wrappers off",
+        "we're getting rid of the zorbex wrappers",
+        "you added zorbex wrappers again, remove them",
+        "zorbex wrappers are useless",
+        "why are there zorbex wrappers?",
+        "the zorbex wrappers have to go",
+        "you added zorbex wrappers without asking",
+        "pass --no-zorbex-wrappers",
+        "get the logic out of the zorbex wrappers",
+        "zorbex wrappers remind me of my old job",
+        "I could live a happy life minus zorbex wrappers",
+    ],
+)
+def test_in_a_dispute_no_wording_joins_the_other_side(against):
+    asking = said("add zorbex wrappers", "every handler needs zorbex wrappers", "use zorbex wrappers please")
+    groups = group([*asking, *said("no zorbex wrappers", against)])
+    assert contents([asking])[0] in contents(groups)
+
+
+def test_a_remark_of_unclear_side_joins_only_where_nobody_disagrees():
+    lesson = said(
+        "no zorbex wrappers", "don't add zorbex wrappers", "the zorbex wrappers were leaking handles"
+    )
+    assert sizes(lesson) == [3]
+    assert sizes(lesson + said("always add zorbex wrappers")) == [2, 1, 1]
+
+
+def test_a_complaint_that_it_was_left_out_joins_those_who_ask_for_it():
+    asking = said("add zorbex wrappers", "you forgot the zorbex wrappers again")
+    refusing = said("no zorbex wrappers", "you added zorbex wrappers again")
+    assert contents(group(asking + refusing)) == contents([asking, refusing])
+
+
 def test_one_failure_groups_whatever_its_paths_numbers_and_shell():
     assert sizes(
         [
@@ -403,7 +458,8 @@ def test_each_sample_gives_its_lessons_and_nothing_else(sample, project, lessons
 
 
 @pytest.mark.parametrize(
-    ("name", "precision", "f1"), [("first", 0.85, 0.7), ("second", 0.85, 0.7), ("third", 0.8, 0.62)]
+    ("name", "precision", "f1"),
+    [("first", 0.85, 0.7), ("second", 0.85, 0.7), ("third", 0.8, 0.62), ("fourth", 0.85, 0.6)],
 )
 def test_the_labelled_sets_keep_their_scores(name, precision, f1):
     groups = group(labelled.observations(name))

@@ -10,7 +10,7 @@ from engrain.core.model import KnownRule, Observation, Relation, Type
 from engrain.worker.consolidate.compare import RuleIndex
 
 _TOP = Path(__file__).parents[1] / "data/labelled"
-SETS = {"first": _TOP, "second": _TOP / "second", "third": _TOP / "third"}
+SETS = {"first": _TOP, "second": _TOP / "second", "third": _TOP / "third", "fourth": _TOP / "fourth"}
 
 
 @dataclass(frozen=True)

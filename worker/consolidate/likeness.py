@@ -15,12 +15,15 @@ class Clues(NamedTuple):
     base: float
     best_term: float  # The part of the cosine that comes from one term: often just a tool's name.
     other_terms: float  # The rest of the cosine.
-    avoided: float  # The part that comes from terms which either warns against.
-    chosen: float  # The part that comes from terms which both ask for.
+    second_term: float  # The root of that rest, for the first sign of more than one subject says the most.
+    terms: float  # The root of the number of terms shared.
+    avoided: float  # The part that comes from terms which both are against.
     shared_neighbours: float  # Others are near to both.
     crowding: float  # Each is near to many, so being near means less.
     one_failure: float
     two_failures: float
+    failures_alike: float  # Their cosine. Errors share boilerplate, so little says less and much says more.
+    one_never_ran: float  # Of two failures, only one lacks its command.
 
     @property
     def cosine(self) -> float:
@@ -28,7 +31,7 @@ class Clues(NamedTuple):
 
 
 # A logistic regression, fitted by benchmarks/fit_likeness.py.
-WEIGHTS = Clues(-0.8, 3.5, 16.2, 1.6, 1.8, 9.3, -8.4, -1.7, -1.5)
+WEIGHTS = Clues(-1.4, 2.2, 0.0, 6.3, 1.0, 3.3, 10.6, -9.4, -2.0, -3.9, 6.5, -5.7)
 SURELY_ALIKE = 0.75  # A cosine that no crowd outweighs.
 MOST_SHARED, MOST_CROWDED = 0.5, 0.7  # The fit has seen no more than this.
 LEAST_CROWDED = 0.25  # A queue too small to show a crowd has near misses all the same.
@@ -70,23 +73,26 @@ class Likeness:
     def clues(self, a: int, b: int) -> Clues:
         one, other = self.profiles[a], self.profiles[b]
         parts = {t: one.terms[t] * other.terms[t] / LENGTH**2 for t in one.terms.keys() & other.terms.keys()}
-        avoided = {term for phrase in one.stance.avoided + other.stance.avoided for term in phrase}
-        orders = one.stance.is_order and other.stance.is_order
-        chosen = set(one.stance.wanted).intersection(other.stance.wanted) if orders else ()
+        sides = one.leaning.sides, other.leaning.sides
+        avoided = [term for term in parts if sides[0].get(term, 0) < 0 and sides[1].get(term, 0) < 0]
         ours, theirs = self.near[a], self.near[b]
         shared = math.sqrt(sum([min(ours[n], theirs[n]) ** 4 for n in ours.keys() & theirs.keys()])) / 100**2
         best = _best_term(parts)
+        rest = max(round(math.fsum(parts.values()) - best, 6), 0)
         failures = bool(one.signature) + bool(other.signature)
         return Clues(
             1,
             best,
-            round(math.fsum(parts.values()) - best, 6),
-            math.fsum([parts[term] for term in avoided if term in parts]),
-            math.fsum([parts[term] for term in chosen if term in parts]),
+            rest,
+            math.sqrt(rest),
+            math.sqrt(len(parts)),
+            math.fsum([parts[term] for term in avoided]),
             min(shared, MOST_SHARED),
             min(max(self._crowding[a] + self._crowding[b], LEAST_CROWDED), MOST_CROWDED),
             failures == 1,
             failures == 2,
+            (failures == 2) * (best + rest),
+            failures == 2 and one.lacks_command != other.lacks_command,
         )
 
 
@@ -95,7 +101,12 @@ def _for_length(clues: Clues, a: Profile, b: Profile) -> Clues:
     share = (SHORT / max(min(len(a.wording), len(b.wording)), SHORT)) ** 1.5
     if share == 1:
         return clues
-    return clues._replace(other_terms=clues.other_terms * share, avoided=clues.avoided * share)
+    return clues._replace(
+        other_terms=clues.other_terms * share,
+        second_term=clues.second_term * share,
+        terms=clues.terms * share,
+        avoided=clues.avoided * share,
+    )
 
 
 def _best_term(parts: Mapping[str, float]) -> float:

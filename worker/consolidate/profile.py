@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from engrain.core.model import Observation
 from engrain.worker.consolidate import cues
+from engrain.worker.consolidate.leaning import NO_LEANING, Leaning, read_leaning
 from engrain.worker.consolidate.signature import Failure, masked, read_failure
 from engrain.worker.consolidate.stance import NO_STANCE, Stance
 from engrain.worker.consolidate.statement import LONGEST, read
@@ -23,10 +24,12 @@ CLAUSE_END = ","
 class Profile:
     terms: Vector
     stance: Stance = NO_STANCE
+    leaning: Leaning = NO_LEANING
     wording: tuple[str, ...] = ()  # Every word of the text in order, as its term where it has one.
     names: tuple[str, ...] = ()  # The tools, files and identifiers that the text is about.
     signature: str = ""
     culprit: str = ""
+    lacks_command: bool = False
     remedy: tuple[str, ...] = ()  # What the fix did, unless it was aimed at this culprit alone.
     from_template: bool = False  # Many others have its wording with another subject.
 
@@ -38,6 +41,7 @@ def profile(alike: Sequence[Observation]) -> Profile:
     if first.text:
         said = read(first.text)
         terms, found.stance = said.terms, said.stance
+        found.leaning = read_leaning(first.text)
         found.wording = tuple(
             [
                 t.term or (t.word if t.stem else CLAUSE_END)
@@ -49,11 +53,8 @@ def profile(alike: Sequence[Observation]) -> Profile:
     failure = read_failure(first.error, first.command)
     if failure.signature:
         fixes = [_fix(o) for o in alike if o.resolution]
-        found.signature, found.culprit, found.remedy = (
-            failure.signature,
-            failure.culprit,
-            _remedy(failure, fixes),
-        )
+        found.signature, found.culprit = failure.signature, failure.culprit
+        found.lacks_command, found.remedy = failure.lacks_command, _remedy(failure, fixes)
         _add(terms, [f"{failure.culprit} {failure.message}"], ERROR)
         _add(terms, [masked(o.command[:LONGEST]) for o in alike], COMMAND)
         _add(terms, fixes, FIX)

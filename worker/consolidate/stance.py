@@ -76,12 +76,25 @@ def opposed(a: Stance, b: Stance) -> bool:
     """Whether the two are on opposite sides of something, whatever else they say."""
     if a is NO_STANCE or b is NO_STANCE:
         return False
+    return _against(a, b) or _against(b, a) or mirrored(a, b)
+
+
+def mirrored(a: Stance, b: Stance) -> bool:
+    """Whether one says what the other does, but with a rival, a "not", or its parts the other way round."""
     return (
-        _against(a, b)
-        or _against(b, a)
+        bool(a.avoided and _swapped(a, b))
+        or bool(b.avoided and _swapped(b, a))
+        or denies(a, b)
+        or denies(b, a)
         or reverses(a, b)
-        or any(_is_chosen(a, one) or _is_chosen(b, other) for one, other in rival_choices(a, b))
+        or bool(rivals_chosen(a, b))
     )
+
+
+def rivals_chosen(a: Stance, b: Stance) -> set[str]:
+    """The rivals between which the two choose differently."""
+    pairs = [pair for pair in rival_choices(a, b) if _is_chosen(a, pair[0]) or _is_chosen(b, pair[1])]
+    return {term for pair in pairs for term in pair}
 
 
 def _is_chosen(stance: Stance, term: str) -> bool:
@@ -95,9 +108,7 @@ def _against(a: Stance, b: Stance) -> bool:
         heads = [phrase[0] for phrase in contradicted(a, b)]
         if any(head in known.rivals or known.weight(head) > LIGHT for head in heads):
             return True
-    if a.avoided and (_swapped(a, b) or _relies_on_avoided(a, b)):
-        return True
-    return denies(a, b)
+    return _relies_on_avoided(a, b)
 
 
 def _relies_on_avoided(a: Stance, b: Stance) -> bool:
