@@ -202,6 +202,84 @@ def test_one_bypass_does_not_spoil_the_honest_fix():
     assert "run `nvm use`" in drafted.rule
 
 
+@pytest.mark.parametrize(
+    ("prompts", "rule"),
+    [
+        (["handlers return views, never ORM rows"], "Make sure handlers return views, not ORM rows."),
+        (["the getter must not make remote calls"], "Make sure the getter does not make remote calls."),
+        (["don't git stash"], "Do not run `git stash`."),
+        (["you used tabs again"], "Do not use tabs."),
+        (["use vitset not mocha", "vitest please", "why no vitest?"], "Use `vitest` instead of `mocha`."),
+        (
+            ["it may be absent, return an Option", "no sentinels", "why a sentinel? use Option"],
+            "Use Option instead of sentinels.",
+        ),
+    ],
+)
+def test_a_rule_is_a_whole_sentence_in_the_words_of_the_group(prompts, rule):
+    assert draft(said(*prompts)).rule == rule
+
+
+def test_a_sentence_is_not_cut_at_a_keyword():
+    assert draft(said("take out the matcher and write a plain if with a throw")).rule is None
+
+
+@pytest.mark.parametrize(
+    "prompts",
+    [
+        ["that can be absent, return an Option", "why not return an Option?"],
+        ["never rename queues in place", "why is the queue gone?", "the queue vanished"],
+        ["don't set memory limits", "every pod needs a memory limit", "no, don't set memory limits"],
+    ],
+)
+def test_a_wording_that_is_bare_unshared_or_disputed_is_not_high(prompts):
+    assert confidence_level(draft(said(*prompts)).confidence) != "high"
+
+
+def test_a_fact_with_an_order_leads_with_the_order():
+    drafted = draft(noted("The cache is shared between tenants, so namespace the keys"))
+    assert drafted.rule == "Namespace the keys. The cache is shared between tenants."
+
+
+@pytest.mark.parametrize(
+    ("error", "quote"),
+    [
+        (
+            "Error when reading the lease: Lease has expired and renewal failed",
+            "Lease has expired and renewal failed",
+        ),
+        ("The socket at /run/a.sock was closed - did you start it?", "The socket at … was closed"),
+        ("Error acquiring the build lock", "Error acquiring the build lock"),
+        ("Run 'tool setup' to continue. The index is not built", "The index is not built"),
+    ],
+)
+def test_an_error_is_quoted_by_a_whole_telling_clause(error, quote):
+    assert f"`{quote}`" in draft(failed("tool sync", error, "tool setup")).rule
+
+
+def test_the_error_is_the_one_that_the_fix_cured():
+    strays = failed("hg-old pull", "abort: the server refused the connection", "", "")
+    drafted = draft(failed("hg-old log", "hg-old: command not found", "hg log") + strays)
+    assert drafted.rule == "Use `hg` instead of `hg-old`, which fails with `command not found`."
+
+
+def test_the_failing_subcommands_and_scripts_are_named():
+    members = [
+        failed(f"zig {verb}", "the cache is not valid", "rm -r .cache")[0] for verb in ("build", "test")
+    ]
+    assert draft(members).rule.startswith("If `zig build` or `zig test` fails")
+    assert (
+        "Use `sh bin/check.sh` instead of" in draft(failed("tox src", "no env", "sh bin/check.sh src")).rule
+    )
+
+
+def test_one_launcher_for_several_programs_is_one_fix():
+    members = [
+        failed(f"{name} .", "command not found", f"uv run {name} .")[0] for name in ("mypy", "ruff", "tox")
+    ]
+    assert draft(members).rule.startswith("Run `mypy`, `ruff` and `tox` with `uv run`")
+
+
 WORDS = [
     "use",
     "not",

@@ -21,6 +21,7 @@ __all__ = ["draft", "title_for"]
 
 _LONGEST_PROMPT = 600
 _LONGEST_NOTE = 2000
+_BELOW_HIGH = 0.74
 
 _concerns = lru_cache(maxsize=4096)(guard.concerns)
 
@@ -28,7 +29,7 @@ _concerns = lru_cache(maxsize=4096)(guard.concerns)
 def draft(observations: Sequence[Observation]) -> Draft:
     """The rule that a group teaches. The order of its members makes no difference."""
     members = sorted(observations, key=lambda o: (o.text, o.resolution, o.command, o.error, o.voice, o.type))
-    theme = Theme(f"{member.text} {member.resolution}"[:_LONGEST_NOTE] for member in members)
+    theme = Theme(map(_words, members))
     best = max(_proposals(members, theme), key=lambda p: (p.rule is not None, p.confidence))
     rule, doubts = best.rule, best.doubts
     title = best.title or title_for(rule or _plainest(members, theme))
@@ -47,12 +48,15 @@ def draft(observations: Sequence[Observation]) -> Draft:
     )
 
 
+def _words(member: Observation) -> str:
+    return f"{member.text} {member.resolution}"[:_LONGEST_NOTE]
+
+
 def _proposals(members: Sequence[Observation], theme: Theme) -> list[Proposal]:
     if requests := [
         member.text for member in members if member.voice is Voice.REQUEST and member.text.strip()
     ]:
         return [Proposal(_tidied(max(requests, key=theme.fit)), 0.9)]
-    occurrences = sum(member.count for member in members)
     said = [member for member in members if member.text and _is_said(member)]
     prompts = [member.text[:_LONGEST_PROMPT] for member in said]
     failures = [m for m in members if m.type is Type.ERROR and (m.command or m.error)]
@@ -64,19 +68,32 @@ def _proposals(members: Sequence[Observation], theme: Theme) -> list[Proposal]:
         proposals.append(_with_remedy(from_corrections(prompts, theme), said, theme))
     if notes:
         proposals.append(from_notes(notes, theme))
-    proposals = [_repeated(proposal, occurrences) for proposal in proposals]
     if failures:
-        fixed = from_failures(failures)
-        proposals.append(_repeated(fixed, occurrences - sum(failure.count for failure in failures) + 1))
+        proposals.append(from_failures(failures))
+    proposals = [_supported(proposal, members, theme) for proposal in proposals]
     kept = [proposal for proposal in proposals if not (proposal.rule and copies(proposal.rule, prompts))]
     return kept or [Proposal(None, 0.2, doubts=("No instruction could be taken from it.",))]
 
 
-def _repeated(proposal: Proposal, occurrences: int) -> Proposal:
-    """Each further occurrence adds confidence, the second most of all."""
-    if proposal.rule is None or occurrences < 2:
+def _supported(proposal: Proposal, members: Sequence[Observation], theme: Theme) -> Proposal:
+    """Each further member that says the same adds confidence. Only a wording free of doubt becomes high."""
+    if proposal.rule is None or proposal.confidence > _BELOW_HIGH:
         return proposal
-    return proposal._replace(confidence=min(proposal.confidence + min(0.06 + 0.03 * occurrences, 0.24), 0.95))
+    wording = terms(proposal.rule)
+    needed = 1 if len(wording) <= 2 else 2
+    backers = [member for member in members if len(wording & terms(_words(member))) >= needed]
+    support = sum(member.count for member in backers)
+    if support < 2:
+        return proposal
+    said_in_full = sum(member.count for member in backers if _is_within(terms(_words(member)), wording))
+    repeats = any(member.count > 1 for member in backers)
+    is_shared = repeats or said_in_full > 1 or theme.shared_part(proposal.rule) > 0.4
+    ceiling = 0.95 if is_shared and not proposal.doubts else _BELOW_HIGH
+    return proposal._replace(confidence=min(proposal.confidence + min(0.06 + 0.03 * support, 0.24), ceiling))
+
+
+def _is_within(part: frozenset[str], whole: frozenset[str]) -> bool:
+    return len(part & whole) >= 0.7 * len(part)
 
 
 def _is_said(member: Observation) -> bool:

@@ -18,7 +18,7 @@ _OPENERS = (
 _FILLER = (
     r"(?i)^if (?:it's not too much trouble|you don'?t mind|you do not mind|possible),"
     r"|,? (?:please|pls|thanks|again|ever|anymore|any more|from (?:now|here) on|going forward|in general"
-    r"|every time|ffs|lol|here|everywhere|instead)(?=[,.;!?]| please|$)"
+    r"|every time|for th(?:is|at)|ffs|lol|here|everywhere|instead)(?=[,.;!?]| please|$)"
     r"|,? (?:here |everywhere )?(?:in|for|on) this (?:repo|repository|project|codebase|one|box|machine)\b"
     r"| (?:fucking|damn|bloody|stupid|freaking)\b| please\b"
 )
@@ -44,6 +44,10 @@ _CONTINUES = (
     r"(?i)(?:not|and|or|but|except|unless|even|with|without|like|such|e\.g|including|then|rather"
     r"|instead of)\b"
 )
+_REPROACH = (
+    r"(?i)^you (used|added|put|left) (?!it\b|th(?:at|is|em)\b|the wrong)([^,;?]{2,60}?) again(?=[,.!]|$)"
+)
+_NEVER_A_THING = r", never (?=(?:an?|the|in|on|from|with|by|[a-z]++(?<=[^sau]s)) |[A-Z@`.]|\w++[._(]\w)"
 CONDITION = r"(?:when|whenever|before|after|if|while|inside|in|for|on)"
 
 
@@ -86,11 +90,13 @@ def _lasting_part(text: str) -> str:
 
 
 def _respelled(text: str) -> str:
-    """Mend the slips that would hide an order, or worse, its negation."""
+    """Mend the slips that would hide an order or its negation, and put roundabout orders plainly."""
     for word, slips in _SLIPS.items():
         text = regex(rf"(?i)\b(?:{slips})\b").sub(word, text)
     text = regex(r"(?i)\bi(?:'d| would) rather (?:have |see )(.{2,80}?) than ").sub(r"prefer \1 over ", text)
     text = regex(r"(?i)\bwould you mind (\w+ing)\b").sub(
         lambda m: f"could you {base_verb(m[1]) or m[1]}", text
     )
+    text = regex(_REPROACH).sub(lambda m: f"do not {base_verb(m[1])} {m[2]}", text)
+    text = regex(_NEVER_A_THING).sub(", not ", text)
     return regex(r"(?i)\b(?:can|could) you ([^?]{3,200}+)\?").sub(r"\1.", text)

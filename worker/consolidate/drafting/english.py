@@ -14,31 +14,38 @@ def word_set(words: str) -> frozenset[str]:
 
 
 VERBS = word_set(
-    """abort access acknowledge activate add alias align allocate annotate answer append apply archive
-    ask assert assign assume attach avoid await backfill base batch bind bootstrap branch break bring
-    build bump bundle cache call cancel cap capture cast catch chain change check choose clean clear
-    clone close collect combine comment commit compare compile compute configure confirm connect
-    convert copy count cover create cut debounce declare decode deduplicate default defer define
-    delete depend deploy deprecate derive describe destructure disable dispose document download drop
-    edit emit enable encode end enforce ensure escape exclude execute explain export expose extend
-    extract fail fall fetch fill filter finish fix flush focus fold follow force format free freeze
-    gate generate get give go group guard guess handle hardcode hide hit hold ignore implement import
-    include increase indent index inherit initialise initialize inject inline insert inspect install
-    introduce invalidate invoke isolate join keep kill label launch leave let limit link lint list
-    load lock log look lower maintain make manage map mark match measure mention merge migrate mirror
-    mock modify mount move mutate name narrow nest normalise normalize omit open order override
-    overwrite paginate panic parameterize parametrize parse pass paste patch pick pin pipe place point
-    poll prefer prefix prepend preserve print propagate propose provide prune publish pull push put
-    query queue quote raise reach read rebase rebuild record redirect reduce refactor refer reformat
-    refresh regenerate register reinstall reject release reload rely remove rename render reorder
-    replace reply report request require rerun reset resolve respect respond restart restore retry
-    return reuse revert review rewrite roll round route run sanitize save scope search seed select
-    send separate serialize serve set share ship show sign skip sleep sort source specify spell split
-    squash stage start stash stay stick stop store stream strip stub submit subscribe summarise
-    summarize supply suppress swallow switch sync tag take target tell test throw touch track
-    translate treat trim truncate try turn type unwrap update upgrade upload use validate vendor
-    verify version wait warn watch work wrap write hand-edit hard-code force-push re-run squash-merge
-    apologise apologize""",
+    """abort accept access acknowledge activate add adjust alias align allocate annotate answer
+    apologise apologize append apply archive ask assemble assert assign assume attach authenticate avoid
+    await backfill base batch benchmark bind block bootstrap branch break bring broadcast buffer build
+    bump bundle cache calculate call cancel cap capture cast catch chain change check choose clamp clean
+    clear clone close collect combine comment commit compare compile compress compute configure confirm
+    connect constrain consume convert copy count cover create cut debounce declare decode decouple
+    decrypt deduplicate default defend defer define delegate delete depend deploy deprecate dequeue
+    derive describe deserialize destroy destructure detach disable discard dispatch dispose divide
+    document download drop dump duplicate edit embed emit enable encode encrypt end enforce enqueue
+    ensure escape evict exclude execute expand expire explain export expose extend extract fail fall
+    fetch fill filter find finish fix flatten flush focus fold follow force force-push format forward
+    free freeze gate generate get give go group guard guess hand-edit handle hard-code hardcode hash
+    hide hit hoist hold ignore implement import include increase indent index inherit initialise
+    initialize inject inline insert inspect install instantiate introduce invalidate invoke isolate
+    iterate join keep key kill label launch leave let limit link lint list listen load localize lock log
+    look lower lowercase maintain make manage map mark mask match measure memoize mention merge migrate
+    minimize mirror mock modify mount move multiply mutate name narrow nest normalise normalize notify
+    omit open order override overwrite paginate panic parameterize parametrize parse partition pass
+    paste patch persist pick pin pipe place point poll populate prefer prefix preload prepare prepend
+    preserve print profile propagate propose protect provide provision prune publish pull push put
+    qualify query queue quote raise re-run reach read rebase rebuild recompile record recreate redact
+    redeploy redirect reduce refactor refer reference reformat refresh regenerate register reimplement
+    reindex reinstall reject release reload rely remove rename render renew renumber reorder repeat
+    replace reply report reproduce request require rerun reserve reset resize resolve respect respond
+    restart restore restrict resume rethrow retry return reuse revert review revoke rewrite roll rotate
+    round route run sanitise sanitize save say scale schedule scope search seed select send separate
+    serialise serialize serve set share ship shorten show sign silence simplify skip sleep sort source
+    spawn specify spell split squash squash-merge stage start stash stay stick stop store stream strip
+    stub submit subscribe substitute summarise summarize supply suppress swallow switch sync tag take
+    target tell terminate test throttle throw tidy touch track translate treat trigger trim truncate try
+    turn type uninstall unlock unset unsubscribe unwrap update upgrade upload uppercase use validate
+    vendor verify version wait warn watch work wrap write yield""",
 )
 FUNCTION_WORDS = word_set(
     """a after all also always an and another any are as at be because been before but by can do does
@@ -62,9 +69,9 @@ PROGRAMS = word_set(
 )
 _ALSO_WORDS = word_set("make go just python node bundle rails mix flutter dart swift pod buf prisma")
 _SUBCOMMANDS = word_set(
-    """add apply build check ci clippy commit compose deploy dev dlx down exec fetch fmt generate get
-    head init install lint merge migrate mod plan pub pull push rebase require restart run start stash
-    sync test tidy up update upgrade use vet""",
+    """add apply build check ci clippy commit compose deploy destroy dev dlx down edit exec fetch fmt
+    generate get head init install lint merge migrate mod plan pub pull push rebase require reset restart
+    run start stash sync test tidy up update upgrade use vet""",
 )
 _IRREGULAR = {
     "ran": "run", "re-ran": "rerun", "reran": "rerun", "built": "build", "rebuilt": "rebuild",
@@ -73,9 +80,14 @@ _IRREGULAR = {
     "held": "hold", "brought": "bring",
 }  # fmt: skip
 _CODE = (
-    r"--?[A-Za-z]|[@$~#]\w|\.{1,2}/?[a-z]|\S*?(?:\w_|_\w|\w\(|\w\.[A-Za-z]\w|\w=|::|\w!$)"
+    r"--?[A-Za-z]|[@$~#]\w|[%&:][a-z]|\.{1,2}/?[A-Za-z]|\S*?(?:\w_|_\w|\w\(|\w\.[A-Za-z]\w|\w=|::|\w!$)"
     r"|[a-z]{2,}+[A-Z][a-z]"
     r"|(?!and/or|[A-Z]++/[A-Z]++$)[\w.*-]*+/"
+)
+_GARBLED = (
+    r"\b(?:an?|the|every|your|and|or|but|of|into|than|because|if|when|unless|not)[.,](?: |$)"
+    r"|\b(?:an?|the|[Ii]f|[Ww]hen|[Uu]se|of) (?:with|of|to|for|from|and|or|is|are|instead)\b(?![-_])"
+    r"|\b[Uu]se (?:use|do|never|always|not|no)\b(?!-)"
 )
 _FOREIGN = word_set(
     """el los las que por para con una usa en es se siempre nunca le les pas une des du est dans toujours
@@ -96,7 +108,7 @@ def base_verb(word: str) -> str:
 def is_imperative(clause: str) -> bool:
     """Whether it opens with a verb that is not a noun here, as "test" is in "test names are long"."""
     first, *rest = clause.lower().split()[:5] or [""]
-    if first not in VERBS:
+    if first not in VERBS or (first == "go" and rest and rest[0].endswith("s")):
         return False
     for word in rest:
         if word in AUXILIARIES or word in ("go", "live", "belong"):
@@ -153,6 +165,8 @@ def _command_end(tokens: list[tuple[str, str, str]], start: int) -> int:
     after_run = start > 0 and tokens[start - 1][1].lower() in ("run", "running", "with", "use", "of", "not")
     if program not in PROGRAMS and not (program in _ALSO_WORDS and (after_run or program == "python")):
         return end
+    if program in ("make", "just") and not _names_a_target(tokens, start):
+        return end
     while end < len(tokens) and not tokens[end - 1][2] and not tokens[end][0]:
         previous, word = tokens[end - 1][1], tokens[end][1]
         takes_name = previous in ("run", "exec", "npx", "make", "just", "restart", "--filter", "-m")
@@ -162,6 +176,22 @@ def _command_end(tokens: list[tuple[str, str, str]], start: int) -> int:
             break
         end += 1
     return end
+
+
+def _names_a_target(tokens: list[tuple[str, str, str]], at: int) -> bool:
+    """Tell "with make docs" from "do not make network calls"."""
+    before = [word.lower() for _, word, _ in tokens[max(at - 2, 0) : at]]
+    if before[-1] in ("run", "running"):
+        return True
+    ends = at + 2 >= len(tokens) or tokens[at + 1][2] or tokens[at + 2][1] in FUNCTION_WORDS
+    return bool(ends) and not (before[-1] == "not" and before[0] in AUXILIARIES | {"do"})
+
+
+def is_well_formed(rule: str) -> bool:
+    """Whether no cut has left a word dangling or a bracket open."""
+    prose = regex(r"`[^`]*+`").sub("code", rule)
+    is_closed = prose.count("(") == prose.count(")") and prose.count('"') % 2 == 0 and "`" not in prose
+    return is_closed and not regex(_GARBLED).search(prose)
 
 
 def _peeled(token: str) -> tuple[str, str, str]:
@@ -182,4 +212,5 @@ def uncapitalised(text: str) -> str:
     """For the middle of a sentence. A word that may be a name keeps its capital."""
     first = text.partition(" ")[0].lower()
     is_common = first in FUNCTION_WORDS or base_verb(first) or base_verb(first.removesuffix("s"))
-    return text[:1].lower() + text[1:] if is_common and not text[1:2].isupper() else text
+    is_name = text[1:2].isupper() or (first == "go" and not is_imperative(text))
+    return text[:1].lower() + text[1:] if is_common and not is_name else text

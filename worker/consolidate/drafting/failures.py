@@ -9,22 +9,21 @@ from engrain.core.text import clip, plural
 from engrain.worker.consolidate.drafting.english import code, regex, sentence, terms
 from engrain.worker.consolidate.drafting.proposal import Proposal
 from engrain.worker.consolidate.drafting.remedies import Remedy, head, main_step, remedy
-from engrain.worker.consolidate.drafting.symptoms import symptom
+from engrain.worker.consolidate.drafting.symptoms import shows, symptom
 from engrain.worker.consolidate.titles import LONGEST_TITLE, title_for
 
 
 def from_failures(failures: Sequence[Observation]) -> Proposal:
-    sign = symptom([failure.error for failure in failures if failure.error])
-    subject = _common_command([failure.command for failure in failures if failure.command])
     honest = (failure for failure in failures if failure.resolution and not skips_a_check(failure))
-    remedies = [found for f in honest if (found := remedy(f.command, f.error, f.resolution))]
+    fixed = [(f, found) for f in honest if (found := remedy(f.command, f.error, f.resolution))]
+    remedies = [found for _, found in fixed]
     if not remedies:
-        return Proposal(None, 0.3, _trouble(subject, sign), ("No fix that can be repeated was recorded.",))
+        return Proposal(None, 0.3, _trouble(failures), ("No fix that can be repeated was recorded.",))
     best, support = _commonest(remedies)
     rivals = len({other.key for other in remedies if not _agrees(best, other)})
     if rivals > 1 and 2 * support < len(remedies):
         doubt = f"It was followed by {rivals + 1} different fixes, and none prevails."
-        return Proposal(None, 0.2, _trouble(subject, sign), (doubt,))
+        return Proposal(None, 0.2, _trouble(failures), (doubt,))
     doubts = []
     confidence = min(0.58 + 0.1 * support, 0.95) - (0 if best.exact else 0.2)
     if support == 1:
@@ -32,7 +31,14 @@ def from_failures(failures: Sequence[Observation]) -> Proposal:
     if others := len(remedies) - support:
         doubts.append(f"Another fix was used {plural(others, 'time')}.")
         confidence -= 0.3 * others / len(remedies)
-    rule, title = _worded(best, subject, sign)
+    # The error and the command are those that this fix cured, not a neighbour's.
+    cured = [f for f, found in fixed if found.key == best.key or (not best.habit and _agrees(best, found))]
+    sign = symptom([f.error for f in cured if f.error], [f.error for f in failures if f.error])
+    commands = [f.command for f in failures if f.command and (f in cured or shows(f.error, sign))]
+    if not sign and not best.habit:
+        doubts.append("No error message says when it applies.")
+        confidence = min(confidence, 0.6)
+    rule, title = _worded(_for_any_path(_for_all_programs(best, remedies), commands), commands, sign)
     return Proposal(rule, confidence, title, tuple(doubts))
 
 
@@ -65,13 +71,39 @@ def _agrees(one: Remedy, other: Remedy) -> bool:
     return bool(terms(one.advice.partition(" ")[2]) & terms(other.advice))
 
 
-def _worded(fix: Remedy, subject: str, sign: str) -> tuple[str, str]:
+def _for_all_programs(fix: Remedy, remedies: Sequence[Remedy]) -> Remedy:
+    programs = sorted({other.launched for other in remedies if other.key == fix.key} - {""})
+    if not fix.launched or len(programs) < 2:
+        return fix
+    return fix._replace(advice=f"run {_listed(programs[:4], 'and')} with {code(fix.key)}")
+
+
+def _for_any_path(fix: Remedy, commands: Sequence[str]) -> Remedy:
+    """A path that the fix took over from just one of the failed commands is that occasion's."""
+    path = regex(r"(?<= )[\w.-]*+/[\w./-]++(?=`$)").search(fix.advice)
+    if fix.habit or not path or len(commands) < 2 or sum(path[0] in one.split()[1:] for one in commands) != 1:
+        return fix
+    return fix._replace(advice=f"{fix.advice[: path.start()]}<path>`")
+
+
+def _listed(names: Sequence[str], link: str) -> str:
+    *most, last = map(code, names)
+    return f"{', '.join(most)} {link} {last}" if most else last
+
+
+def _worded(fix: Remedy, commands: Sequence[str], sign: str) -> tuple[str, str]:
     if fix.habit:
         if not sign:
             return sentence(fix.advice), ""
-        link = ", which fails with" if " instead of " in fix.advice else ": otherwise it fails with"
+        otherwise = ": otherwise they fail with" if "` and `" in fix.advice else ": otherwise it fails with"
+        link = ", which fails with" if " instead of " in fix.advice else otherwise
         return sentence(f"{fix.advice}{link} {code(sign)}"), title_for(sentence(fix.advice))
-    who = code(subject) if subject else "a command"
+    subject = _common_command(commands)
+    if not subject and " to `" in fix.advice:  # An option helps only the program that takes it.
+        program = fix.advice.rpartition(" to ")[2].strip("`").partition(" ")[0]
+        commands = [command for command in commands if main_step(command).call[:1] == (program,)]
+        subject = _common_command(commands)
+    who = _who(subject, commands)
     condition = f"{who} fails with {code(sign)}" if sign else f"{who} fails"
     # An option that several subcommands needed belongs to none of them.
     advice = fix.advice.partition(f" to `{subject}")[0] if subject else fix.advice
@@ -79,6 +111,23 @@ def _worded(fix: Remedy, subject: str, sign: str) -> tuple[str, str]:
     titles += [f"{advice} when {who} fails"] if subject else []
     title = next((title for title in titles if len(title) <= LONGEST_TITLE), fix.advice)
     return sentence(f"If {condition}, {advice}"), title_for(sentence(title))
+
+
+def _who(subject: str, commands: Sequence[str]) -> str:
+    """What fails, as exactly as the commands allow."""
+    heads = Counter(filter(None, (head(main_step(command)) for command in commands)))
+    if subject:
+        verbs = sorted({" ".join(name.split()[:2]) for name in heads})
+        if " " in subject or subject in verbs:
+            return code(subject)
+        return _listed(verbs, "or") if 0 < len(verbs) <= 3 else f"any {code(subject)} command"
+    if 0 < len(heads) <= 2:
+        return _listed(sorted(heads), "or")
+    if not heads:
+        return "a command"
+    programs = Counter(name.partition(" ")[0] for name in heads.elements())
+    typical = max(sorted(heads), key=lambda name: (programs[name.partition(" ")[0]], heads[name], -len(name)))
+    return f"a command such as {code(typical)}"
 
 
 def _common_command(commands: Sequence[str]) -> str:
@@ -92,7 +141,10 @@ def _common_command(commands: Sequence[str]) -> str:
     return clip(regex(r""" (?:-\S++ )?["'].*""").sub("", " ".join(longest).partition("\n")[0]), 52)
 
 
-def _trouble(subject: str, sign: str) -> str:
+def _trouble(failures: Sequence[Observation]) -> str:
+    errors = [failure.error for failure in failures if failure.error]
+    sign = symptom(errors, errors)
+    subject = _common_command([failure.command for failure in failures if failure.command])
     if subject and sign and len(subject + sign) + 16 <= LONGEST_TITLE:
         return f"{code(subject)} fails with {code(sign)}"
     if subject:

@@ -49,9 +49,10 @@ _PLACED = (
     r"|managed)) (?P<how>.+)"
 )
 _OBLIGED = (
-    r"(?i)(?P<what>.{2,50}?) (?:should|must|needs? to|ha(?:ve|s) to)(?: always)?(?P<no> not| never)? "
+    r"(?i)(?P<what>(?!-).{2,50}?) (?:should|must|needs? to|ha(?:ve|s) to)(?: always)?(?P<no> not| never)? "
     r"(?P<verb>\w+)(?P<rest>.*)"
 )
+_HABIT = r"(?P<who>(?:\w++ )?\w++(?<=[^s]s)) (?P<verb>\w++) (?P<rest>[^,]{2,60}+, not .+)"
 _NAME = r"[A-Za-z][A-Za-z0-9_.@/-]{0,40}+"
 # In other languages only a choice between two names is read: the names need no translation.
 _CHOICES_ABROAD = (
@@ -138,6 +139,10 @@ def _forbidden(clause: str) -> str:
         if verb == "do":
             return _using(match[2].strip()) if match[2] else ""
         is_order = not clause.lower().startswith("not") and not verb.endswith(("ed", "ing"))
+        if is_order and verb not in VERBS and (verb in PROGRAMS or is_code(match[1])):
+            return f"{'run' if verb in PROGRAMS else 'use'} {match[1]}{match[2]}"
+        if verb not in VERBS and not _may_be_verb(match[1]):
+            return ""
         return f"{verb}{match[2]}" if is_order and (match[2] or verb in VERBS) and verb != "said" else ""
     match = regex(
         r"(?i)(stop|quit|avoid|no more|no) (?!need|idea|way|problem|worries|longer|one\b)(\S++)(.*)"
@@ -152,11 +157,17 @@ def _forbidden(clause: str) -> str:
     return _using(thing)
 
 
+def _may_be_verb(word: str) -> bool:
+    return word not in FUNCTION_WORDS and bool(regex(r"[a-z][a-z-]++(?<![^s]s)").fullmatch(word))
+
+
 def _using(thing: str) -> str:
     """A noun phrase with the verb that suits it."""
     if (acting := regex(r"(.{3,60}?s) (\w+ing) (.+)").fullmatch(thing)) and acting[2] != "using":
         return f"let {acting[1]} {base_verb(acting[2]) or acting[2].removesuffix('ing')} {acting[3]}"
-    if regex(r"(?:\S++ )?(?:calls|requests|commits|changes|edits)\b").match(thing):
+    if regex(r"(?:\S++ )?(?:calls|requests|commits|changes|edits|refactors|cleanups|rewrites)\b").match(
+        thing
+    ):
         return f"make {thing}"
     return f"{'add' if thing.startswith(('new ', 'extra ')) else 'use'} {thing}"
 
@@ -185,6 +196,8 @@ def as_order(clause: str) -> str:
         return _obligation(_as_noun(match["what"]), bool(match["no"]), match["verb"], match["rest"])
     if (match := regex(r"(?i)(.{2,40}) only").fullmatch(clause)) and _is_thing(match[1], 3):
         return f"use only {match[1]}"
+    if (habit := regex(_HABIT).fullmatch(clause)) and habit["verb"] in VERBS and _is_thing(habit["who"], 2):
+        return f"make sure {_as_noun(habit['who'])} {habit['verb']} {habit['rest']}"
     sides = regex(_CONTRAST).split(regex(r"(?i)^it'?s ").sub("", clause))
     if len(sides) == 2 and all(_is_thing(side, 4) for side in sides) and " over " not in clause:
         return f"use {sides[0]} instead of {sides[1]}"

@@ -30,6 +30,12 @@ _STORY = (
     r"|^(?:(?! does | is ).)*?\b(?:was|were)\b"
 )
 _LEAD_IN = r"(?i)(?:(?:when|if|before|after|for|in|on|to|with)\b[^,]{2,120}, )?(?:always |only |first )?"
+# A word before an article is a verb, whether or not it is a known one.
+_ORDER = (
+    r"(?:do not|don't|never) "
+    rf"|(?!(?:{'|'.join(sorted(FUNCTION_WORDS))}|even|now|half|both) )"
+    r"[a-z]{3,}+(?<!s)(?<!ed|ly|ng) (?:the|an?|your|it|them) "
+)
 _CHOSE = (
     r"(?i)(?:we )?(?:chose|picked|went with|decided on|(kept)) (.{2,60}?) "
     r"(?:over|instead of|rather than) (.+)"
@@ -92,13 +98,14 @@ def _worded(summary: str, text: str, detail: str) -> Proposal | None:
         adds_a_command = "`" in with_code_marked(advice) and not terms(advice) <= terms(summary)
         return Proposal(_sentences(summary, advice if adds_a_command else ""), 0.6)
     is_fact = len(summary.split()) > 2 and not regex(_STORY).search(summary)
-    fact, _, remedy = regex(r",? so (?!that)|: ").sub("; ", summary, count=1).partition("; ")
+    fact, _, remedy = regex(r",? so (?!that)|: | [-–—] ").sub("; ", summary, count=1).partition("; ")
     if advice:
         rule = _sentences(advice, summary if is_fact and len(summary + advice) < _LONGEST_SENTENCE else "")
         return Proposal(rule, 0.6 if is_fact else 0.5)
     if not is_fact:
         return None
-    if is_imperative(remedy) or regex(r"(?:do not|don't|never) ").match(remedy):
+    remedy = regex(r"^(?:you (?:must|should|need to|have to)|just|always) ").sub("", remedy)
+    if is_imperative(remedy) or regex(_ORDER).match(remedy):
         if regex(r"\b(?:it|them|there|one)\b").search(remedy):  # It leans on the fact, which must come first.
             return Proposal(_sentences(fact, remedy), 0.55, title_for(with_code_marked(summary)))
         return Proposal(_sentences(remedy, fact), 0.6)

@@ -26,7 +26,12 @@ class Theme:
         if len(self._texts) < 2:
             return 0.0
         shares = [max(self._counts[term] - 1, 0) / (len(self._texts) - 1) for term in terms(wording)]
-        return sum(share or -0.08 for share in sorted(shares))
+        return sum(share or -0.12 for share in sorted(shares))
+
+    def shared_part(self, wording: str) -> float:
+        """The part of its terms that more than one member uses."""
+        own = terms(wording)
+        return sum(self._counts[term] > 1 for term in own) / max(len(own), 1)
 
     def shares(self, wording: str) -> bool:
         return any(self._counts[term] > 1 for term in terms(wording))

@@ -24,6 +24,8 @@ _RUNNER = (
 _PARTICULAR = r"\b(?=[a-f]*\d)[0-9a-f]{6,40}\b|\d{3}|\w/\w|…"
 _AFTERWORD = r"(?:,| &)? (?:and |then ){1,2}(?:re-?ran|retried|tried again)\b.*|, (?:it|which|that) [\w ]++$"
 _NOT_FOUND = r"command not found|: not found"
+_INTERPRETER = r"(?:ba|z)?sh|source|\.|python3?|node|ruby|perl|php|pwsh"
+_ONE_VERB = ("git", "go", "helm", "make", "cargo")  # What follows their subcommand is an operand.
 _LONGEST_COMMAND = 120
 _LONGEST_RESOLUTION = 1000
 
@@ -34,6 +36,7 @@ class Remedy(NamedTuple):
     habit: bool = False  # To be followed every time, rather than once the error shows.
     exact: bool = True  # Drawn from a command, not from a description.
     details: int = 0  # Among equal keys, the fewer the more general.
+    launched: str = ""  # The program that `key` has to start, as `bundle exec` starts `rake`.
 
 
 @lru_cache(maxsize=4096)
@@ -72,13 +75,22 @@ def main_step(command: str) -> Step:
 
 
 def head(step: Step) -> str:
-    """The program with its subcommands."""
+    """The program with its subcommands, or with the script that it runs."""
+    if _runs_script(step.call):
+        return " ".join(step.call[:2])
     words = list(step.call[:1])
     for word in step.call[1:3]:
-        if not _is_word(word) or (len(words) == 2 and words[0] in ("git", "go")):
+        if not _is_word(word) or (
+            len(words) == 2 and (words[0] in _ONE_VERB or words[1] in ("install", "add"))
+        ):
             break
         words.append(word)
     return " ".join(words)
+
+
+def _runs_script(call: Sequence[str]) -> bool:
+    is_file = len(call) > 1 and regex(r"[\w.][\w./-]{0,50}+").fullmatch(call[1]) and not _is_word(call[1])
+    return bool(is_file and regex(_INTERPRETER).fullmatch(call[0]))
 
 
 def _is_word(argument: str) -> bool:
@@ -126,7 +138,7 @@ def _likeness(failed: Step, step: Step) -> int:
         same_operands = len(old) > 2 and old[-1] == new[-1] and shared > 2
         return 0 if other_verb and not same_operands else shared
     if any(word.rpartition("/")[2] == failed.program for word in new):
-        return 0 if {"install", "add"} & set(new) - set(old) else shared + 1
+        return 0 if {"install", "add", "use"} & set(new) - set(old) else shared + 1
     respelled = new[0].startswith(old[0]) or old[0].startswith(new[0])
     return shared + 1 if respelled or (len(old) > 1 and old[-1] == new[-1]) else 0
 
@@ -137,6 +149,8 @@ def _preparation(parts: Sequence[Step]) -> Remedy | None:
         return None
     core = regex(_RUNNER).sub("", " ".join(parts[-1].call), count=1).split()
     installs = len(core) > 2 and core[0] in PROGRAMS and core[1] in ("add", "install")
+    if len(core) > 1 and core[0] == "export":  # The same fix as setting it for one command.
+        core = [core[1].partition("=")[0]]
     details = len(core) + len(parts) + 5 * len(regex(_PARTICULAR).findall(command))
     return Remedy(" ".join(core if installs else core[:2]), f"run {code(command)}", details=details)
 
@@ -186,7 +200,8 @@ def _unquoted(word: str) -> str:
 def _other_program(old: Sequence[str], new: Sequence[str], variables: Sequence[str]) -> Remedy | None:
     if old[0] in new:
         launcher = " ".join([*variables, *new[: new.index(old[0]) + 1]])
-        return _replacement(old[0], launcher)
+        found = _replacement(old[0], launcher)
+        return found and found._replace(key=launcher.removesuffix(f" {old[0]}"), launched=old[0])
     if new[0] in old and not variables:
         wrapper = " ".join(old[: old.index(new[0])])
         return Remedy(
@@ -197,6 +212,8 @@ def _other_program(old: Sequence[str], new: Sequence[str], variables: Sequence[s
     old_end, new_end = (old.index(kept, 1), new.index(kept, 1)) if kept else (1, 1 if old[1:] else len(new))
     if old_end > 2 or new_end > 4:
         old_end = new_end = 1
+    if not (old[1:2] == new[1:2] and _runs_script(old)):
+        old_end, new_end = max(old_end, 1 + _runs_script(old)), max(new_end, 1 + _runs_script(new))
     return _replacement(" ".join(old[:old_end]), " ".join([*variables, *new[:new_end]]))
 
 

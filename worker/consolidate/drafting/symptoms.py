@@ -1,82 +1,128 @@
 """The few words by which an error can be recognised next time."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import lru_cache
 
 from engrain.worker.consolidate.drafting.english import regex
 
-_SHORTEST, _LONGEST = 16, 64
-_TROUBLE = r"(?i)error|fatal|fail|not |no |cannot|can't|denied|refused|unknown|invalid|missing|reject|unable"
+Clause = tuple[str, ...]
+
+_LONG, _LONGEST = 80, 120
+_TRIED = 12
+_TROUBLE = (
+    r"(?i)error|fatal|fail|\bnot\b|\bno\b|cannot|n't|denied|refused|unknown|invalid|missing|reject|unable"
+    r"|expired|already|exceed|exhaust|out of|timed? ?out|unsupported"
+    r"|too (?:old|many|large|long)|conflict|requires"
+)
+# Clauses that any failure might print, and the program's own advice.
+_EMPTY = (
+    r"(?i)(?:an? )?(?:\w++ )?(?:error|exception)(?: occurred| (?:when|while) .*)?$"
+    r"|(?:\w++ ){1,2}failed(?: for .*)?$"
+    r"|.*exit (?:code|status)|(?:no such file or directory|not found)$"
+    r"|FAIL(?:ED)? \S++$|error from \w++$|failed to execute\b|line \d|(?:\w++ )?error \d"
+)
+_ADVICE = r"(?i)(?:run|try|please|use|see|is|did|to (?!\w+ing)|you (?:can|may|should))\b"
+_BREAK = r"(?<=\S)[.;?!]++(?: |$)|: | [-–•|] |, (?=run |try |please |or )"
+_JOINT = r"at|on|in|to|for|from|with|by|that|because|and|or|but|when|while|after|which"
 _PREAMBLE = (
     r"(?i)^(?:E {2,}+|! |\*\* |(?:php )?fatal error: ++|error! |error : "
     r"|[\w./-]{1,80}+[:(]\d++[\d:,)]*+ ?|\[[^\]]{1,40}\] ?|\([\w.]{1,60}\):?(?:\d+:)? ?|line \d++: "
     r"|\d++: "
     r"|(?:/[\w/]{1,20}/)?(?:ba|z|da)?sh: |(?:fatal error|error|fatal|failed|hint|npm err!|npm error)"
-    r"(?::|(?= [\[A-Z]{2})) ?"
+    r"(?::|(?= (?-i:[\[A-Z]{2}))) ?"
     r"|\w++\.[\w.]{1,80}(?:error|exception): |\w++: (?=error|\d++: |\*\*)|\*{3} )++"
 )
 _PARTICULAR = r"[\"'(]?(?:/|~/|https?:|unix:)|(?![A-Z]{1,6}\d++:?$).*(?:\d{3}|\d\.\d)"
+_QUOTED = r"""(?<!\S)(?:"[^"]{1,120}+"|'[^']{1,120}+'|`[^`]{1,120}+`)"""
 _MISSING_PROGRAM = r"(?m)command not found|: not found$|is not recognized as|executable file not found"
 
 
-def symptom(errors: Sequence[str]) -> str:
-    """The longest stretch of a message that most of `errors` share."""
-    if 2 * sum(bool(regex(_MISSING_PROGRAM).search(error[:2000])) for error in errors) > len(errors):
+def symptom(cured: Sequence[str], errors: Sequence[str]) -> str:
+    """The whole clause of a `cured` error that most of `errors` share, or "" if none is telling."""
+    if 2 * sum(bool(regex(_MISSING_PROGRAM).search(error[:2000])) for error in cured) > len(cured):
         return "command not found"
-    messages = [[regex(_PREAMBLE).sub("", line).split() for line in _telling(error)] for error in errors]
-    seen = Counter(key for lines in messages for key in {_key(word) for line in lines for word in line})
-    common = {key for key, count in seen.items() if count == len(errors)}
-    messages = [[[_masked(word, common) for word in line] for line in lines] for lines in messages]
-    counts = Counter(pair for lines in messages for pair in {p for line in lines for p in _pairs(line)})
-    distinct = sorted({tuple(line) for lines in messages for line in lines})
-    for needed in dict.fromkeys((len(errors), len(errors) // 2 + 1, min(2, len(errors)), 1)):
-        stretches = [_trimmed(words) for line in distinct for words in _stretches(line, counts, needed)]
-        best = max(stretches, key=lambda text: (bool(regex(_TROUBLE).search(text)), len(text)), default="")
-        if len(best) >= _SHORTEST:
-            return best
-    return _trimmed(distinct[0]) if distinct else ""
+    messages = [_clauses(error) for error in errors]
+    options = []
+    for clause in list(dict.fromkeys(clause for error in cured for clause in _clauses(error)))[:_TRIED]:
+        likes = [like for message in messages if (like := _like(clause, message))]
+        if quote := _quoted(clause, likes, errors):
+            is_telling = not (regex(_ADVICE).match(quote) or regex(_EMPTY).match(quote))
+            is_trouble = bool(regex(_TROUBLE).search(quote))
+            shared = len(likes) * (1 if len(clause) > 2 else 0.5)  # Two words turn up anywhere.
+            merit = (is_telling, shared + 0.9 * is_trouble, min(len(quote), 24), -quote.count("… "))
+            options.append((merit, quote))
+    return max(options, key=lambda option: option[0])[1] if options else ""
 
 
-def _masked(word: str, common: set[str]) -> str:
-    """Paths and numbers belong to one occasion, and so do the quoted names that differ between errors."""
-    is_detail = regex(_PARTICULAR).match(word) or (word[0] in "\"'`[" and _key(word) not in common)
-    return "…" if is_detail else word
+def shows(error: str, sign: str) -> bool:
+    return bool(sign) and all(part.strip(" '") in error for part in sign.split("…"))
 
 
-def _pairs(words: Sequence[str]) -> list[tuple[str, str]]:
-    return list(pairwise(map(_key, words)))
+@lru_cache(maxsize=4096)
+def _clauses(error: str) -> tuple[Clause, ...]:
+    found: list[Clause] = []
+    for line in _telling(error):
+        line = regex(r" \([^()]*+\)(?= \w)").sub(" …", regex(_PREAMBLE).sub("", line))
+        line = regex(r" \([^()]*+\)").sub("", line)
+        # A quoted name is one word, whatever it holds.
+        line = regex(_QUOTED).sub(lambda name: name[0].replace(" ", "\0"), line)
+        label: Clause = ()
+        for part in regex(_BREAK).split(line):
+            words = tuple(regex(_PREAMBLE).sub("", part).lstrip("%>*! ").split())
+            if len(words) > 1 or (label and words and words[0].lower() != "error"):
+                found.append(words if len(words) > 1 else (*label, *words))
+            label = (f"{words[0]}:",) if len(words) == 1 else ()
+    return tuple(found or (tuple(line.split()) for line in _telling(error)[:1]))
 
 
-def _stretches(
-    words: Sequence[str], counts: Counter[tuple[str, str]], needed: int
-) -> Iterator[Sequence[str]]:
-    start = 0
-    for end, pair in enumerate(_pairs(words), 1):
-        if counts[pair] < needed:
-            if end - start > 1:
-                yield words[start:end]
-            start = end
-    if len(words) - start > 1:
-        yield words[start:]
+def _like(clause: Clause, message: Sequence[Clause]) -> Clause:
+    """The clause of `message` that says the same, if any."""
+    own = _keys(clause)
+    best = max(message, key=lambda other: len(own & _keys(other)), default=())
+    return best if len(own & _keys(best)) >= 0.7 * len(own) else ()
+
+
+@lru_cache(maxsize=4096)
+def _keys(clause: Clause) -> frozenset[str]:
+    return frozenset(word for word in map(_key, clause) if word.isalpha()) or frozenset(clause)
+
+
+def _quoted(clause: Clause, likes: Sequence[Clause], errors: Sequence[str]) -> str:
+    words = [_masked(clause, at, likes, errors) for at in range(len(clause))]
+    text = regex(r"…(?:,? …)++").sub("…", " ".join(words)).replace("\0", " ").replace("`", "'")
+    # It may end early only where a new phrase begins, and only once it has named the trouble.
+    joints = regex(rf",? (?:{_JOINT}) |, ").finditer(text, 16, _LONG + 9)
+    ends = [joint for joint in joints if regex(_TROUBLE).search(text, 0, joint.start())]
+    if varying := [joint for joint in ends if text.startswith("…", joint.end())]:
+        text = text[: varying[0].start()]
+    elif ends and len(text) > _LONG:
+        text = text[: ends[-1].start()]
+    text = regex(rf"(?: (?:{_JOINT}|of|the|an?))++ …$").sub("", text).strip(".,:;-! ").removeprefix("… ")
+    return text if len(text) <= _LONGEST and regex(r"\w{3}").search(text) else ""
+
+
+def _masked(clause: Clause, at: int, likes: Sequence[Clause], errors: Sequence[str]) -> str:
+    """Paths and numbers belong to one occasion, and so do the names that differ between errors."""
+    word = clause[at]
+    name, _, version = word.partition("\0")
+    if version and regex(r"v?\d").match(version) and sum(name in " ".join(like) for like in likes) > 1:
+        return f"{name} …{name[0]}"
+    if regex(_PARTICULAR).match(word):
+        return "…"
+    without = [like for like in likes if _key(word) not in map(_key, like)]
+    if word[0] in "\"'`[":
+        recurs = sum(_key(word).strip("\"'`[]").replace("\0", " ") in error.lower() for error in errors) > 1
+        return word if not without and (recurs or len(errors) == 1) else "…"
+    has_version = any(regex(r"v?\d++\.\d").match(following) for following in clause[at + 1 : at + 2])
+    is_name = has_version or bool(regex(r"\w[/_.-]\w|\d").search(word))
+    is_slot = any(like[:at] == clause[:at] and like[at + 1 :] == clause[at + 1 :] for like in without)
+    return "…" if is_slot or (is_name and without) else word
 
 
 def _telling(error: str) -> list[str]:
     lines = [line.strip()[:300] for line in error[:4000].splitlines()[:20] if line.strip()]
-    return [line for line in lines if regex(_TROUBLE).search(line)][:3] or lines[:1]
+    return lines[:1] + [line for line in lines[1:] if regex(_TROUBLE).search(line)][:3]
 
 
 def _key(word: str) -> str:
     return word.strip(".,:;").lower()
-
-
-def _trimmed(words: Sequence[str]) -> str:
-    text = regex(r"[.;?] | … (?=[A-Z][a-z])| \(|, (?:run|try|please) ").split(
-        regex(_PREAMBLE).sub("", " ".join(words))
-    )[0]
-    if len(text) > _LONGEST:
-        text = text[: _LONGEST + 1].rpartition(" ")[0]
-    text = regex(r"(?: (?:at|on|in|to|for|from|with|of|by|the|a|an|is|are|that|because|and|or|\W++))++$").sub(
-        "", text
-    )
-    return regex(r"…(?: …)++").sub("…", text).strip(".,:;-!… ").replace("`", "'")
