@@ -9,6 +9,7 @@ from engrain.worker.consolidate.claim import Claim, alone, telling, weight_of
 from engrain.worker.consolidate.conflicts import TELLING
 from engrain.worker.consolidate.doubts import Dispute, dispute, may_disagree, ruled_out
 
+FAINT = 0.08  # Below this cosine, even rivals are named for different ends.
 NEAR = 0.2  # The cosine from which a rule is worth showing.
 LIKELY_DUPLICATE, LIKELY_CONFLICT = 0.35, 0.35
 
@@ -40,23 +41,23 @@ DUPLICATE = Clues(
     cosine=3.2,
     same_number=2.7,
     same_ban=3.4,
-    same_wish=2.2,
+    same_wish=2.1,
     same_words=3.7,
     same_opening=0.7,
     same_ending=1.3,
-    unshared=-1.0,
+    unshared=-1.1,
 )
 CONFLICT = Clues(
     base=0.5,
     same_words=1.1,
     same_opening=1.9,
     same_ending=-1.2,
-    unshared=-1.4,
+    unshared=-1.3,
     prose=-2.2,
     outright=2.2,
     guessed=-1.9,
-    mere_mention=-0.8,
-    partial=-1.1,
+    mere_mention=-1.1,
+    partial=-1.0,
     common=-0.8,
     groundless=-0.7,
     elsewhere=-1.1,
@@ -66,7 +67,8 @@ CONFLICT = Clues(
 
 def judge(a: Claim, b: Claim) -> tuple[Relation | None, float]:
     """The relation, if there is any, and the cosine of the two."""
-    similarity, disputed = cosine(a, b), dispute(a, b)
+    similarity = cosine(a, b)
+    disputed = dispute(a, b) if similarity >= FAINT else None
     if similarity < NEAR and not disputed:
         return None, similarity
     seen = clues(a, b, disputed)
