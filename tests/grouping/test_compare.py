@@ -189,6 +189,11 @@ def test_a_description_neither_repeats_nor_contradicts_a_rule(text, description)
     assert verdict(text, description) in (None, Relation.RELATED)
 
 
+def test_rules_that_quote_the_same_error_do_not_conflict():
+    rule = "Use `{}` instead of `{}`, which fails with `command not found`."
+    assert verdict(rule.format("uv pip", "pip"), rule.format("python3", "python")) in (None, Relation.RELATED)
+
+
 def test_every_duplicate_and_conflict_is_listed_among_thousands_of_rules():
     others = [KnownRule(f"Run check{n} on module{n % 70} before installing packages.") for n in range(2000)]
     twins = [KnownRule("Install packages with pnpm.", id=str(n)) for n in range(30)]

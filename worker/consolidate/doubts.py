@@ -64,7 +64,7 @@ def _taken_up(a: Claim, b: Claim) -> set[str]:
     """Of the things that `a` is against, the one that `b` names most fully without being against it."""
     phrases = [set(phrase) for phrase in (*a.stance.avoided, a.stance.denied) if a.against & set(phrase)]
     phrases.append(ruled_out(a, b).difference(*phrases))
-    agreed = ruled_out(b, a).union(b.stance.conditional)
+    agreed = ruled_out(b, a).union(b.against, b.stance.conditional)
     bans = (telling(phrase) or phrase - IDLE_VERBS for phrase in phrases)
     named = (ban for ban in bans if (hit := ban & b.own.keys()) and not (hit & agreed or follows(b, a, hit)))
     # "Mock the mailer" has its own object, so it does not take up "never mock the database".
