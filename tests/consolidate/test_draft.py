@@ -208,6 +208,9 @@ def test_one_bypass_does_not_spoil_the_honest_fix():
         (["handlers return views, never ORM rows"], "Make sure handlers return views, not ORM rows."),
         (["the getter must not make remote calls"], "Make sure the getter does not make remote calls."),
         (["don't git stash"], "Do not run `git stash`."),
+        (["no merges without a review"], "Do not merge without a review."),
+        (["stop hand editing lock files"], "Do not hand-edit lock files."),
+        (["it hangs otherwise, pass -t ci"], "Pass `-t ci`."),
         (["you used tabs again"], "Do not use tabs."),
         (["use vitset not mocha", "vitest please", "why no vitest?"], "Use `vitest` instead of `mocha`."),
         (
@@ -222,6 +225,7 @@ def test_a_rule_is_a_whole_sentence_in_the_words_of_the_group(prompts, rule):
 
 def test_a_sentence_is_not_cut_at_a_keyword():
     assert draft(said("take out the matcher and write a plain if with a throw")).rule is None
+    assert draft(said("check results safely with if or match")).rule is None
 
 
 @pytest.mark.parametrize(
@@ -271,6 +275,12 @@ def test_the_failing_subcommands_and_scripts_are_named():
     assert (
         "Use `sh bin/check.sh` instead of" in draft(failed("tox src", "no env", "sh bin/check.sh src")).rule
     )
+
+
+def test_one_stray_correction_does_not_outweigh_the_failures():
+    members = failed("mvn verify", "mvn: command not found", "./mvnw verify", "", "")
+    stray = said("always bump the mvnw wrapper to 3.9 in this repo")
+    assert draft(members + stray).rule.startswith("Use `./mvnw` instead of `mvn`")
 
 
 def test_one_launcher_for_several_programs_is_one_fix():

@@ -30,7 +30,7 @@ def draft(observations: Sequence[Observation]) -> Draft:
     """The rule that a group teaches. The order of its members makes no difference."""
     members = sorted(observations, key=lambda o: (o.text, o.resolution, o.command, o.error, o.voice, o.type))
     theme = Theme(map(_words, members))
-    best = max(_proposals(members, theme), key=lambda p: (p.rule is not None, p.confidence))
+    best = max(_proposals(members, theme), key=lambda p: (p.rule is not None, p.confidence + 0.2 * p.share))
     rule, doubts = best.rule, best.doubts
     title = best.title or title_for(rule or _plainest(members, theme))
     if sensitive := _sensitive(members, rule or title):
@@ -65,19 +65,22 @@ def _proposals(members: Sequence[Observation], theme: Theme) -> list[Proposal]:
     ]
     proposals = []
     if said:
-        proposals.append(_with_remedy(from_corrections(prompts, theme), said, theme))
+        proposals.append((_with_remedy(from_corrections(prompts, theme), said, theme), said))
     if notes:
-        proposals.append(from_notes(notes, theme))
+        proposals.append((from_notes(notes, theme), notes))
     if failures:
-        proposals.append(from_failures(failures))
-    proposals = [_supported(proposal, members, theme) for proposal in proposals]
-    kept = [proposal for proposal in proposals if not (proposal.rule and copies(proposal.rule, prompts))]
+        proposals.append((from_failures(failures), failures))
+    kept = [
+        _supported(proposal, members, theme)._replace(share=len(sources) / len(members))
+        for proposal, sources in proposals
+        if not (proposal.rule and copies(proposal.rule, prompts))
+    ]
     return kept or [Proposal(None, 0.2, doubts=("No instruction could be taken from it.",))]
 
 
 def _supported(proposal: Proposal, members: Sequence[Observation], theme: Theme) -> Proposal:
     """Each further member that says the same adds confidence. Only a wording free of doubt becomes high."""
-    if proposal.rule is None or proposal.confidence > _BELOW_HIGH:
+    if proposal.rule is None or proposal.confidence > _BELOW_HIGH or len(proposal.doubts) > 1:
         return proposal
     wording = terms(proposal.rule)
     needed = 1 if len(wording) <= 2 else 2
@@ -85,7 +88,7 @@ def _supported(proposal: Proposal, members: Sequence[Observation], theme: Theme)
     support = sum(member.count for member in backers)
     if support < 2:
         return proposal
-    said_in_full = sum(member.count for member in backers if _is_within(terms(_words(member)), wording))
+    said_in_full = sum(member.count for member in backers if _is_within(terms(member.text), wording))
     repeats = any(member.count > 1 for member in backers)
     is_shared = repeats or said_in_full > 1 or theme.shared_part(proposal.rule) > 0.4
     ceiling = 0.95 if is_shared and not proposal.doubts else _BELOW_HIGH
@@ -93,7 +96,7 @@ def _supported(proposal: Proposal, members: Sequence[Observation], theme: Theme)
 
 
 def _is_within(part: frozenset[str], whole: frozenset[str]) -> bool:
-    return len(part & whole) >= 0.7 * len(part)
+    return len(part & whole) >= 0.7 * len(part) > 0
 
 
 def _is_said(member: Observation) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from engrain.worker.consolidate.drafting.english import (
+    FUNCTION_WORDS,
     base_verb,
     code,
     is_code,
@@ -164,7 +165,9 @@ def _placings(order: str, when: str) -> Iterator[str]:
     if when:
         yield f"{when}, {order}"
     elif (tail := regex(_TRAILING_CONDITION).fullmatch(order)) and tail[1].count("`") % 2 == 0:
-        yield f"{tail[2]}, {tail[1]}"
+        dangles = tail[1].rpartition(" ")[2] in FUNCTION_WORDS - {"it", "them", "first", "up", "out"}
+        if not dangles:
+            yield f"{tail[2]}, {tail[1]}"
 
 
 def _marked_choice(do: str, instead_of: str) -> tuple[str, str]:

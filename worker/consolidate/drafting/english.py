@@ -69,8 +69,8 @@ PROGRAMS = word_set(
 )
 _ALSO_WORDS = word_set("make go just python node bundle rails mix flutter dart swift pod buf prisma")
 _SUBCOMMANDS = word_set(
-    """add apply build check ci clippy commit compose deploy destroy dev dlx down edit exec fetch fmt
-    generate get head init install lint merge migrate mod plan pub pull push rebase require reset restart
+    """add apply build check ci clippy commit compose create deploy destroy dev dlx down edit exec fetch fmt
+    generate get head init install lint merge migrate mod plan pr pub pull push rebase require reset restart
     run start stash sync test tidy up update upgrade use vet""",
 )
 _IRREGULAR = {
@@ -85,7 +85,7 @@ _CODE = (
     r"|(?!and/or|[A-Z]++/[A-Z]++$)[\w.*-]*+/"
 )
 _GARBLED = (
-    r"\b(?:an?|the|every|your|and|or|but|of|into|than|because|if|when|unless|not)[.,](?: |$)"
+    r"\b(?:an?|the|every|your|and|or|but|of|with|into|than|because|if|when|unless|not)[.,](?: |$)"
     r"|\b(?:an?|the|[Ii]f|[Ww]hen|[Uu]se|of) (?:with|of|to|for|from|and|or|is|are|instead)\b(?![-_])"
     r"|\b[Uu]se (?:use|do|never|always|not|no)\b(?!-)"
 )
@@ -110,6 +110,8 @@ def is_imperative(clause: str) -> bool:
     first, *rest = clause.lower().split()[:5] or [""]
     if first not in VERBS or (first == "go" and rest and rest[0].endswith("s")):
         return False
+    if first in _ALSO_WORDS - {"make"} and rest and rest[0] in _SUBCOMMANDS - FUNCTION_WORDS:
+        return False  # A command, such as "bundle exec".
     for word in rest:
         if word in AUXILIARIES or word in ("go", "live", "belong"):
             return first in ("use", "run", "prefer")
@@ -163,6 +165,10 @@ def _marked(text: str) -> str:
 def _command_end(tokens: list[tuple[str, str, str]], start: int) -> int:
     program, end = tokens[start][1], start + 1
     after_run = start > 0 and tokens[start - 1][1].lower() in ("run", "running", "with", "use", "of", "not")
+    if regex(r"-[a-z]").fullmatch(program) and end < len(tokens) and not tokens[start][2]:
+        value = tokens[end][1]  # A short option takes the last word of its clause for its value.
+        is_last = end + 1 == len(tokens) or tokens[end][2]
+        return end + bool(is_last and value and value not in FUNCTION_WORDS)
     if program not in PROGRAMS and not (program in _ALSO_WORDS and (after_run or program == "python")):
         return end
     if program in ("make", "just") and not _names_a_target(tokens, start):

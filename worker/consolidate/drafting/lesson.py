@@ -152,6 +152,10 @@ def _forbidden(clause: str) -> str:
     if match[2].endswith("ing") and (verb := base_verb(match[2])) and (match[3] or match[1].lower() != "no"):
         return f"{verb}{match[3]}"
     thing = match[2] + match[3]
+    if (act := regex(r"(force|hand|hard|auto)[ -](\w+ing)\b(.*)").match(thing)) and base_verb(act[2]):
+        return f"{act[1]}-{base_verb(act[2])}{act[3]}"
+    if gated := regex(r"(\w+?)s? (without .+)").fullmatch(thing):  # "No merges without a review".
+        return f"{gated[1]} {gated[2]}" if gated[1] in VERBS else ""
     if match[1].lower() in ("stop", "quit") or not _is_thing(thing, 8):
         return ""
     return _using(thing)

@@ -25,7 +25,7 @@ from engrain.worker.consolidate.titles import title_for
 _LONGEST_SENTENCE = 260
 _STORY = (
     r"(?i)\b(?:i|my|me|had|failed|crashed|caused|broke|stalled|originally|turns out|kept running"
-    r"|fixed it|yesterday|today)\b|^(?:this|that|it|the same)\b"
+    r"|said|showed|appeared|fixed it|yesterday|today)\b|^(?:this|that|it|the same)\b"
     r"|^(?:fixed|added|modified|created|worked on|updated|removed)\b|\?$"
     r"|^(?:(?! does | is ).)*?\b(?:was|were)\b"
 )
@@ -104,7 +104,7 @@ def _worded(summary: str, text: str, detail: str) -> Proposal | None:
         return Proposal(rule, 0.6 if is_fact else 0.5)
     if not is_fact:
         return None
-    remedy = regex(r"^(?:you (?:must|should|need to|have to)|just|always) ").sub("", remedy)
+    remedy = regex(r"^(?:you (?:must|should|need to|have to)|just|always) | instead$").sub("", remedy)
     if is_imperative(remedy) or regex(_ORDER).match(remedy):
         if regex(r"\b(?:it|them|there|one)\b").search(remedy):  # It leans on the fact, which must come first.
             return Proposal(_sentences(fact, remedy), 0.55, title_for(with_code_marked(summary)))

@@ -12,6 +12,7 @@ class Proposal(NamedTuple):
     confidence: float
     title: str = ""  # Only where shortening the rule would not give a good one.
     doubts: tuple[str, ...] = ()
+    share: float = 1.0  # The part of the group that it was drawn from, so that one stray cannot steer it.
 
 
 class Theme:

@@ -21,7 +21,7 @@ _EMPTY = (
     r"|.*exit (?:code|status)|(?:no such file or directory|not found)$"
     r"|FAIL(?:ED)? \S++$|error from \w++$|failed to execute\b|line \d|(?:\w++ )?error \d"
 )
-_ADVICE = r"(?i)(?:run|try|please|use|see|is|did|to (?!\w+ing)|you (?:can|may|should))\b"
+_ADVICE = r"(?i)(?:or|run|try|please|use|see|is|did|to (?!\w+ing)|you (?:can|may|should))\b"
 _BREAK = r"(?<=\S)[.;?!]++(?: |$)|: | [-–•|] |, (?=run |try |please |or )"
 _JOINT = r"at|on|in|to|for|from|with|by|that|because|and|or|but|when|while|after|which"
 _PREAMBLE = (
@@ -91,14 +91,15 @@ def _quoted(clause: Clause, likes: Sequence[Clause], errors: Sequence[str]) -> s
     words = [_masked(clause, at, likes, errors) for at in range(len(clause))]
     text = regex(r"…(?:,? …)++").sub("…", " ".join(words)).replace("\0", " ").replace("`", "'")
     # It may end early only where a new phrase begins, and only once it has named the trouble.
-    joints = regex(rf",? (?:{_JOINT}) |, ").finditer(text, 16, _LONG + 9)
+    joints = regex(rf",? (?:{_JOINT}) |, ").finditer(text, 20, _LONG + 9)
     ends = [joint for joint in joints if regex(_TROUBLE).search(text, 0, joint.start())]
     if varying := [joint for joint in ends if text.startswith("…", joint.end())]:
         text = text[: varying[0].start()]
     elif ends and len(text) > _LONG:
         text = text[: ends[-1].start()]
     text = regex(rf"(?: (?:{_JOINT}|of|the|an?))++ …$").sub("", text).strip(".,:;-! ").removeprefix("… ")
-    return text if len(text) <= _LONGEST and regex(r"\w{3}").search(text) else ""
+    has_words = " " in text.strip(" …") or len(text) > 12
+    return text if has_words and len(text) <= _LONGEST else ""
 
 
 def _masked(clause: Clause, at: int, likes: Sequence[Clause], errors: Sequence[str]) -> str:
