@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Type
 from engrain.worker.consolidate.group import group, index_terms, neighbours
+from engrain.worker.consolidate.likeness import Likeness
+from engrain.worker.consolidate.profile import Profile, profile
+from engrain.worker.consolidate.vectors import normalise
 from support import labelled
 from support.formats import read
 from support.samples import lay_out
@@ -288,6 +291,13 @@ def test_long_notes_that_share_only_their_project_jargon_stay_apart():
             "buffered its output, which made a healthy worker look frozen for twenty minutes",
         )
     ) == [1, 1]
+
+
+def test_shared_words_say_less_among_thousands():
+    pair = dict(enumerate(profile([o]) for o in said("zorbex drops quillo rows", "pad quillo for zorbex")))
+    normalise([one.terms for one in pair.values()])
+    strangers = {index: Profile({}) for index in range(2, 5000)}
+    assert Likeness(pair | strangers).chance(0, 1) < Likeness(pair).chance(0, 1)
 
 
 def test_a_failure_a_correction_and_a_discovery_can_be_one_lesson():

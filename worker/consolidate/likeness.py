@@ -35,6 +35,7 @@ WEIGHTS = Clues(-1.4, 2.2, 0.0, 6.3, 1.0, 3.3, 10.6, -9.4, -2.0, -3.9, 6.5, -5.7
 SURELY_ALIKE = 0.75  # A cosine that no crowd outweighs.
 MOST_SHARED, MOST_CROWDED = 0.5, 0.7  # The fit has seen no more than this.
 LEAST_CROWDED = 0.25  # A queue too small to show a crowd has near misses all the same.
+FITTED_SIZE = 500  # The weights hold for up to this many profiles.
 SHORT = 14  # Words.
 TEMPLATE_USES = 4  # A wording that this many others fill in differently is a template.
 
@@ -44,6 +45,9 @@ class Likeness:
 
     def __init__(self, profiles: Mapping[int, Profile]) -> None:
         self.profiles = profiles
+        # The more texts there are, the more often two of them share rare words by chance.
+        coincidence = min(0.4 * math.log(max(len(profiles) / FITTED_SIZE, 1)), 1)
+        self._weights = WEIGHTS._replace(base=WEIGHTS.base - coincidence)
         self.near = nearest({index: profile.terms for index, profile in profiles.items()})
         self._crowding = {index: sum(list(near.values())[3:8]) / 500 for index, near in self.near.items()}
         for index, profile in profiles.items():
@@ -65,7 +69,7 @@ class Likeness:
         if one.signature and one.signature == other.signature:
             return 1.0
         clues = self.clues(a, b)
-        chance = logistic(WEIGHTS, _for_length(clues, one, other)) if clues.best_term else 0.0
+        chance = logistic(self._weights, _for_length(clues, one, other)) if clues.best_term else 0.0
         if clues.cosine >= SURELY_ALIKE and clues.other_terms:
             return max(chance, 0.9)
         return 0.0 if chance > 0.1 and clues.cosine < 0.5 and only_touch(one, other) else chance
