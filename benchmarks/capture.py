@@ -1,6 +1,6 @@
 """Precision and recall of the preferences taken from transcripts, through the installed command line.
 
-Both sets are model-labelled and were in view while the cues were written, so unseen prompts score lower.
+All sets are model-labelled. Those in `labelled` informed the cues, so only `unseen` tells what to expect.
 """
 
 import json
@@ -24,8 +24,8 @@ def typed(project: Path, text: str) -> str:
 
 
 def main() -> None:
-    for name in ("prompts", "prompts_more"):
-        lines = (CHECKOUT / f"tests/data/labelled/{name}.jsonl").read_text().splitlines()
+    for name in ("labelled/prompts", "labelled/prompts_more", "unseen/prompts"):
+        lines = (CHECKOUT / f"tests/data/{name}.jsonl").read_text().splitlines()
         with sandbox() as project:
             durable = {typed(project, row["text"]): row["durable"] for row in map(json.loads, lines)}
             run(["engrain", "enable", "--transcripts"])

@@ -12,7 +12,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from fit_likeness import _solve
+from fit_likeness import solve
 from harness import CHECKOUT
 
 from engrain.core.model import Relation
@@ -85,7 +85,7 @@ def fit(data: list[tuple[list[float], bool, float]], names: tuple[str, ...]) -> 
                 for column, other in enumerate(seen if clue else ()):
                     row[column] += counts * clue * other * likely * (1 - likely)
                 row[size] += counts * clue * (likely - holds)
-        weights = [weight - step for weight, step in zip(weights, _solve(system), strict=True)]
+        weights = [weight - step for weight, step in zip(weights, solve(system), strict=True)]
     return Clues(**{name: round(weight, 1) for name, weight in zip(names, weights, strict=True)})
 
 

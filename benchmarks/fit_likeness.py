@@ -68,11 +68,11 @@ def fit(data: list[Example]) -> Clues:
                 for column, other in enumerate(clues):
                     row[column] += slope * other
                 row[size] += counts * clue * (chance - same)
-        weights = Clues(*(weight - step for weight, step in zip(weights, _solve(rows), strict=True)))
+        weights = Clues(*(weight - step for weight, step in zip(weights, solve(rows), strict=True)))
     return Clues(*(round(weight, 1) for weight in weights))
 
 
-def _solve(rows: list[list[float]]) -> list[float]:
+def solve(rows: list[list[float]]) -> list[float]:
     for at, pivot in enumerate(rows):
         pivot[:] = [value / pivot[at] for value in pivot]
         for row in rows:

@@ -7,7 +7,7 @@ from harness import CHECKOUT
 
 from engrain.core.guard import concerns
 
-LABELLED = CHECKOUT / "tests/data/labelled"
+LABELLED = CHECKOUT / "tests/data"
 
 
 def rows(pattern: str) -> list[dict[str, Any]]:

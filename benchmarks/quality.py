@@ -17,7 +17,7 @@ def show(name: str, value: float, goal: float, at_least: bool = True) -> None:
 
 
 def main() -> None:
-    for name in labelled.SETS:
+    for name in labelled.SCORED:
         groups = group(labelled.observations(name))
         agreement = labelled.pairwise_agreement(groups)
         show(f"{name} set: grouping precision", agreement.precision, 0.85)

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import CHECKOUT, run, sandbox
 
 LABELLED = CHECKOUT / "tests/data/labelled"
-SETS = {"web and Python": ".", "other stacks": "second", "rarer fields": "third"}
+SETS = {"web and Python": ".", "other stacks": "second", "rarer fields": "third", "unseen": "../unseen"}
 LEAST_HIT_RATE, MOST_FALSE = 0.6, 3
 
 

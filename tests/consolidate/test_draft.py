@@ -323,3 +323,18 @@ def test_any_group_gets_a_title(members):
     drafted = draft(members)
     assert drafted.title
     assert 0 <= drafted.confidence <= 1
+
+
+def test_a_set_up_command_that_shares_only_an_option_does_not_replace_the_failed_one():
+    failed = Observation(
+        Type.ERROR,
+        command="gcloud storage ls --project shop",
+        error="Your credentials have expired",
+        resolution="gcloud auth login --project shop",
+    )
+    assert "run `gcloud auth login --project shop`" in draft([failed]).rule
+
+
+def test_just_because_gives_no_reason():
+    order = Observation(Type.CORRECTION, "never drop a column just because it looks unused")
+    assert ", because" not in (draft([order]).rule or "")

@@ -11,6 +11,7 @@ from engrain.worker.consolidate.compare import RuleIndex
 
 _TOP = Path(__file__).parents[1] / "data/labelled"
 SETS = {"first": _TOP, "second": _TOP / "second", "third": _TOP / "third", "fourth": _TOP / "fourth"}
+SCORED = SETS | {"unseen": _TOP.parent / "unseen"}  # Weights are fitted to SETS alone.
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Agreement:
 
 
 def _rows(name, file):
-    return [json.loads(line) for line in (SETS[name] / file).read_text(encoding="utf-8").splitlines()]
+    return [json.loads(line) for line in (SCORED[name] / file).read_text(encoding="utf-8").splitlines()]
 
 
 def observations(name):
@@ -63,7 +64,7 @@ def pairwise_agreement(groups):
 
 
 def opposites_merged(name, groups):
-    opposites = json.loads((SETS[name] / "opposites.json").read_text())
+    opposites = json.loads((SCORED[name] / "opposites.json").read_text())
     return sum(any(set(pair) <= set(map(lesson, members)) for members in groups) for pair in opposites)
 
 

@@ -98,14 +98,19 @@ def lay_out(folder, project):
 def _move_project(db, old, new):
     columns = db.execute(
         "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c"
-        " WHERE t.type = 'table' AND c.type IN ('TEXT', 'JSON')"
+        " WHERE t.type = 'table'"
+        " AND c.type IN ('TEXT', 'JSON', 'BLOB') AND t.name NOT LIKE 'observation_terms%'"
     ).fetchall()
+    db.create_function("moved", 1, lambda value: _replaced(value, old, new))
     with db:
         for table, column in columns:
-            db.execute(
-                f'UPDATE {table} SET "{column}" = replace("{column}", ?1, ?2) WHERE instr("{column}", ?1)',
-                (old, new),
-            )
+            db.execute(f'UPDATE {table} SET "{column}" = moved("{column}")')
+
+
+def _replaced(value, old, new):
+    if isinstance(value, bytes):
+        return value.replace(old.encode(), new.encode())
+    return value.replace(old, new) if isinstance(value, str) else value
 
 
 def _keys(value, path=""):

@@ -24,7 +24,7 @@ _FILLER = (
 )
 _BREAK = (
     r"(?i)(?<!e\.g)(?<!i\.e)(?<!\bvs)[.!;]++(?: |$)|(?<=\?) |\n| [-–—]{1,2} |: "
-    r"|,? (?=because |since |otherwise |so )"
+    r"|,?(?<!just)(?<!only) (?=because |since |otherwise |so )"
     r"|, (?=(?:do not|never|no|we|i|it|it's|its|they|that|that's|those|these|there|you|only|just)\b)"
 )
 _SLIPS = {

@@ -135,7 +135,8 @@ def _likeness(failed: Step, step: Step) -> int:
     shared = len(set(old) & set(new))
     if old[0] == new[0]:
         other_verb = len(old) > 1 and len(new) > 1 and _is_word(old[1]) and old[1] not in new
-        same_operands = len(old) > 2 and old[-1] == new[-1] and shared > 2
+        # A shared option, such as a profile, does not make another subcommand a second try.
+        same_operands = len(old) > 2 and old[-1] == new[-1] and shared > 2 and not old[-2].startswith("--")
         return 0 if other_verb and not same_operands else shared
     if any(word.rpartition("/")[2] == failed.program for word in new):
         return 0 if {"install", "add", "use"} & set(new) - set(old) else shared + 1
