@@ -159,7 +159,7 @@ def reviews(monkeypatch):
     return calls
 
 
-ODD_PATH = Path("/work/it's a $(shop); 100%")
+ODD_PATH = Path("/srv/it's a $(shop); 100%")
 
 
 def test_a_click_runs_the_review_in_the_chosen_terminal(reviews, home):
@@ -194,7 +194,7 @@ def test_under_systemd_the_terminal_gets_a_unit_of_its_own_even_on_older_version
     calls = fake_program("systemd-run", 'case "$*" in *ExitType*) exit 1;; esac')
     terminal.open_review(ODD_PATH, "mine")
     assert "KillMode=process" in calls()[1]
-    assert calls()[1][-1] == "/work/it's a $$(shop); 100%"
+    assert calls()[1][-1] == "/srv/it's a $$(shop); 100%"
 
 
 def test_on_macos_a_click_opens_a_script_that_runs_the_review(reviews):
