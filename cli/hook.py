@@ -25,7 +25,7 @@ class _JsonOptions:
     """What the standard library's scanner, which is written in C, expects of a decoder."""
 
     strict = False
-    object_hook = object_pairs_hook = None
+    object_hook = object_pairs_hook = array_hook = None
     parse_float = parse_constant = float
     parse_int = int
 
@@ -85,6 +85,11 @@ def _read_payload() -> object:
 def _parse(data: bytearray) -> object:
     try:
         scan = _json.make_scanner(_JsonOptions)  # type: ignore[arg-type]
+    except (AttributeError, TypeError):  # A later Python expects more, so take the slow way.
+        from json import JSONDecoder
+
+        scan = JSONDecoder(strict=False).raw_decode  # type: ignore[assignment]
+    try:
         return scan(data.decode(errors="replace").lstrip("\ufeff \t\r\n"), 0)[0]
     except (ValueError, StopIteration, SystemError):  # SystemError if `json` is not there to word the error.
         return None

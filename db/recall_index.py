@@ -70,7 +70,9 @@ def open_existing(path: str) -> "Driver | None":
     if not os.path.isfile(path):
         return None
     quoted = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-    driver = _sqlite3.connect(f"file:{quoted}?mode=rw", _LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
+    driver = _sqlite3.connect(
+        f"file:{quoted}?mode=rw", timeout=_LOCK_WAIT_SECONDS, isolation_level=None, uri=True
+    )
     (revision,) = driver.execute("SELECT version_num FROM alembic_version").fetchone()
     known = os.listdir(os.path.join(os.path.dirname(__file__), "migrations", "versions"))
     if not any(name.startswith(f"r{revision}_") for name in known):

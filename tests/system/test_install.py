@@ -1,5 +1,6 @@
 """Each way of installing works outside the checkout, on the oldest Python and on a new one."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 UV = CHECKOUT / ".tools/bin/uv"
 # Installers need the machine's network settings. engrain itself runs in the throwaway home.
 INSTALLING = dict(os.environ)
+RULE = "Give every Redis cache key a time to live."
 PYTHONS = {"oldest": sys.executable, "newest": CHECKOUT / ".tools/newest/bin/python"}
 
 
@@ -53,4 +55,10 @@ def test_it_installs_and_runs_the_demo(packages, tmp_path, form, installer, pyth
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert "<!-- engrain:rule " in done.stdout.partition("from now on")[2]
-    assert subprocess.run([programs / "engrain-hook", "claude"], input=b"{}").returncode == 0
+    # The hook exits 0 whatever is broken, so only its answer shows that it works on this Python.
+    subprocess.run(
+        [programs / "engrain", "remember", RULE, "--global", "--yes"], check=True, capture_output=True
+    )
+    payload = {"hook_event_name": "UserPromptSubmit", "cwd": str(tmp_path), "prompt": "cache it in redis"}
+    hook = [programs / "engrain-hook", "claude"]
+    assert RULE in subprocess.check_output(hook, input=json.dumps(payload), text=True)
