@@ -33,7 +33,8 @@ def read_key() -> str:
             termios.tcsetattr(descriptor, termios.TCSANOW, saved)
     except (OSError, termios.error):
         return END_OF_INPUT
-    return key.decode(errors="ignore") if key else END_OF_INPUT
+    # Ctrl-D that was typed just before the terminal changed mode arrives as a zero byte.
+    return END_OF_INPUT if key in (b"", b"\0") else key.decode(errors="ignore")
 
 
 def _skip_sequence(descriptor: int) -> None:

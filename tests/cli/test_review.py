@@ -194,3 +194,7 @@ def test_on_a_small_screen_the_title_and_the_target_stay_in_view(engrain, repo, 
     ):
         assert shown in terminal.text
     terminal.press("q", after="").finish()
+
+
+def test_the_end_of_input_typed_before_the_screen_is_up_quits(engrain, ids):
+    assert summary(Terminal("review").press("\x04", after=""))["Promoted"] == 0
