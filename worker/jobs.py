@@ -11,6 +11,7 @@ from engrain.core.settings import Settings
 from engrain.db import backups, cursors, decisions, facts, projects
 from engrain.db.engine import Database
 from engrain.worker.ingest import Ingested, OnProgress, ingest
+from engrain.worker.projects import keep_out_of_git, remember_worktrees
 from engrain.worker.sources import sources_for
 from engrain.worker.sources.base import Source
 
@@ -48,6 +49,8 @@ def collect(
                 _drain(db, project, source)
         except DamagedError:
             raise
+        except FileNotFoundError:
+            continue  # Its producer has just removed it.
         except (OSError, EngrainError) as error:
             result.problems.append(explain(error))
     return result
@@ -70,6 +73,7 @@ def run_consolidation(db: Database, project: Project, settings: Settings) -> int
         from engrain.worker.decisions.follow_up import refresh_recall
 
         refresh_recall(db, project)
+        keep_out_of_git(remember_worktrees(db, project))
     return taken
 
 

@@ -70,6 +70,14 @@ def own_folder(root: Path) -> Path:
     return folder
 
 
+def keep_out_of_git(project: Project) -> None:
+    """A producer may have made `.engrain` without its .gitignore, as in a new worktree."""
+    for root in project.roots:
+        if (root / paths.PROJECT_FOLDER).is_dir():
+            with suppress(OSError, EngrainError):
+                own_folder(root)
+
+
 def remember_worktrees(db: Database, project: Project) -> Project:
     """Note each worktree while it exists, so that its transcripts still count after it is deleted."""
     present = set(map(Path, worktrees(str(project.path))))

@@ -239,4 +239,5 @@ def test_the_same_line_in_a_worktrees_queue_is_another_occurrence(engrain, queue
     engrain.queue([{"text": "same"}] * 2)
     engrain.queue([{"text": "same"}], tmp_path / "feature")
     assert texts(engrain) == texts(engrain) == ["same"] * 3
+    engrain("consolidate", "--force")
     assert subprocess.check_output(["git", "-C", tmp_path / "feature", "status", "--porcelain"]) == b""

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +85,6 @@ def _settle(project: Project, outcome: Outcome) -> list[Edit]:
 def _tidy(project: Project, stored: Collection[Path]) -> None:
     """Rotate a large or day-old queue that is fully stored, and delete rotated ones that have gone quiet."""
     from engrain.worker.appended import has_writer
-    from engrain.worker.projects import own_folder
 
     for folder in _folders(project):
         unlinked(folder.parent, folder)
@@ -97,8 +95,6 @@ def _tidy(project: Project, stored: Collection[Path]) -> None:
                 old.unlink()
         queue = folder / QUEUE_NAME
         if queue in stored and not queue.is_symlink():
-            with suppress(OSError):  # A producer may have made the folder, without its .gitignore.
-                own_folder(folder.parent)
             status = queue.stat()
             stale = status.st_size and time.time() - status.st_mtime > 86_400
             if status.st_size >= ROTATE_AT_BYTES or stale:
