@@ -1,5 +1,6 @@
 """`engrain status`: a few aligned rows, and problems only when there are some. It changes nothing."""
 
+from datetime import datetime
 from pathlib import Path
 
 from engrain.cli.context import Context, open_context
@@ -109,17 +110,17 @@ def _print_project(context: Context, project: Project, health: Health, running: 
     _row("  Rules", str(len(current_rules(context.db, project))))
     _row("  Last run", relative_time(project.last_run, now) if project.last_run else "never")
     if health.next_run and running:
-        missing = max(context.settings.consolidate.threshold - counts.new, 0)
-        timer = f", or {relative_time(health.next_run, now)}" if counts.new and health.next_run > now else ""
-        due = missing == 0 or health.next_run <= now
-        _row(
-            "  Next run",
-            ("now" if counts.new else "at the next observation")
-            if due
-            else f"after {plural(missing, 'more observation')}{timer}",
-        )
+        _row("  Next run", _next_run_line(context, counts.new, health.next_run))
     elif health.next_run:
         _row("  Next run", "when the service starts, or at `engrain consolidate`")
+
+
+def _next_run_line(context: Context, new: int, timer: datetime) -> str:
+    missing, now = context.settings.consolidate.threshold - new, context.now
+    if missing <= 0 or timer <= now:
+        return "now" if new else "at the next observation"
+    by_count = f"after {plural(missing, 'more observation')}"
+    return f"{by_count}, or {relative_time(timer, now)}" if new else by_count
 
 
 def _row(label: str, value: str) -> None:

@@ -36,7 +36,7 @@ def default_targets(project: Project, evidence: Sequence[Observation] = ()) -> l
 def _can_write(project: Project, target: Target) -> bool:
     """AGENTS.md is often a link to CLAUDE.md, and then it is not ours to write."""
     try:
-        writable(project.path, project.path / target.description)
+        writable(project.path, project.path / target.main_file)
     except EngrainError:
         return False
     return True

@@ -140,5 +140,5 @@ def prose(text: str) -> str:
 def _fenced(code: str, language: str) -> str:
     if not code.strip():
         return ""
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`++", code))])
+    fence = markdown.fence_for(code)
     return f"{fence}{language}\n{textwrap.dedent(code).strip(chr(10))}\n{fence}"

@@ -194,6 +194,7 @@ TARGETS = tuple(
         files.read,
         files.in_use,
         warn=files.warn,
+        main_file=files.path,
         agent=files.agent,
     )
     for files in AGENT_FILES

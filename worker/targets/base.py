@@ -37,4 +37,5 @@ class Target:
     # What the person should know before an edit is written, such as a size limit.
     warn: Callable[[Edit], list[str]] | None = None
     keywords: tuple[str, ...] = ()  # Words that need a confirmation here, whatever the guard says.
+    main_file: str = ""  # For an agent's files: where a rule for all files goes, within the project.
     agent: str = ""  # The agent that loads these files by itself. Our rules go to every such target in use.

@@ -52,8 +52,13 @@ def fenced(commands: Sequence[str]) -> str:
     """A block of shell commands. Tools that search for headings ignore fences, so no line looks like one."""
     lines = [line for command in commands for line in without_controls(command).splitlines() if line.strip()]
     body = "\n".join(" " + line if line.startswith(("#", "<!--", "```", "**")) else line for line in lines)
-    fence = "`" * max(3, _longest_ticks(body) + 1)
+    fence = fence_for(body)
     return f"{fence}bash\n{body}\n{fence}"
+
+
+def fence_for(code: str) -> str:
+    """A fence that nothing in `code` can close."""
+    return "`" * max(3, _longest_ticks(code) + 1)
 
 
 def _longest_ticks(text: str) -> int:
