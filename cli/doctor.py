@@ -24,8 +24,8 @@ from engrain.worker.agents.catalog import choose
 from engrain.worker.agents.findings import Finding
 from engrain.worker.agents.hook_checks import check_hooks
 from engrain.worker.agents.loading import check_loading
-from engrain.worker.assist.state import assist_state
 from engrain.worker.health import project_health
+from engrain.worker.model.state import assist_state
 from engrain.worker.projects import find_project
 from engrain.worker.scrub import safe
 

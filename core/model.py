@@ -23,6 +23,7 @@ class Project:
     created_files: tuple[Path, ...] = ()  # Made by `enable`, removed by `disable`.
     enabled_at: datetime | None = None
     last_run: datetime | None = None
+    deep_reader: str = ""  # The recipient named when the person agreed to deep reading, if they did.
 
     @property
     def name(self) -> str:
@@ -31,6 +32,10 @@ class Project:
     @property
     def roots(self) -> tuple[Path, ...]:
         return (self.path, *self.worktrees)
+
+    def reads_deeply(self, recipient: str) -> bool:
+        """Consent names where the text goes, so it does not pass to another provider."""
+        return self.enabled and self.transcripts and self.deep_reader == recipient != ""
 
     def owns(self, folder: str) -> bool:
         """Whether work done in `folder` is this project's. A repository nested inside it is not."""
@@ -88,6 +93,7 @@ class Observation:
     source: str = ""
     origin: str = ""  # The file, or the revision, that it came from.
     id: int = 0  # Given by the database.
+    placed: bool = False  # A model or a person said which lesson it teaches, if any. No run moves it.
 
     @property
     def time(self) -> datetime:
@@ -120,6 +126,9 @@ class Draft:
     sensitive: tuple[str, ...] = ()  # What the guard found in the observations.
     model: str = ""  # The model that worded it, if one did.
     gist: str = ""  # While there is no rule: the commonest text or command, to compare in its place.
+    personal: bool = False  # It is about one machine or one person, not about the team.
+    # By target name: what a model filled in of that format's own parts.
+    parts: dict[str, Any] = field(default_factory=dict, hash=False)
 
     @property
     def lesson(self) -> str:

@@ -7,6 +7,7 @@ from dataclasses import Field, dataclass, field, fields
 from datetime import time
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from engrain.core import paths
 from engrain.core.errors import EngrainError
@@ -75,8 +76,27 @@ class AssistSettings:
     url: str = ""
     model: str = ""
     api_key_env: str = ""
+    projects: str = _choice("all", "deep")
     daily_calls: int = _number(20, least=0)
-    timeout_seconds: int = _number(120)
+    daily_tokens: int = _number(500_000, least=0)
+    context_tokens: int = _number(0, least=0)
+    timeout_seconds: int = _number(300)
+
+    @property
+    def recipient(self) -> str:
+        """Where the text goes: an agent's CLI, or an endpoint's host."""
+        if self.provider == "openai":
+            return urlsplit(self.url).hostname or self.url
+        return "" if self.provider == "off" else self.provider
+
+    @property
+    def is_local(self) -> bool:
+        return self.recipient in ("localhost", "127.0.0.1", "::1")
+
+    @property
+    def context(self) -> int:
+        """A local model is taken to have Ollama's smallest default, past which text is cut in silence."""
+        return self.context_tokens or (4096 if self.is_local else 128_000)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    false,
 )
 
 
@@ -55,6 +56,7 @@ projects = Table(
     Column("created_files", JSON, nullable=False),
     Column("enabled_at", Time),
     Column("last_run", Time),
+    Column("deep_reader", Text, nullable=False, server_default=""),
 )
 
 cursors = Table(
@@ -109,6 +111,7 @@ observations = Table(
     Column("timestamp", Time, nullable=False),
     Column("stored_at", Time, nullable=False),
     Column("archived_at", Time),
+    Column("placed", Boolean, nullable=False, server_default=false()),
     Index("observations_identity", "project_id", "source", "key", "copy", unique=True),
     Index("observations_by_stage", "project_id", "stage"),
     Index("observations_by_candidate", "candidate_id"),
@@ -172,6 +175,30 @@ decisions = Table(
     Column("previous", JSON, nullable=False),
     Index("decisions_by_progress", "progress"),
     sqlite_autoincrement=True,
+)
+
+read_transcripts = Table(
+    "read_transcripts",
+    metadata,
+    _project_id(primary_key=True),
+    Column("path", Text, primary_key=True),
+    Column("size", Integer, nullable=False),  # The offset of its cursor when a model had read all of it.
+)
+
+read_lines = Table(
+    "read_lines",
+    metadata,
+    _project_id(primary_key=True),
+    Column("mark", Text, primary_key=True),  # A hash of the id of a digest's line, never its text.
+    sqlite_with_rowid=False,
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("value", JSON),
 )
 
 facts = Table(

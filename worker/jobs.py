@@ -65,10 +65,6 @@ def run_consolidation(db: Database, project: Project, settings: Settings) -> int
         taken = consolidate(db, project, settings, now)
         with db.write() as connection:
             projects.change(connection, project, last_run=now)
-        if settings.assist.provider != "off" and db.path:
-            from engrain.worker.assist.improve import improve
-
-            improve(db, project, settings, now)
     if db.path:
         from engrain.worker.decisions.follow_up import refresh_recall
 

@@ -62,7 +62,7 @@ def scrub(observation: Observation, excerpt_chars: int) -> None:
     if o.files:
         o.files = tuple(clip(safe(file), _LABEL_CHARS) for file in o.files)
     if o.extra:
-        o.extra = _safe_json(o.extra)
+        o.extra = safe_json(o.extra)
     o.category, o.topic = o.category and label(o.category), o.topic and label(o.topic)
     o.session, o.source_id = o.session and label(o.session), o.source_id and label(o.source_id)
     if o.count != 1:
@@ -91,9 +91,9 @@ def error_excerpt(output: str, limit: int) -> str:
     return clip(excerpt, limit)
 
 
-def _safe_json(value: Any) -> Any:
+def safe_json(value: Any) -> Any:
     if isinstance(value, dict):
-        return {safe(str(key)): _safe_json(item) for key, item in value.items()}
+        return {safe(str(key)): safe_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_safe_json(item) for item in value]
+        return [safe_json(item) for item in value]
     return safe(value) if isinstance(value, str) else value

@@ -10,12 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from engrain.core import paths
-from engrain.core.errors import EngrainError
 from engrain.core.files import private_dir, write_atomically
 from engrain.core.settings import AssistSettings
 from engrain.core.text import clip, one_line
 from engrain.worker.agents.catalog import all_agents
 from engrain.worker.agents.settings_files import read_settings
+from engrain.worker.model.calls import ModelError, Reply, Request
 from engrain.worker.scrub import safe
 
 _LARGEST_REPLY = 1 << 20
@@ -32,7 +32,7 @@ _GEMINI_SETTINGS = {
 }
 
 
-def ask_agent(settings: AssistSettings, prompt: str) -> str:
+def ask_agent(settings: AssistSettings, request: Request) -> Reply:
     name = settings.provider
     # Always the same folder, because Gemini keeps a record of each one that it has run in.
     folder = private_dir(Path(paths.data_dir(), "assist"))
@@ -51,7 +51,7 @@ def ask_agent(settings: AssistSettings, prompt: str) -> str:
             start_new_session=True,
         )
         try:
-            process.communicate(prompt.encode(), settings.timeout_seconds)
+            process.communicate(_without_mentions(request.prompt).encode(), settings.timeout_seconds)
         except subprocess.TimeoutExpired:
             raise TimeoutError from None
         finally:
@@ -63,17 +63,23 @@ def ask_agent(settings: AssistSettings, prompt: str) -> str:
         said, complaint = (file.read(_LARGEST_REPLY).decode(errors="replace") for file in (reply, errors))
     if process.returncode:
         last_line = (complaint.strip() or said.strip()).rpartition("\n")[2]
-        raise EngrainError(
+        raise ModelError(
             f"`{name}` exited with code {process.returncode}: {clip(one_line(safe(last_line)), 200)}",
             f"Check that `{name}` is signed in and up to date.",
         )
-    return said
+    return Reply(said)
 
 
-def missing_program(settings: AssistSettings) -> EngrainError | None:
+def _without_mentions(prompt: str) -> str:
+    """The CLIs attach the file after an @ and the skill after a $. JSON can spell both another way."""
+    mark, _, rest = prompt.partition("\n")
+    return f"{mark}\n" + rest.translate({ord(char): f"\\u{ord(char):04x}" for char in "@$<"})
+
+
+def missing_program(settings: AssistSettings) -> ModelError | None:
     if shutil.which(settings.provider):
         return None
-    return EngrainError(
+    return ModelError(
         f"`{settings.provider}` is not on PATH.",
         "Install it, then run `engrain service install` so that the service finds it too.",
     )

@@ -39,7 +39,7 @@ def is_fit(title: str, rule: str, evidence: Sequence[Observation], offline: str 
     observed = " ".join(f"{o.text} {o.command} {o.error} {o.resolution}" for o in evidence)
     prompts = {o.text for o in evidence if o.voice.is_prompt or o.type is Type.CORRECTION}
     return (
-        all(_is_harmless(text) and not _invents(text, observed) for text in (title, rule))
+        all(is_harmless(text) and not invents(text, observed) for text in (title, rule))
         and not any(_quotes(text, prompt) for text in (title, rule) for prompt in prompts)
         and bool(subject_of(rule) & subject_of(observed))
         and not _echoes(rule, evidence)
@@ -47,7 +47,7 @@ def is_fit(title: str, rule: str, evidence: Sequence[Observation], offline: str 
     )
 
 
-def _is_harmless(text: str) -> bool:
+def is_harmless(text: str) -> bool:
     return not (
         is_redacted(text)
         or guard.concerns(text)
@@ -56,7 +56,7 @@ def _is_harmless(text: str) -> bool:
     )
 
 
-def _invents(text: str, observed: str) -> bool:
+def invents(text: str, observed: str) -> bool:
     """Whether it holds an address, or a name set as code, that no observation does."""
     code = _PLACEHOLDER.sub(" ", " ".join(_CODE.findall(text)))
     named = (*_NAME.findall(code), *_ADDRESS.findall(text))

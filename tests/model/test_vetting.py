@@ -1,7 +1,7 @@
 import pytest
 
 from engrain.core.model import Observation, Type, Voice
-from engrain.worker.assist.vetting import is_fit
+from engrain.worker.model.vetting import is_fit
 
 PROMPT = "ugh, we keep the lockfile in sync by using pnpm install here, stop running npm install"
 EVIDENCE = [Observation(Type.CORRECTION, PROMPT, voice=Voice.OVERHEARD)]

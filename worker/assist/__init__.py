@@ -1,1 +1,0 @@
-"""Optional help from a model that the user already has."""

@@ -1,0 +1,1 @@
+"""Asking a model that the user already has: providers, the day's budget, the cache, and vetting."""
