@@ -16,12 +16,12 @@ from engrain.worker.consolidate.group import group
 from engrain.worker.consolidate.orders import is_standing_order, is_vague
 from engrain.worker.recall.terms import Terms
 from engrain.worker.scrub import error_excerpt
+from engrain.worker.sessions.authors import typed_text
+from engrain.worker.sessions.failures import diagnose
+from engrain.worker.sessions.preferences import preference_in
 from engrain.worker.sources import dot_learnings
 from engrain.worker.sources.base import Reading
 from engrain.worker.sources.excerpts import lesson_in
-from engrain.worker.sources.transcripts.authors import typed_text
-from engrain.worker.sources.transcripts.failures import diagnose
-from engrain.worker.sources.transcripts.preferences import preference_in
 from engrain.worker.targets.blocks import statements
 
 PIECES = (

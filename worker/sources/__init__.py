@@ -16,20 +16,17 @@ _QUEUES = (
     "claude_reflect",
     "dot_learnings",
 )
-_TRANSCRIPTS = (
-    "transcripts.claude",
-    "transcripts.codex",
-    "transcripts.gemini",
-)
+_AGENTS = ("claude", "codex", "gemini")
 
 
 def queue_sources() -> list[Source]:
-    return [_load(name) for name in _QUEUES]
+    return [_load(f"sources.{name}") for name in _QUEUES]
 
 
 @cache
 def all_sources() -> dict[str, Source]:
-    return {source.name: source for source in map(_load, _QUEUES + _TRANSCRIPTS)}
+    transcripts = [_load(f"agents.{name}.transcript") for name in _AGENTS]
+    return {source.name: source for source in (*queue_sources(), *transcripts)}
 
 
 def sources_for(project: Project) -> list[Source]:
@@ -38,5 +35,5 @@ def sources_for(project: Project) -> list[Source]:
 
 
 def _load(name: str) -> Source:
-    source: Source = import_module(f"{__name__}.{name}").SOURCE
+    source: Source = import_module(f"engrain.worker.{name}").SOURCE
     return source

@@ -15,7 +15,7 @@ from engrain.worker.consolidate.drafting.english import (
     regex,
     with_code_marked,
 )
-from engrain.worker.sources.transcripts.shell import Step, steps
+from engrain.worker.sessions.shell import Step, steps
 
 _RUNNER = (
     r"(?:npx|bunx|uvx|(?:pnpm|yarn|npm|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv) run|python3? -m"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from engrain.worker.sources.transcripts.failures import diagnose
+from engrain.worker.sessions.failures import diagnose
 from support.transcripts import Claude, read_all
 
 NO_PYTHON = "zsh: command not found: python"

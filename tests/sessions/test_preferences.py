@@ -2,9 +2,9 @@
 
 import pytest
 
-from engrain.worker.sources.transcripts import cues
-from engrain.worker.sources.transcripts.authors import typed_text
-from engrain.worker.sources.transcripts.preferences import preference_in
+from engrain.worker.sessions import cues
+from engrain.worker.sessions.authors import typed_text
+from engrain.worker.sessions.preferences import preference_in
 from support.samples import labelled
 
 RULE = "Never edit the generated client by hand."

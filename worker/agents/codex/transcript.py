@@ -14,10 +14,9 @@ from engrain.core import clock
 from engrain.core.model import Project
 from engrain.core.paths import codex_dir
 from engrain.worker.scrub import safe
-from engrain.worker.sources.base import Line, Reading, Source
-from engrain.worker.sources.transcripts import files
-from engrain.worker.sources.transcripts.commands import Run
-from engrain.worker.sources.transcripts.session import (
+from engrain.worker.sessions import files
+from engrain.worker.sessions.incidents import Run
+from engrain.worker.sessions.transcript import (
     CANCELLED,
     NOT_NEEDED,
     OTHER_PROJECT,
@@ -27,6 +26,7 @@ from engrain.worker.sources.transcripts.session import (
     string,
     text_of,
 )
+from engrain.worker.sources.base import Line, Reading, Source
 
 _LIVE_SESSIONS = 3
 _LIVE_SECONDS = 24 * 3600

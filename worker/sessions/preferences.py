@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from engrain.core.text import clip, one_line
 from engrain.worker.scrub import safe
-from engrain.worker.sources.transcripts.cues import named, section
-from engrain.worker.sources.transcripts.own_words import own_lines, sentences, without_quotations
+from engrain.worker.sessions.cues import named, section
+from engrain.worker.sessions.own_words import own_lines, sentences, without_quotations
 
 _ENOUGH = 3  # What the weights of a sentence's cues must add up to.
 _LONGEST_LESSON = 240

@@ -6,8 +6,8 @@ from typing import Any
 
 from engrain.core.text import clip, digest
 from engrain.worker.scrub import safe
-from engrain.worker.sources.transcripts import fixes
-from engrain.worker.sources.transcripts.failures import (
+from engrain.worker.sessions import fixes
+from engrain.worker.sessions.failures import (
     Failure,
     Kind,
     culprit,
@@ -15,7 +15,7 @@ from engrain.worker.sources.transcripts.failures import (
     is_setup,
     suspects,
 )
-from engrain.worker.sources.transcripts.shell import Step, steps, without_documents
+from engrain.worker.sessions.shell import Step, steps, without_documents
 
 _PATIENCE = 24  # A fix must come within 24 commands that only look around, or 6 that do something.
 _COST_OF_DOING = 4

@@ -9,11 +9,11 @@ from typing import Any
 from engrain.core import clock
 from engrain.core.model import Observation, Type, Voice
 from engrain.core.text import digest
+from engrain.worker.sessions.authors import is_own_model_call, typed_text
+from engrain.worker.sessions.fixes import spelled
+from engrain.worker.sessions.incidents import Commands, Incident, Run, storable
+from engrain.worker.sessions.preferences import Preference, preference_in
 from engrain.worker.sources.base import Line, Reading, own_key
-from engrain.worker.sources.transcripts.authors import is_own_model_call, typed_text
-from engrain.worker.sources.transcripts.commands import Commands, Incident, Run, storable
-from engrain.worker.sources.transcripts.fixes import spelled
-from engrain.worker.sources.transcripts.preferences import Preference, preference_in
 
 Record = dict[str, Any]
 

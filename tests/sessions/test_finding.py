@@ -9,7 +9,10 @@ import subprocess
 import pytest
 
 from engrain.core.model import Project
-from engrain.worker.sources.transcripts import claude, codex, files, gemini
+from engrain.worker.agents.claude import transcript as claude
+from engrain.worker.agents.codex import transcript as codex
+from engrain.worker.agents.gemini import transcript as gemini
+from engrain.worker.sessions import files
 from support.transcripts import CLIENTS, Claude, Codex, Gemini, lay_out_recording, read_all
 
 RULE = "Never edit the generated client by hand."

@@ -15,10 +15,9 @@ from engrain.core.model import Project
 from engrain.core.paths import gemini_dir
 from engrain.core.text import digest
 from engrain.worker.scrub import safe
-from engrain.worker.sources.base import Line, Reading, Source
-from engrain.worker.sources.transcripts import files
-from engrain.worker.sources.transcripts.commands import Run
-from engrain.worker.sources.transcripts.session import (
+from engrain.worker.sessions import files
+from engrain.worker.sessions.incidents import Run
+from engrain.worker.sessions.transcript import (
     CANCELLED,
     MACHINE_TEXT,
     NOT_NEEDED,
@@ -28,6 +27,7 @@ from engrain.worker.sources.transcripts.session import (
     string,
     text_of,
 )
+from engrain.worker.sources.base import Line, Reading, Source
 
 _LIVE_SESSIONS = 3
 _LIVE_SECONDS = 6 * 3600

@@ -8,12 +8,11 @@ from pathlib import Path
 
 from engrain.core.model import Project
 from engrain.core.paths import claude_dir
-from engrain.worker.sources.base import Line, Reading, Source
-from engrain.worker.sources.transcripts import files
-from engrain.worker.sources.transcripts.authors import typed_text
-from engrain.worker.sources.transcripts.commands import Run
-from engrain.worker.sources.transcripts.preferences import Preference, preference_in
-from engrain.worker.sources.transcripts.session import (
+from engrain.worker.sessions import files
+from engrain.worker.sessions.authors import typed_text
+from engrain.worker.sessions.incidents import Run
+from engrain.worker.sessions.preferences import Preference, preference_in
+from engrain.worker.sessions.transcript import (
     CANCELLED,
     MACHINE_TEXT,
     NOT_NEEDED,
@@ -24,6 +23,7 @@ from engrain.worker.sources.transcripts.session import (
     string,
     text_of,
 )
+from engrain.worker.sources.base import Line, Reading, Source
 
 _LONGEST_SLUG = 200  # Longer ones are cut there, and a hash is added.
 _LIVE_SESSIONS = 3

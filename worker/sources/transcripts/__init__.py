@@ -1,1 +1,0 @@
-"""Observations from the transcripts that coding agents keep."""
