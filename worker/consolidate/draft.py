@@ -1,9 +1,7 @@
 """Word the rule for a group of observations. docs/wording.md describes the method."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
-from engrain.core import guard
 from engrain.core.model import Draft, Observation, Type, Voice
 from engrain.core.redact import is_redacted
 from engrain.core.text import one_line
@@ -11,10 +9,11 @@ from engrain.worker.consolidate.domains import infer_globs, infer_rule_type
 from engrain.worker.consolidate.drafting.clauses import without_filler
 from engrain.worker.consolidate.drafting.corrections import copies, from_corrections
 from engrain.worker.consolidate.drafting.english import is_english, regex, sentence, terms, with_code_marked
-from engrain.worker.consolidate.drafting.failures import from_failures, skips_a_check
+from engrain.worker.consolidate.drafting.failures import from_failures
 from engrain.worker.consolidate.drafting.lesson import read_lesson
 from engrain.worker.consolidate.drafting.notes import advice_in, from_notes
 from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
+from engrain.worker.consolidate.sensitive import concerns_of
 from engrain.worker.consolidate.titles import title_for
 
 __all__ = ["draft", "title_for"]
@@ -22,8 +21,6 @@ __all__ = ["draft", "title_for"]
 _LONGEST_PROMPT = 600
 _LONGEST_NOTE = 2000
 _BELOW_HIGH = 0.74
-
-_concerns = lru_cache(maxsize=4096)(guard.concerns)
 
 
 def draft(observations: Sequence[Observation]) -> Draft:
@@ -33,7 +30,7 @@ def draft(observations: Sequence[Observation]) -> Draft:
     best = max(_proposals(members, theme), key=lambda p: (p.rule is not None, p.confidence + 0.2 * p.share))
     rule, doubts = best.rule, best.doubts
     title = best.title or title_for(rule or _plainest(members, theme))
-    if sensitive := _sensitive(members, rule or title):
+    if sensitive := concerns_of(members, rule or title):
         doubt = "Rules about permissions, approvals or security are never drafted."
         return Draft(f"Needs your wording: {sensitive[0]}", None, 0.2, doubts=(doubt,), sensitive=sensitive)
     if rule and is_redacted(rule):
@@ -135,13 +132,3 @@ def _plainest(members: Sequence[Observation], theme: Theme) -> str:
     ]
     best = max(texts, key=lambda text: (bool(text), is_english(text), theme.fit(text)))
     return best and sentence(with_code_marked(best))
-
-
-def _sensitive(members: Sequence[Observation], wording: str) -> tuple[str, ...]:
-    found = [*_concerns(wording)]
-    for text in dict.fromkeys(member.text for member in members if member.text):
-        found += _concerns(text[:_LONGEST_NOTE])
-    fixed = [member for member in members if member.command and member.resolution]
-    if 2 * sum(map(skips_a_check, fixed)) >= len(fixed) > 0:
-        found.append("the fix skips a check")
-    return tuple(dict.fromkeys(found))

@@ -1,6 +1,7 @@
 """The learner queue of afc (all-for-claudecode): the first line of each prompt that gave a standing order."""
 
 import json
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -25,6 +26,17 @@ from engrain.worker.sources.queues import (
 
 _QUEUE = ".claude/.afc-learner-queue.jsonl"
 _EXCERPT_LENGTH = 80
+# afc drafts no rule on these, whether it would loosen or tighten them.
+_BANNED = {
+    "permissions": r"permissions?|(?:allow|deny|white|black)[- ]?list\w*|sudo|chmod",
+    "security policy": r"security|sandbox\w*",
+    "approvals": r"approv\w+|sign[- ]?offs?|(?:ask(?:ing)?|check with) (?:me|first|before)|without asking",
+    "hooks": r"(?<!react )(?<!custom )hooks?|pre-(?:commit|push)|(?:pre|post)tooluse",
+    "tool access": r"(?:the|any) \S+ tools?|tool (?:access|calls?|use)|web(?:fetch|search)|mcp",
+    "the agent's settings": r"settings(?:\.local)?\.json|claude(?: code)? (?:settings|config\w*)",
+    "authentication": r"o?auth[n2]?|(?:un)?authenticat\w+|log-?ins?|passwords?|credentials?|jwts?|sso|mfa",
+    "authorization": r"authz|(?:un)?authori[sz]\w+|access control|rbac|acls?|privileges?",
+}
 
 
 def _read(lines: Sequence[Line], reading: Reading) -> None:
@@ -68,6 +80,11 @@ def _stage(source: str) -> str:
             return ""
 
 
+def _banned(text: str) -> list[str]:
+    found = (subject for subject, words in _BANNED.items() if re.search(rf"(?i)\b(?:{words})\b", text))
+    return [f"afc drafts no rule on {subject}" for subject in found]
+
+
 def _settle(project: Project, outcome: Outcome) -> list[Edit]:
     root, queue = project.path, project.path / _QUEUE
     if outcome.verdict is Verdict.RESET:
@@ -93,6 +110,7 @@ SOURCE = Source(
     read_lines=_read,
     settle=_settle,
     target="afc",
+    banned=_banned,
     cap=50,
     switch=_switch,
 )

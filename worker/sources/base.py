@@ -104,6 +104,8 @@ class Source:
     settle: Callable[[Project, Outcome], list[Edit]] | None = None
     target: str | None = None  # Where a candidate made of this source alone goes by default.
     transcript: bool = False  # Read only with the project's consent to transcripts.
+    # The producer's own ban: the subjects in a text on which no rule may be drafted from its entries.
+    banned: Callable[[str], list[str]] | None = None
     cap: int | None = None  # The number of lines at which the producer starts dropping entries.
     # Housekeeping on files that are ours, given the paths of those that are stored to their last byte.
     tidy: Callable[[Project, Collection[Path]], None] | None = None

@@ -1,0 +1,29 @@
+import pytest
+
+from engrain.core.model import Observation, Type, Voice
+from engrain.worker.consolidate.sensitive import concerns_of
+
+
+def said(text, source):
+    return [Observation(Type.CORRECTION, text, voice=Voice.ORDER, source=source)]
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [
+        ("always use OAuth in the API", "authentication"),
+        ("never use the Grep tool", "tool access"),
+        ("always check authorization on billing routes", "authorization"),
+        ("always get two approvals", "approvals"),
+        ("always run the pre-commit hook", "hooks"),
+    ],
+)
+def test_afc_bans_its_subjects_even_where_a_rule_tightens_them(text, subject):
+    assert f"afc drafts no rule on {subject}" in concerns_of(said(text, "afc"), "")
+    assert f"afc drafts no rule on {subject}" in concerns_of(said("do it right", "afc"), text)
+    assert not any("afc" in concern for concern in concerns_of(said(text, "claude"), text))
+
+
+@pytest.mark.parametrize("text", ["use const not let", "always name the author", "prefer React hooks"])
+def test_afc_bans_nothing_else(text):
+    assert concerns_of(said(text, "afc"), text) == ()
