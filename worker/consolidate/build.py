@@ -50,17 +50,23 @@ class Builder:
             ripe=ripe,
             rule_id=previous.rule_id if previous else None,
         )
+        if previous and previous.state in UNDECIDED and previous.draft.lesson == built.draft.lesson:
+            built = replace(built, matches=previous.matches)
         return self._returned_if_broken(self.compared(built), members)
 
     def compared(self, candidate: Candidate) -> Candidate:
-        """`candidate` set against today's rules."""
+        """`candidate` set against today's rules. A model's verdict on a rule holds while that rule stands."""
         if candidate.state not in UNDECIDED:
             return candidate
         own = candidate.rule_id if candidate.state is State.READY else None
         found = (
             self._index.matches(candidate.draft.lesson, candidate.draft.title) if self.rulebook.known else []
         )
-        matches = tuple(match for match in found if not own or match.rule.id != own)
+        judged = {m.rule: m for m in candidate.matches if m.model and m.rule in self.rulebook.known}
+        guessed = (
+            m for m in found if m.rule not in judged and not (judged and m.relation is Relation.RELATED)
+        )
+        matches = tuple(match for match in (*judged.values(), *guessed) if not own or match.rule.id != own)
         if candidate.draft.model:  # A model's wording is no ground for keeping a candidate out of review.
             matches = tuple(replace(match, certain=False) for match in matches)
         if own in self.rulebook.rules:

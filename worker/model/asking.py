@@ -60,7 +60,7 @@ class Model:
 
     def ask_each(self, question: Question[Answers[ItemA]], items: Sequence[Item], *, most: int = 40) -> None:
         """Ask about every item that has no answer in the cache, up to `most` a call. See `answers`."""
-        unasked = {self._key(question, item): item for item in items}
+        unasked = {self.key(question, item): item for item in items}
         for key in self._cached(unasked):
             del unasked[key]
         while unasked:
@@ -82,12 +82,19 @@ class Model:
 
     def answers(self, question: Question[Answers[ItemA]], items: Sequence[Item]) -> list[ItemA | None]:
         """What the cache holds for each item. It makes no call."""
-        keys = [self._key(question, item) for item in items]
+        keys = [self.key(question, item) for item in items]
         cached = self._cached(keys)
         found = iter(
             question.answer.model_validate({"answers": [cached[k] for k in keys if cached.get(k)]}).answers
         )
         return [next(found) if cached.get(key) else None for key in keys]
+
+    def key(self, question: Question[A], item: Item) -> str:
+        """Where the cache holds this model's answer about an item."""
+        settings = self.settings
+        return digest(
+            json.dumps([settings.provider, settings.url, settings.model, question.prompt(""), item])
+        )
 
     @property
     def _halvings(self) -> int:
@@ -96,12 +103,6 @@ class Model:
     def _cached(self, keys: Iterable[str]) -> dict[str, Item | None]:
         with self.db.read() as connection:
             return answers.find(connection, keys)
-
-    def _key(self, question: Question[A], item: Item) -> str:
-        settings = self.settings
-        return digest(
-            json.dumps([settings.provider, settings.url, settings.model, question.prompt(""), item])
-        )
 
     def _failed(self, error: ModelError | TimeoutError) -> ModelError:
         if isinstance(error, TooLongError | TimeoutError) and self._halvings < _MOST_HALVINGS:
