@@ -1,6 +1,7 @@
 """Deciding from a script or a single command: show, confirm, write, and say what happened."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +10,12 @@ from engrain.cli.context import Context
 from engrain.cli.output import ask, confirm, console, is_interactive, note, say, short_path
 from engrain.cli.views import Json, matches_json, rule_json
 from engrain.core.errors import EngrainError
-from engrain.core.model import UNDECIDED, Candidate, Rule, Scope
+from engrain.core.model import UNDECIDED, Candidate, Project, Rule, Scope
 from engrain.db import candidates, projects
 from engrain.worker.decisions import branch
-from engrain.worker.decisions.approval import Approval, require_consent
+from engrain.worker.decisions.approval import Approval, Desk, require_consent
 from engrain.worker.decisions.journal import Plan, commit
+from engrain.worker.model.asking import model_for
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,17 @@ class Flags:
     confirm_sensitive: bool = False
     branch: bool = False
     quiet: bool = False  # JSON is wanted, so stdout gets nothing else.
+
+
+@contextmanager
+def judging_desk(context: Context, project: Project) -> Iterator[Desk]:
+    """A desk at which the model judges, if there is one. If that fails, the person is told on leaving."""
+    desk = Desk(context.db, project, context.now, model_for(context.db, project, context.settings))
+    try:
+        yield desk
+    finally:
+        if desk.model_error:
+            note(f"warning: Duplicates and conflicts were judged offline. {desk.model_error}")
 
 
 def find_candidate(context: Context, candidate_id: str) -> tuple[Context, Candidate]:
@@ -103,4 +116,5 @@ def where_saved(rule: Rule, context: Context) -> str:
 
 
 def approval_json(approval: Approval) -> Json:
-    return rule_json(approval.rule) | matches_json(approval.matches) | {"warnings": approval.warnings}
+    notes = {"warnings": approval.warnings, "model_error": approval.model_error}
+    return rule_json(approval.rule) | matches_json(approval.matches) | notes

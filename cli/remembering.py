@@ -8,18 +8,17 @@ from engrain.cli.deciding import Flags, approval_json, save_approvals, where_sav
 from engrain.cli.output import console, is_interactive, print_json, say
 from engrain.cli.views import matches_json, rule_json
 from engrain.core.errors import DeclinedError
-from engrain.core.model import Rule, Scope, State
+from engrain.core.model import Scope, State
 from engrain.worker.consolidate.requests import request_rule
 from engrain.worker.decisions.approval import Approval, Desk
-from engrain.worker.targets import PERSONAL
 
 
-def remember_rule(context: Context, desk: Desk, rule: Rule, targets: Sequence[str], flags: Flags) -> None:
-    approval = desk.plan(rule, targets or [PERSONAL])
+def remember_rule(
+    context: Context, desk: Desk, approval: Approval, targets: Sequence[str], flags: Flags
+) -> None:
+    rule = approval.rule
     same = desk.rulebook.rules.get(rule.id)
-    unchanged = (
-        same and not same.places and (same.scope, same.always) == (approval.rule.scope, approval.rule.always)
-    )
+    unchanged = same and not same.places and (same.scope, same.always) == (rule.scope, rule.always)
     # With no target named, the same words never move or narrow the rule that they made before.
     if same and (unchanged or (not targets and same.scope is not Scope.PERSONAL)):
         if flags.quiet:
@@ -40,7 +39,7 @@ def remember_rule(context: Context, desk: Desk, rule: Rule, targets: Sequence[st
     if flags.quiet:
         print_json(approval_json(approval) | {"state": State.APPROVED})
     else:
-        say(f"Stored {rule.id} {where_saved(approval.rule, context)}.")
+        say(f"Stored {rule.id} {where_saved(rule, context)}.")
         say(f"Category: {rule.category or 'none'}. Domain: {rule.domain or 'general'}.")
 
 
@@ -61,6 +60,7 @@ def _keep_as_candidate(context: Context, approval: Approval, targets: Sequence[s
                 "id": candidate.id,
                 "state": candidate.state,
                 "text": rule.text,
+                "model_error": approval.model_error,
                 **matches_json(approval.matches),
             }
         )

@@ -87,18 +87,24 @@ def approve(
 ) -> None:
     """Make a candidate a rule."""
     from engrain.cli.context import open_context
-    from engrain.cli.deciding import Flags, approval_json, find_candidate, save_approvals, where_saved
+    from engrain.cli.deciding import (
+        Flags,
+        approval_json,
+        find_candidate,
+        judging_desk,
+        save_approvals,
+        where_saved,
+    )
     from engrain.cli.output import print_json, say
-    from engrain.worker.decisions.approval import Desk
     from engrain.worker.targets import PERSONAL
 
     context, candidate = find_candidate(open_context(project), candidate_id)
-    desk = Desk(context.db, context.project, context.now)
-    rule = desk.rule_for(candidate, text)
-    if recall_only:
-        rule, target = replace(rule, always=False), target or [PERSONAL]
-    targets = target or desk.default_targets(candidate, rule.text, desk.evidence(candidate))
-    approval = desk.plan(rule, targets, candidate)
+    with judging_desk(context, context.project) as desk:
+        rule = desk.rule_for(candidate, text)
+        if recall_only:
+            rule, target = replace(rule, always=False), target or [PERSONAL]
+        targets = target or desk.default_targets(candidate, rule.text, desk.evidence(candidate))
+        approval = desk.plan(rule, targets, candidate)
     save_approvals(
         context, [approval], approval.plan, Flags(yes, override, confirm_sensitive, branch, as_json)
     )

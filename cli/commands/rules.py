@@ -59,11 +59,10 @@ def edit(
 ) -> None:
     """Reword a rule in every file that holds it."""
     from engrain.cli.context import open_context
-    from engrain.cli.deciding import Flags, approval_json, save_approvals
+    from engrain.cli.deciding import Flags, approval_json, judging_desk, save_approvals
     from engrain.cli.keys import edit_text
     from engrain.cli.output import is_interactive, print_json, say
     from engrain.core.errors import EngrainError
-    from engrain.worker.decisions.approval import Desk
     from engrain.worker.rulebook import find_rule
 
     context = open_context(project or parsed.obj)
@@ -72,7 +71,8 @@ def edit(
         text = edit_text(rule.text)
     if text is None:
         raise EngrainError("No new wording was given, so nothing was changed.", 'Pass --text "...".')
-    approval = Desk(context.db, context.project_or_none, context.now).plan_rewording(rule, text)
+    with judging_desk(context, context.project_or_none) as desk:
+        approval = desk.plan_rewording(rule, text)
     save_approvals(context, [approval], approval.plan, Flags(yes, override, confirm_sensitive, quiet=as_json))
     if as_json:
         print_json(approval_json(approval))
@@ -120,20 +120,21 @@ def remember(
 ) -> None:
     """Save a rule in your own words. Unconfirmed, it waits as a candidate."""
     from engrain.cli.context import open_context
-    from engrain.cli.deciding import Flags
+    from engrain.cli.deciding import Flags, judging_desk
     from engrain.cli.remembering import remember_rule
-    from engrain.worker.decisions.approval import Desk
     from engrain.worker.decisions.choice import GLOBAL
     from engrain.worker.scrub import label
+    from engrain.worker.targets import PERSONAL
 
     context = open_context(project)
-    desk = Desk(context.db, context.project_or_none if everywhere else context.project, context.now)
-    rule = desk.new_rule(" ".join(words))
-    rule = replace(
-        rule, category=label(category or rule.category), always=always or (rule.always and not recall_only)
-    )
     targets = [*(target or []), *[GLOBAL] * everywhere]
-    remember_rule(context, desk, rule, targets, Flags(yes, override, confirm_sensitive, branch, as_json))
+    with judging_desk(context, context.project_or_none if everywhere else context.project) as desk:
+        rule = desk.new_rule(" ".join(words))
+        always = always or (rule.always and not recall_only)
+        rule = replace(rule, category=label(category or rule.category), always=always)
+        approval = desk.plan(rule, targets or [PERSONAL])
+    flags = Flags(yes, override, confirm_sensitive, branch, as_json)
+    remember_rule(context, desk, approval, targets, flags)
 
 
 def check(
@@ -144,21 +145,24 @@ def check(
     """Is this rule sensitive, a duplicate, in conflict?"""
     from engrain.cli import render
     from engrain.cli.context import open_context
+    from engrain.cli.deciding import judging_desk
     from engrain.cli.output import console, print_json
     from engrain.cli.views import matches_json
     from engrain.core.guard import concerns
-    from engrain.worker.decisions.approval import Desk
     from engrain.worker.scrub import safe
 
     context = open_context(project)
-    desks = [Desk(context.db, each, context.now) for each in context.rule_holders]
+    redacted, by_project, model_error = [safe(text) for text in texts], [], None
+    for each in context.rule_holders:
+        with judging_desk(context, each) as desk:
+            by_project.append(desk.matches(redacted))
+        model_error = model_error or desk.model_error
     results = []
-    for text in texts:
-        shown, reasons = safe(text), concerns(text)
-        matches = list(dict.fromkeys(match for desk in desks for match in desk.matches(shown)))
-        results.append(
-            {"text": shown, "sensitive": bool(reasons), "concerns": reasons, **matches_json(matches)}
-        )
+    for number, (text, shown) in enumerate(zip(texts, redacted, strict=True)):
+        reasons = concerns(text)
+        matches = list(dict.fromkeys(match for found in by_project for match in found[number]))
+        result = {"text": shown, "sensitive": bool(reasons), "concerns": reasons, **matches_json(matches)}
+        results.append(result | {"model_error": model_error})
         if not as_json:
             rows = render.match_rows(matches, context.root) + render.concern_rows(reasons)
             verdict = rows or [("OK", render.text("Not sensitive, no duplicate, no conflict.", "green"))]

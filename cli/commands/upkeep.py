@@ -98,12 +98,11 @@ def import_rules(
 ) -> None:
     """Add rules from a file. They are personal unless --target says otherwise."""
     from engrain.cli.context import open_context
-    from engrain.cli.deciding import Flags, approval_json, save_approvals
+    from engrain.cli.deciding import Flags, approval_json, judging_desk, save_approvals
     from engrain.cli.output import note, print_json, say
     from engrain.core.errors import EngrainError
     from engrain.core.files import MAX_FILE_BYTES, decode
     from engrain.core.text import plural
-    from engrain.worker.decisions.approval import Desk
     from engrain.worker.upkeep.transfer import plan_import, require_agreement
 
     context = open_context(project)
@@ -114,9 +113,10 @@ def import_rules(
     if len(data) > MAX_FILE_BYTES:
         raise EngrainError(f"{file} is larger than {MAX_FILE_BYTES >> 20} MB.", "Import it in parts.")
     content = decode(data)
-    found = plan_import(Desk(context.db, context.project, context.now), content, str(file), target or [])
-    if not override:
-        require_agreement(found.approvals)
+    with judging_desk(context, context.project) as desk:
+        found = plan_import(desk, content, str(file), target or [])
+        if not override:
+            require_agreement(desk, found.approvals)
     if len(found.approvals) > 1 and not yes:
         note("\n".join(f"- {approval.rule.text}" for approval in found.approvals))
     if found.approvals:
@@ -124,9 +124,8 @@ def import_rules(
             context, found.approvals, found.plan, Flags(yes, override, confirm_sensitive, branch, as_json)
         )
     if as_json:
-        print_json(
-            {"imported": [approval_json(approval) for approval in found.approvals], "known": found.known}
-        )
+        imported = [approval_json(approval) for approval in found.approvals]
+        print_json({"imported": imported, "known": found.known, "model_error": desk.model_error})
     else:
         say(f"Imported {plural(len(found.approvals), 'rule')}; {found.known} already known.")
 

@@ -1,6 +1,6 @@
 """A model's verdict on which new rules repeat or contradict those that stand. No pair is judged twice."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
@@ -54,12 +54,17 @@ rules or two standing ones.
 )
 
 
+def offline_relations(new: Sequence[str], standing: Sequence[KnownRule]) -> list[list[Match]]:
+    """For each new rule, its likely duplicates and conflicts, or else the nearest rules."""
+    index = RuleIndex(standing)
+    return [index.matches(text) for text in new]
+
+
 def relations(model: Model, new: Sequence[str], standing: Sequence[KnownRule]) -> list[list[Match]]:
     """For each new rule, its duplicates and conflicts, or ModelError. Only the same wording is certain."""
     if not new or not standing:
         return [[] for _ in new]
-    index = RuleIndex(standing)
-    guesses = [index.matches(text) for text in new]
+    guesses = offline_relations(new, standing)
     lines = [quoted(excerpt(text, _LONGEST_RULE)) for text in new]
     shown = {rule: _line(rule) for rule in standing}
     guessed = {line: [shown[m.rule] for m in found] for line, found in zip(lines, guesses, strict=True)}
@@ -172,7 +177,7 @@ def _nearest(guessed: dict[str, list[str]], standing: list[str]) -> dict[str, li
             holders[term].append(line)
     near = {}
     for line, guesses in guessed.items():
-        scores: dict[str, float] = Counter()
+        scores: dict[str, float] = defaultdict(float)
         for term, weight in Terms(line).weights.items():
             for other in holders[term]:
                 scores[other] += weight / len(holders[term]) ** 0.5

@@ -26,14 +26,18 @@ from engrain.core.text import clip, digest
 from engrain.db import candidates, observations
 from engrain.db.engine import Database
 from engrain.worker.consolidate import domains
+from engrain.worker.consolidate.build import Builder
 from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.consolidate.draft import title_for
+from engrain.worker.consolidate.model_judge import offline_relations, relations
 from engrain.worker.consolidate.orders import is_standing_order
 from engrain.worker.consolidate.score import score
 from engrain.worker.decisions.choice import GLOBAL, default_targets, parse_target
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.decisions.queues import settle
 from engrain.worker.decisions.rules import edits_to_change, reworded, tidy_wording
+from engrain.worker.model.asking import Model
+from engrain.worker.model.calls import ModelError
 from engrain.worker.rulebook import Rulebook, read_rulebook
 from engrain.worker.sources.base import Outcome, Verdict
 from engrain.worker.targets import PERSONAL
@@ -49,6 +53,7 @@ class Approval:
     matches: Sequence[Match]
     sensitive: Sequence[str]
     warnings: Sequence[str]
+    model_error: str | None  # Why the matches are the offline ones, though there is a model.
 
     @property
     def conflicts(self) -> list[Match]:
@@ -62,21 +67,27 @@ class Approval:
 class Desk:
     """Plans approvals against the project's rules as they stand now. After a decision, take a new one."""
 
-    def __init__(self, db: Database, project: Project, now: datetime) -> None:
-        self.db, self.project, self.now = db, project, now
+    def __init__(self, db: Database, project: Project, now: datetime, model: Model | None = None) -> None:
+        self.db, self.project, self.now, self._model = db, project, now, model
+        self.model_error: str | None = None
 
     @cached_property
     def rulebook(self) -> Rulebook:
         return read_rulebook(self.db, self.project)
 
     @cached_property
-    def _index(self) -> RuleIndex:
-        return RuleIndex(self.rulebook.known)
+    def _builder(self) -> Builder:
+        return Builder(self.project, self.rulebook, set())
 
-    def matches(self, text: str, title: str = "", own_id: str | None = None) -> list[Match]:
-        if not self.rulebook.known:
-            return []
-        return [match for match in self._index.matches(text, title) if not own_id or match.rule.id != own_id]
+    def matches(self, texts: Sequence[str], standing: Sequence[KnownRule] | None = None) -> list[list[Match]]:
+        """How each text relates to the project's rules, or to `standing`. The model judges until it fails."""
+        standing = self.rulebook.known if standing is None else standing
+        if self._model and not self.model_error:
+            try:
+                return relations(self._model, texts, standing)
+            except ModelError as error:
+                self.model_error = str(error)
+        return offline_relations(texts, standing)
 
     def evidence(self, candidate: Candidate) -> list[Observation]:
         with self.db.read() as connection:
@@ -164,17 +175,22 @@ class Desk:
         candidate: Candidate | None = None,
         *,
         supersede: bool = True,
+        matches: Sequence[Match] | None = None,
     ) -> Approval:
-        """`targets` are named as a person would. With `supersede`, our conflicting rules are retired."""
+        """`targets` are named as a person would. With `supersede`, our conflicting rules are retired.
+
+        Give `matches` if the rule was judged along with others.
+        """
         evidence = self.evidence(candidate) if candidate else []
         proposal = Proposal(rule, self.now, evidence)
         if candidate:
             proposal = replace(proposal, count=candidate.count, score=score(candidate, self.now))
         rule, written, warnings, keywords = self._write(proposal, targets)
-        matches = self.matches(rule.text, rule.title, own_id=rule.id)
         if candidate and rule.text == candidate.draft.rule:
-            judged = [m for m in candidate.matches if m.model and m.rule in self.rulebook.known]
-            matches = judged + [match for match in matches if match.rule not in [m.rule for m in judged]]
+            matches = self._builder.compared(candidate).matches
+        elif matches is None:
+            (matches,) = self.matches([rule.text])
+        matches = [match for match in matches if match.rule.id != rule.id]
         losers = self._superseded(rule, matches) if supersede else []
         edits = [*(edit for old in losers for edit in edits_to_change(self.project, old, None)), *written]
         if candidate:
@@ -189,7 +205,7 @@ class Desk:
             [(candidate, State.APPROVED)] if candidate else [],
         )
         held = [f'holds the word "{word}"' for word in keywords if word in rule.text.lower()]
-        return Approval(plan, rule, matches, [*concerns(rule.text), *held], warnings)
+        return Approval(plan, rule, matches, [*concerns(rule.text), *held], warnings, self.model_error)
 
     def plan_rewording(self, rule: Rule, text: str, *, supersede: bool = True) -> Approval:
         approval = self.plan(reworded(rule, text, self.now), _present_targets(rule), supersede=supersede)

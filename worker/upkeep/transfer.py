@@ -11,7 +11,6 @@ from engrain.core.edits import one_after_another
 from engrain.core.errors import EngrainError
 from engrain.core.model import KnownRule, Relation, Rule, Scope, Type
 from engrain.core.text import plural
-from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.decisions.approval import Approval, Desk
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.scrub import label
@@ -39,7 +38,7 @@ def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> 
         _wording(r.text): r for r in desk.rulebook.rules.values() if targets and r.scope is Scope.PERSONAL
     }
     wordings = {_wording(rule.text) for rule in desk.rulebook.known} - moving.keys()
-    approvals, known = [], 0
+    new, known = [], 0
     # `export --json` writes one list.
     is_list = content.lstrip().startswith("[")
     lines = map(json.dumps, parse_json(content, Path(name))) if is_list else content.split("\n")
@@ -58,7 +57,9 @@ def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> 
             known += 1
             continue
         wordings.add(_wording(rule.text))
-        approvals.append(desk.plan(moving.get(_wording(rule.text), rule), targets or [PERSONAL]))
+        new.append(moving.get(_wording(rule.text), rule))
+    judged = zip(new, desk.matches([rule.text for rule in new]), strict=True)
+    approvals = [desk.plan(rule, targets or [PERSONAL], matches=matches) for rule, matches in judged]
     # New rules come last, so that one of them is never overwritten by a retirement.
     rules = {rule.id: rule for approval in approvals for rule in approval.plan.rules[1:]}
     rules |= {approval.rule.id: approval.rule for approval in approvals}
@@ -70,11 +71,12 @@ def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> 
     )
 
 
-def require_agreement(approvals: Sequence[Approval]) -> None:
+def require_agreement(desk: Desk, approvals: Sequence[Approval]) -> None:
     """The rules of one file are checked against each other too."""
-    index = RuleIndex([KnownRule(approval.rule.text) for approval in approvals])
-    for text in (approval.rule.text for approval in approvals):
-        for match in index.matches(text):
+    texts = [approval.rule.text for approval in approvals]
+    others = [KnownRule(text) for text in texts] if len(texts) > 1 else []
+    for text, matches in zip(texts, desk.matches(texts, others), strict=True):
+        for match in matches:
             if match.relation is Relation.CONFLICT and match.rule.text != text:
                 raise EngrainError(
                     f"CONFLICT: {text!r} contradicts {match.rule.text!r} in the same file.",
