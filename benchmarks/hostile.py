@@ -52,6 +52,8 @@ PIECES = (
         "eyJ-",
         "password is ",
         "key=a.",
+        'key="',
+        "|password|\n",
         "curl -",
         "不要",
     ),

@@ -32,6 +32,27 @@ HARMLESS = [
     "PWD=/home/dev/shop",
     "--- PASS: TestParse2 (0.00s)",
     "token=***REDACTED***",
+    "The token is base64-encoded. Use the design token gray-500-alpha for borders.",
+    "Build with --secret id=npm,src=.npmrc and set password_encryption = scram-sha-256",
+    "Always call fetch with credentials: 'include'.",
+    "Set `id-token: write` in the release workflow, and secrets: inherit.",
+    'Pass credentials: "same-origin" and token_type="bearer".',
+    "Give the token: read:packages",
+    "Declare password: SecretStr, and apiKey: string;",
+    "Hash each password: argon2id.",
+    "Sign with key: RS256, and keep the secret in 1Password.",
+    "password = form.password",
+    "Use `password: ${DB_PASSWORD}` or api_key=OPENAI_API_KEY.",
+    "OPENAI_API_KEY=sk-... GITHUB_TOKEN=ghp_xxxx DB_PASSWORD=<your password>",
+    "UPDATE users SET password = :password WHERE token = ?",
+    "The password is mandatory. Password: required.",
+    "| Token | Meaning |\n|---|---|\n| `--color-primary` | 200k |",
+    "| API_KEY | The key for the service |",
+    "Set DB_PASSWORD before the tests run.",
+    'redact(["password", "email"])',
+    "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db",
+    'echo "$TOKEN" | docker login --password-stdin',
+    "Mark the password `autocomplete` attribute.",
 ]
 
 
@@ -51,6 +72,10 @@ def test_what_surrounds_a_secret_stays():
     assert redact(text) == f"git clone https://dev:{REDACTED}@git.example.com/shop.git"
     text, _ = planted_secrets()["json field"]
     assert redact(text) == f'{{"client_secret": "{REDACTED}"}}'
+
+
+def test_a_name_may_follow_its_value():
+    assert redact("- value: plum42tree\n  name: DB_PASSWORD") == f"- value: {REDACTED}\n  name: DB_PASSWORD"
 
 
 @pytest.mark.parametrize("text", HARMLESS)

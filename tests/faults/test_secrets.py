@@ -88,21 +88,25 @@ def test_no_secret_is_stored_logged_shown_exported_sent_or_written(engrain, repo
 
     stored = engrain.json("search", "--in", "observations", "--limit", 10_000)
     assert {observation["source"] for observation in stored} == set(all_sources())
-    run("import", "-", "--yes", "--override", "--confirm-sensitive", "--target", "claude",
-        stdin="".join(json.dumps({"text": f"Deploy with {text}"}) + "\n" for text in texts))  # fmt: skip
+    flags = ("--yes", "--override", "--confirm-sensitive", "--target", "specwright")
+    for text in texts:
+        run("import", "-", *flags, stdin=json.dumps({"text": f"Deploy with {text}"}), code=1)
+    run("remember", f"Deploy with {texts[0]}", *flags, code=1)
+    assert "seems to hold a secret" in seen[-1]
     run(
         "extract",
         "code",
         "-",
         "--yes",
         "--confirm-sensitive",
-        stdin="".join(f"# HACK: deploy needs {t}\n" for t in texts),
+        # A comment and the code below it are separate texts, so a layout that spans both is left out.
+        stdin="".join(f"# HACK: deploy needs {t}\n" for kind, (t, _) in planted.items() if "\n" not in kind),
         code=None,
     )
     run("extract", "commit", "HEAD~24..HEAD", "--yes", "--confirm-sensitive", code=None)
     for candidate in engrain.json("candidates")[:3]:
-        flags = ("--yes", "--override", "--confirm-sensitive", "--target", "specwright")
-        run("approve", candidate["id"], "--text", f"Deploy {candidate['id']} with {texts[0]}", *flags)
+        run("approve", candidate["id"], "--text", f"Deploy with {texts[0]}", *flags, code=1)
+        run("approve", candidate["id"], "--text", f"Deploy {candidate['id']} by hand.", *flags)
     for command in ("status", "review", "export", "scan --json", "candidates --all --json", "rules --json"):
         run(*command.split(), code=None)
     run("report", "--html", tmp_path / "report.html")

@@ -6,6 +6,63 @@ import string
 ALPHANUMERIC = string.ascii_letters + string.digits
 HEX = "0123456789abcdef"
 
+LAYOUTS = [
+    'db_password      = "%s"',
+    "password\t=\t%s",
+    "export DB_PW=%s",
+    'password: str = "%s"',
+    'token: Optional[str] = "%s"',
+    'const API_KEY: &str = "%s";',
+    'var password string = "%s"',
+    'password = SecretStr("%s")',
+    'secret = b"%s"',
+    "**Password:** %s",
+    "- **API key**: `%s`",
+    "Password (staging): %s",
+    "Password - %s",
+    "| Password | %s |",
+    "| `API_TOKEN`   | `%s` | staging |",
+    "| user | password |\n|---|---|\n| bob | %s |",
+    "- name: DB_PASSWORD\n  value: %s",
+    '{"name": "DB_PASSWORD", "value": "%s"}',
+    "password: |\n  %s",
+    "password:\n  %s",
+    'variable "db_password" {\n  default = "%s"',
+    '<add key="DbPassword" value="%s"/>',
+    "<db.password>%s</db.password>",
+    "<key>Password</key>\n<string>%s</string>",
+    "<name>db.password</name><value>%s</value>",
+    "DB_PASSWORD ?= %s",
+    "DB_PASSWORD=${DB_PASSWORD:-%s}",
+    'password = """%s"""',
+    'password = (\n    "%s"\n)',
+    "DB_PASSWORD := %s",
+    "define('DB_PASSWORD', '%s');",
+    "'password'  => '%s',",
+    'source.setPassword("%s")',
+    'os.getenv("API_TOKEN", "%s")',
+    "ENV API_TOKEN %s",
+    "aws configure set aws_secret_access_key %s",
+    "gh secret set NPM_TOKEN --body %s",
+    "ALTER USER app IDENTIFIED WITH mysql_native_password BY '%s';",
+    "Uid=sa;Pwd=%s;",
+    "echo %s | docker login --password-stdin",
+    "printf '%%s' '%s' | gh auth login --with-token",
+    "echo '%s' | sudo -S make install",
+    "docker login --password-stdin <<< %s",
+    "htpasswd -bc users bob %s",
+    "curl https://x.example \\\n  -u bob:%s",
+    "mysql -h db \\\n  -p%s",
+    "deploy --password \\\n  %s",
+    "DB_PASSWORD=\\\n  %s",
+    "- name: DB_PASSWORD\\n  value: %s\\n",
+    '{\\\\\\"password\\\\\\": \\\\\\"%s\\\\\\"}',
+    "log in with admin / %s",
+    "use %s as the password",
+    "the pw is %s",
+    "the secret token: %s",
+]
+
 
 def planted_secrets(seed=0):
     """Kind -> (a text that holds a secret, the part of it that must not survive)."""
@@ -19,7 +76,7 @@ def planted_secrets(seed=0):
 
     word = "plum" + noise(3, string.digits) + "tree"
     armour = "-----BEGIN " + "RSA PRIVATE" + " KEY-----\n"
-    return {
+    return {layout: (layout % word, word) for layout in LAYOUTS} | {
         "aws key id": kind("AK" + "IA", noise(16, string.ascii_uppercase + "234567")),
         "aws secret": kind("aws_secret_access_key = ", noise(18) + "/" + noise(10) + "+" + noise(10)),
         "github": kind("gh" + "p_", noise(36)),

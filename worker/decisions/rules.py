@@ -6,6 +6,7 @@ from datetime import datetime
 from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError
 from engrain.core.model import Project, Rule
+from engrain.core.redact import REDACTED
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.scrub import safe_line
 from engrain.worker.targets import all_targets
@@ -14,7 +15,7 @@ MAX_RULE_CHARS = 4000
 
 
 def tidy_wording(text: str) -> str:
-    """A person's wording as it is stored: one line, with no secret in it."""
+    """A person's wording as it is stored: one line. With a secret cut out it would lose its point."""
     if len(text) > MAX_RULE_CHARS:
         raise EngrainError(
             f"A rule may have {MAX_RULE_CHARS:,} characters; this has {len(text):,}.",
@@ -22,6 +23,11 @@ def tidy_wording(text: str) -> str:
         )
     if not (tidy := safe_line(text)):
         raise EngrainError("The rule is empty.", "Give its text.")
+    if tidy.count(REDACTED) > text.count(REDACTED):
+        raise EngrainError(
+            f"The rule seems to hold a secret: {tidy}",
+            "Say where the secret is kept instead, such as $DB_PASSWORD, or write a <placeholder>.",
+        )
     return tidy
 
 
