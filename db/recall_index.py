@@ -122,6 +122,15 @@ def holders(driver: "Driver", project_id: int, term: str, limit: int) -> list[st
     return found.split(",") if found else []
 
 
+def holders_by_prefix(driver: "Driver", project_id: int, prefixes: list[str]) -> dict[str, list[str]]:
+    """The same for each term that begins with one of `prefixes`."""
+    query = f"""SELECT term, group_concat(entry_id) FROM (VALUES {",".join(["(?)"] * len(prefixes))})
+        CROSS JOIN recall_terms ON project_id IN (?, 0) AND term BETWEEN column1 AND column1 || char(0x10FFFF)
+        GROUP BY term"""
+    rows = driver.execute(query, (*prefixes, project_id)) if prefixes else ()
+    return {term: found.split(",") for term, found in rows}
+
+
 def entries(driver: "Driver", ids: list[str]) -> list[Entry]:
     chosen = f"id IN ({','.join('?' * len(ids))})"
     return [Entry(row) for row in driver.execute(_ENTRIES.format(chosen), ids)]

@@ -1,5 +1,6 @@
 """Changing the recall index. The hook does this too when a file has changed, so it is plain driver SQL."""
 
+import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -65,6 +66,16 @@ def evidence(driver: Driver, project_id: int) -> dict[str, list[Evidence]]:
     for rule_id, command, error in driver.execute(query, (project_id,)):
         found[rule_id].append(Evidence(command, error))
     return {rule_id: newest[:_NEWEST_EVIDENCE] for rule_id, newest in found.items()}
+
+
+def cues(driver: Driver, project_id: int) -> dict[str, list[str]]:
+    """What a model said should bring each rule up, by the digest of its text. It outlasts the index."""
+    row = driver.execute("SELECT value FROM facts WHERE name = ?", (f"recall-cues-{project_id}",)).fetchone()
+    return dict(json.loads(row[0])) if row else {}
+
+
+def set_cues(driver: Driver, project_id: int, by_text: Mapping[str, list[str]]) -> None:
+    driver.execute("REPLACE INTO facts VALUES (?, ?)", (f"recall-cues-{project_id}", json.dumps(by_text)))
 
 
 def fingerprints(driver: Driver, project_id: int) -> dict[str, int]:

@@ -1,9 +1,10 @@
 """Retrieve the entries that share terms with a task, then judge each by domain, similarity and confidence."""
 
 from engrain.db import recall_index as index
+from engrain.worker.recall.cues import cue_of, said
 from engrain.worker.recall.intent import is_aside
 from engrain.worker.recall.terms import Terms, is_word, length, stacks
-from engrain.worker.recall.vocabulary import STACK, TOPIC
+from engrain.worker.recall.vocabulary import CUE, STACK, TOPIC
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,13 +37,26 @@ def judge(driver: "Driver", project_id: int, text: str) -> list[Verdict]:
     if len(text) > _HEAD + _TAIL:
         text = f"{text[:_HEAD]}\n{text[-_TAIL:]}"
     task = Terms(text)
-    worth, shortlist = retrieve(driver, project_id, task.weights)
+    worth, shortlist = retrieve(driver, project_id, task.weights, cued=_cued(driver, project_id, task))
     scale = ASIDE if is_aside(text, task.words) else 1.0
     return best([weigh(entry, task, worth, scale) for entry in shortlist])
 
 
+def _cued(driver: "Driver", project_id: int, task: Terms) -> dict[str, list[str]]:
+    """The holders of each cue that the task has. Its wording is noted in `task.written`."""
+    firsts = [cue_of(term) for term in task.weights if is_word(term)]
+    found = index.holders_by_prefix(driver, project_id, firsts)
+    present = {cue: words for cue in found if (words := said(cue, task))}
+    task.written |= present
+    return {cue: found[cue] for cue in present}
+
+
 def retrieve(
-    driver: "Driver", project_id: int, weights: dict[str, float], most_terms: int = _MOST_TERMS
+    driver: "Driver",
+    project_id: int,
+    weights: dict[str, float],
+    most_terms: int = _MOST_TERMS,
+    cued: dict[str, list[str]] | None = None,
 ) -> tuple[dict[str, float], list[index.Entry]]:
     """What each term is worth among this project's entries, and the entries that have the most of them."""
     from math import log
@@ -50,11 +64,13 @@ def retrieve(
     total = index.size(driver, project_id) + _IMAGINED_RULES
     worth: dict[str, float] = {}
     sums: dict[str, float] = {}
-    for term in sorted(weights, key=weights.__getitem__, reverse=True)[:most_terms]:
-        if holders := index.holders(driver, project_id, term, _MOST_HOLDERS):
+    terms = sorted(weights, key=weights.__getitem__, reverse=True)[:most_terms]
+    held = {term: index.holders(driver, project_id, term, _MOST_HOLDERS) for term in terms}
+    for term, holders in (held | (cued or {})).items():
+        if holders:
             rarity = max(log(total / len(holders)) / log(total), 0.05)
             share = TOPIC_SHARE if term[0] == TOPIC else STACK_SHARE if term[0] == STACK else 1.0
-            worth[term] = value = weights[term] * share * rarity
+            worth[term] = value = weights.get(term, 1.0) * share * rarity
             for holder in holders:
                 sums[holder] = sums.get(holder, 0) + value
     return worth, index.entries(driver, sorted(sums, key=sums.__getitem__, reverse=True)[:_SHORTLIST])
@@ -100,4 +116,6 @@ def _brevity(words: float, usual: float) -> float:
 
 
 def _reason(term: str, written: str) -> str:
+    if term[0] == CUE:
+        return f'a model tied "{written}" to it'
     return f'shares "{written}"' if is_word(term) else f'"{written}" is about {term[1:].replace("-", " ")}'

@@ -18,6 +18,7 @@ from engrain.db import recall_index as index
 from engrain.db import recall_updates as updates
 from engrain.db.recall_updates import Approved, Evidence, NewEntry, NewPlace
 from engrain.worker.recall import stamps, vocabulary
+from engrain.worker.recall.cues import cue_terms
 from engrain.worker.recall.terms import EVERYDAY, Terms, is_word
 from engrain.worker.recall.triggers import signatures, triggers
 from engrain.worker.scrub import safe
@@ -43,6 +44,7 @@ class Text(NamedTuple):
     globs: tuple[str, ...] = ()
     evidence: tuple[Evidence, ...] = ()
     edited: bool = False
+    cues: tuple[str, ...] = ()
 
 
 class Survey(NamedTuple):
@@ -66,10 +68,11 @@ def survey_database(driver: Driver, project_id: int) -> list[Survey]:
         updates.approved(driver, project_id, in_files=False),
         updates.evidence(driver, project_id),
     )
-    stamp = _stamp_of_rules(rules, evidence)
+    cues = updates.cues(driver, project_id)
+    stamp = _stamp_of_rules(rules, evidence, cues)
     if index.stamps(driver, project_id).get(index.DATABASE) == (stamp, []):
         return []
-    texts = (_approved_text(rule, evidence) for rule in rules if rule.active)
+    texts = (_with_cues(_approved_text(rule, evidence), cues) for rule in rules if rule.active)
     return [Survey(index.DATABASE, stamp, [], {_place(text): text for text in texts})]
 
 
@@ -79,7 +82,8 @@ def survey_files(driver: Driver, project: Project, only: Collection[str] | None 
         updates.approved(driver, project.id, in_files=True),
         updates.evidence(driver, project.id),
     )
-    of_rules, known = _stamp_of_rules(rules, evidence), index.stamps(driver, project.id)
+    cues = updates.cues(driver, project.id)
+    of_rules, known = _stamp_of_rules(rules, evidence, cues), index.stamps(driver, project.id)
     # Some formats have no room for our id, so there a rule is recognised by its text.
     ours = {rule.id: rule for rule in rules} | {rule.text: rule for rule in rules if rule.active}
     surveys = []
@@ -92,7 +96,7 @@ def survey_files(driver: Driver, project: Project, only: Collection[str] | None 
         for path, written in files.items():
             is_own = Path(os.path.realpath(path)).is_relative_to(project.path)
             for found in written:
-                text = _text_in_file(found, ours.get(found.id or found.text), evidence)
+                text = _with_cues(_text_in_file(found, ours.get(found.id or found.text), evidence), cues)
                 if is_own or text.approved:
                     texts[_place(text, path, bool(found.globs))] = text
         if watched or name not in known or known[name][1]:
@@ -160,8 +164,15 @@ def _read(project: Project, name: str) -> tuple[str, list[str], dict[str, list[K
     return stamp, watched, files
 
 
-def _stamp_of_rules(rules: list[Approved], evidence: dict[str, list[Evidence]]) -> str:
-    return digest(json.dumps([_METHOD, rules, [evidence[rule.id] for rule in rules if rule.id in evidence]]))
+def _stamp_of_rules(
+    rules: list[Approved], evidence: dict[str, list[Evidence]], cues: dict[str, list[str]]
+) -> str:
+    theirs = [evidence[rule.id] for rule in rules if rule.id in evidence]
+    return digest(json.dumps([_METHOD, rules, theirs, list(cues)]))
+
+
+def _with_cues(text: Text, cues: dict[str, list[str]]) -> Text:
+    return text._replace(cues=tuple(cues.get(digest(text.text), ())))
 
 
 def _place(text: Text, path: str = "", scoped: bool = False) -> NewPlace:
@@ -222,6 +233,6 @@ def _entry(source: Text) -> NewEntry | None:
         source.confidence,
         source.always,
         source.edited,
-        triggers(text, source.globs, source.evidence),
+        triggers(text, source.globs, source.evidence) | cue_terms(source.cues),
         signatures(source.evidence),
     )

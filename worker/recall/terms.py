@@ -1,6 +1,15 @@
 """The terms of a text: its words' stems, its identifiers, and the topics and stacks that they point to."""
 
-from engrain.worker.recall.vocabulary import COMMON, FILLER, PHRASE_OPENERS, STACK, TOPIC, Meaning, meanings
+from engrain.worker.recall.vocabulary import (
+    COMMON,
+    CUE,
+    FILLER,
+    PHRASE_OPENERS,
+    STACK,
+    TOPIC,
+    Meaning,
+    meanings,
+)
 from engrain.worker.recall.words import at_humps, chunks, is_unspaced, pieces, stem
 
 # How much it says when a task and a rule share a word, before anything is known of the other rules.
@@ -23,7 +32,7 @@ class Terms:
         self._chunks: list[str] = []  # For each word, the chunk that it is part of.
         for chunk in chunks(text):
             self._split(chunk)
-        self._stems = [stem(word) for word in self.words]
+        self.stems = [stem(word) for word in self.words]
         self._counted: set[tuple[str, str]] = set()
         phrase_end = 0
         for at, word in enumerate(self.words):
@@ -33,7 +42,7 @@ class Terms:
             for meaning in phrases or (known if at >= phrase_end else ()):
                 self._add_meaning(meaning, at)
             phrase_end = max([phrase_end, *(at + 1 + len(phrase.rest) for phrase in phrases)])
-            self._add(self._stems[at], min(weight, BROAD) if at < phrase_end else weight, self._chunks[at])
+            self._add(self.stems[at], min(weight, BROAD) if at < phrase_end else weight, self._chunks[at])
         self.length, self.stacks = length(self.weights), stacks(self.weights)
 
     def _split(self, chunk: str) -> None:
@@ -59,15 +68,15 @@ class Terms:
             return []
         return [
             meaning
-            for meaning in meanings(self._stems[at])
+            for meaning in meanings(self.stems[at])
             if (meaning.rest or not ignored)
-            and self._stems[at + 1 : at + 1 + len(meaning.rest)] == meaning.rest
+            and self.stems[at + 1 : at + 1 + len(meaning.rest)] == meaning.rest
         ]
 
     def _add_meaning(self, meaning: Meaning, at: int) -> None:
-        if meaning.label == COMMON or (meaning.label, self._stems[at]) in self._counted:
+        if meaning.label == COMMON or (meaning.label, self.stems[at]) in self._counted:
             return
-        self._counted.add((meaning.label, self._stems[at]))
+        self._counted.add((meaning.label, self.stems[at]))
         before, sureness = self.weights.get(meaning.label, 0), HINT if meaning.is_hint else SURE
         if sureness > before:
             self.written[meaning.label] = " ".join(
@@ -81,7 +90,7 @@ class Terms:
 
 
 def is_word(term: str) -> bool:
-    return term[0] not in (TOPIC, STACK)
+    return term[0] not in (TOPIC, STACK, CUE)
 
 
 def length(terms: dict[str, float]) -> float:

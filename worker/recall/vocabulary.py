@@ -7,7 +7,7 @@ import os
 
 from engrain.worker.recall.words import chunks, stem
 
-TOPIC, STACK = "#", "@"  # Terms that begin so are not words.
+TOPIC, STACK, CUE = "#", "@", "~"  # Terms that begin so are not words.
 COMMON = "common"
 
 with open(os.path.join(os.path.dirname(__file__), "vocabulary.txt"), "rb") as _file:

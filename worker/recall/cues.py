@@ -1,0 +1,43 @@
+"""Cues: the words and short phrases that a model said should bring a rule up.
+
+A cue is a term that lists its stems, the most telling first. It counts only when a task has them all, close
+together, so the everyday words in a phrase match nothing by themselves.
+"""
+
+from engrain.worker.recall.terms import Terms
+from engrain.worker.recall.vocabulary import CUE
+
+_LONE_WORD = 0.8  # Of its weight, since a guess at a word is less sure than one in the rule.
+_STRONGEST = 1.0
+_MOST_WORDS = 4
+_NEAR = 6  # Words between a phrase's first and any other.
+
+
+def cue_of(*roots: str) -> str:
+    return CUE + CUE.join(roots) + CUE
+
+
+def cue_terms(cues: tuple[str, ...]) -> dict[str, float]:
+    """Each weighs what its words tell together."""
+    found = {}
+    for cue in map(Terms, cues):
+        weights = {root: cue.weights.get(root, 0.0) for root in cue.stems}
+        telling = {root: weight for root, weight in weights.items() if weight}
+        # Without its filler, "sign up" would be any "sign".
+        roots = sorted(telling if len(telling) > 1 else weights, key=lambda r: (-weights[r], -len(r), r))
+        if telling and len(roots) <= _MOST_WORDS:
+            weight = sum(telling.values()) * (_LONE_WORD if len(telling) == 1 else 1)
+            found[cue_of(*roots)] = min(weight, _STRONGEST)
+    return found
+
+
+def said(cue: str, task: Terms) -> str:
+    """The task's words that make up this cue, if it has them."""
+    first, *others = roots = cue.split(CUE)[1:-1]
+    if not all(map(task.stems.__contains__, others)):
+        return ""
+    for at, root in enumerate(task.stems):
+        near = task.stems[max(at - _NEAR, 0) : at + _NEAR + 1] if root == first else []
+        if near and all(map(near.__contains__, others)):
+            return " ".join(dict.fromkeys(task.written.get(one, one) for one in near if one in roots))
+    return ""
