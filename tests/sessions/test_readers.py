@@ -239,7 +239,7 @@ def test_fields_of_any_type_never_raise(tmp_path, module, chance, odd):
         container, key = chance.choice(list(places(record)))
         container[key] = odd
     reading = Reading(Project(tmp_path), path)
-    module.read_lines([(1, json.dumps(record).encode()) for record in records], reading)
+    module.SOURCE.read_lines([(1, json.dumps(record).encode()) for record in records], reading)
     assert reading.ignored.total() + len(reading.malformed) + len(reading.observations) >= len(records)
     assert all(isinstance(session, str) for session in reading.sessions)
     json.dumps(reading.state)

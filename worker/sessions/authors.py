@@ -16,6 +16,9 @@ _WRAPPER = (
 _TYPED_INSIDE = r"<(user[-_](?:query|request|message|prompt))>"
 _TYPED_AFTER = r"(?m)^#{1,2} My request(?: for \w{1,20})?:"
 _PASTED_AFTER = "--- Content from referenced files ---"
+_PLACEHOLDER = r"\[(?:Image|Pasted text) #\d{1,4}[^\]\n]{0,20}\]"
+_TAGGED_COMMAND = r"(?s)<command-name>([^<]{1,80})</command-name>.{0,300}?<command-args>(.*)</command-args>"
+_PLAIN_COMMAND = r"(?s)([/$][a-z][\w:-]{0,60}+)\s(.*)"
 _MACHINE_TAGS = r"<(?:command-(?:name|message)|local-command-\w{1,10}|bash-\w{1,10}|task-notification)>"
 _MACHINE_OPENING = "(?i)" + "|".join(
     (
@@ -48,9 +51,20 @@ def typed_text(turn: str) -> str:
         turn = _without_wrappers(turn)
     if "My request" in turn:
         turn = _regex(_TYPED_AFTER).split(turn)[-1]
+    if " #" in turn:
+        turn = _regex(_PLACEHOLDER).sub("", turn)
     turn = turn.partition(_PASTED_AFTER)[0].strip()
     expanded_command = "\nARGUMENTS:" in turn
     return "" if expanded_command or _regex(_MACHINE_OPENING).match(turn) else turn
+
+
+def typed_command(turn: str) -> str:
+    """The slash command in this turn, if the person gave it arguments. Standing wishes often trail one."""
+    turn = turn.lstrip()
+    found = _regex(_TAGGED_COMMAND).search(turn) if turn.startswith("<command-") else None
+    found = found or _regex(_PLAIN_COMMAND).match(turn)
+    arguments = _without_wrappers(found[2]).partition(_PASTED_AFTER)[0].strip() if found else ""
+    return f"{found[1]} {arguments}" if found and arguments else ""
 
 
 def is_own_model_call(turn: str) -> bool:

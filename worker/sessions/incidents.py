@@ -7,6 +7,7 @@ from typing import Any
 from engrain.core.text import clip, digest
 from engrain.worker.scrub import safe
 from engrain.worker.sessions import fixes
+from engrain.worker.sessions.events import Command
 from engrain.worker.sessions.failures import (
     Failure,
     Kind,
@@ -23,19 +24,6 @@ _MOST_OPEN = 5
 _MOST_REMEMBERED = 100
 _LONGEST_COMMAND = 2000
 _LONGEST_ERROR = 240
-
-
-@dataclass(frozen=True, slots=True)
-class Run:
-    """A shell command that ran to its end."""
-
-    id: str  # The same in every copy of the session, and in no other session.
-    command: str
-    output: str
-    failed: bool
-    time: str
-    folder: str = ""  # Redacted. Where it was told to run, if the client says so apart from the command.
-    unconfined: bool = False  # It was let out of the sandbox, which explains a success but fixes nothing.
 
 
 @dataclass
@@ -58,7 +46,7 @@ class Incident:
     resolution: str = ""
 
 
-class Commands:
+class Incidents:
     def __init__(self, saved: dict[str, Any]) -> None:
         self.open = [_restored(incident) for incident in saved.get("open", [])]
         # For each error of this session: the id and time of its first occurrence, or None once it is fixed.
@@ -67,12 +55,12 @@ class Commands:
     def saved(self) -> dict[str, Any]:
         return {"open": [asdict(incident) for incident in self.open], "seen": self._seen}
 
-    def ran(self, run: Run) -> list[Incident]:
+    def ran(self, run: Command) -> list[Incident]:
         """The incidents that this command began or fixed."""
-        suspect = bool(suspects(run.command, run.output, run.failed))
+        suspect = bool(suspects(run.line, run.output, run.failed))
         if not suspect and not self.open:
             return []
-        command = storable(run.command)
+        command = storable(run.line)
         parts = steps(command)
         failure = diagnose(command, run.output, run.failed) if suspect else None
         news = [] if failure else [i for i in list(self.open) if self._fixed_by(i, run, parts)]
@@ -87,7 +75,7 @@ class Commands:
         """After a file has changed, a success proves nothing about an error that the code may have caused."""
         self.open = [incident for incident in self.open if incident.failure.certain or incident.hoped]
 
-    def _began(self, failure: Failure, run: Run, parts: list[Step]) -> list[Incident]:
+    def _began(self, failure: Failure, run: Command, parts: list[Step]) -> list[Incident]:
         step = culprit(failure, parts)
         failure = _redacted(failure)
         signature = digest(failure.kind + (failure.subject or step.program), 10)
@@ -103,7 +91,7 @@ class Commands:
         self._remember(signature, [id_, time])
         return [incident]
 
-    def _fixed_by(self, incident: Incident, run: Run, parts: list[Step]) -> bool:
+    def _fixed_by(self, incident: Incident, run: Command, parts: list[Step]) -> bool:
         if incident.hoped:
             worked = not run.failed and any(list(step.call) == incident.hopeful for step in parts)
             return worked and self._close(incident, incident.hoped)

@@ -10,7 +10,7 @@ from engrain.worker.sessions.cues import named, section
 from engrain.worker.sessions.own_words import own_lines, sentences, without_quotations
 
 _ENOUGH = 3  # What the weights of a sentence's cues must add up to.
-_LONGEST_LESSON = 240
+LONGEST_LESSON = 240
 _SHORT = 60  # A sentence of no more characters often needs its neighbour to make sense.
 _LONGEST_REMEMBERED = 1000
 
@@ -29,9 +29,7 @@ def _preference(typed: str, correcting: bool) -> Preference | None:
     said = sentences(without_quotations(safe("\n".join(own_lines(typed)))))
     requested = _requested_rule(said)
     text = requested or _overheard(said, _ENOUGH - correcting)
-    return (
-        Preference(clip(one_line(text), _LONGEST_LESSON), bool(requested)) if _has_substance(text) else None
-    )
+    return Preference(clip(one_line(text), LONGEST_LESSON), bool(requested)) if _has_substance(text) else None
 
 
 # People type the same short prompts all the time, and clients record each more than once.
@@ -69,7 +67,7 @@ def _overheard(said: list[str], enough: int) -> str:
         for index in range(max(best - 1, 0), min(best + 2, len(said)))
         if weights[index] > 0 or (bare_complaint and index > best)
     )
-    return lesson if len(lesson) <= _LONGEST_LESSON else said[best]
+    return lesson if len(lesson) <= LONGEST_LESSON else said[best]
 
 
 def _weight(sentence: str) -> int:

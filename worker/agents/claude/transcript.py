@@ -2,28 +2,31 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from engrain.core.model import Project
 from engrain.core.paths import claude_dir
+from engrain.core.text import digest
 from engrain.worker.sessions import files
 from engrain.worker.sessions.authors import typed_text
-from engrain.worker.sessions.incidents import Run
-from engrain.worker.sessions.preferences import Preference, preference_in
+from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
+from engrain.worker.sessions.mining import transcript_source
 from engrain.worker.sessions.transcript import (
     CANCELLED,
-    MACHINE_TEXT,
     NOT_NEEDED,
     OTHER_PROJECT,
     UNKNOWN,
+    Reader,
     Record,
-    Session,
+    Taken,
+    Transcript,
     string,
     text_of,
+    time_of,
+    tool_call,
 )
-from engrain.worker.sources.base import Line, Reading, Source
 
 _LONGEST_SLUG = 200  # Longer ones are cut there, and a hash is added.
 _LIVE_SESSIONS = 3
@@ -32,6 +35,9 @@ _MOST_QUEUED = 20
 
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _REJECTION = "The user doesn't want to proceed"
+_INTERRUPTION = "[Request interrupted by user"
+_NEVER_RAN = ("<tool_use_error>Sibling tool call", "<tool_use_error>Cancelled")
+_REFUSALS = ("<tool_use_error>", "Permission ", "PreToolUse:")
 _FEEDBACK = "the user said:\n"
 _MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isSidechain", "isSynthetic")
 # A session in which nothing was said can hold any number of these.
@@ -66,10 +72,6 @@ def folders(project: Project) -> list[Path]:
         session = path.removesuffix(".jsonl")
         watched += [session, f"{session}/subagents"]
     return list(map(Path, dict.fromkeys(watched)))
-
-
-def read_lines(lines: Sequence[Line], reading: Reading) -> None:
-    Session(reading, "Claude Code").read(lines, _matters, _take)
 
 
 def _slug(path: str) -> str:
@@ -108,41 +110,38 @@ def _with_descendants(folder: str, depth: int) -> Iterator[str]:
         yield from _with_descendants(child, depth - 1)
 
 
-def _matters(line: bytes, session: Session) -> bool:
+def _matters(line: bytes, transcript: Transcript) -> bool:
     if (result := line.find(b'"tool_result"')) >= 0:
-        for call in session.calls:
+        for call in transcript.calls:
             if call.encode() in line:
                 return True
         return b"want to proceed with this" in line[result : result + 300]
     if b'"assistant"' in line:
-        return b'"Bash"' in line or (session.awaits_fix and b'"tool_use"' in line)
+        return b'"Bash"' in line or transcript.in_full or (transcript.wants_edits and b'"tool_use"' in line)
     return b'"user"' in line or b'"queue' in line
 
 
-def _take(record: Record, session: Session) -> str | None:
+def _take(record: Record, transcript: Transcript) -> Taken:
     kind = record.get("type")
     if kind == "queue-operation":
-        return _queue_operation(record, session)
-    if kind == "attachment" and record["attachment"].get("type") != "queued_command":
-        return NOT_NEEDED
-    if kind not in ("user", "assistant", "attachment"):
-        return NOT_NEEDED if kind in _BOOKKEEPING else UNKNOWN
-    main = not record.get("isSidechain")
-    if not session.enter(string(record["sessionId"]), main=main, folder=string(record["cwd"])):
-        session.calls.clear()
-        return OTHER_PROJECT
-    if kind == "attachment":
+        yield _queue_operation(record, transcript)
+    elif kind == "attachment" and record["attachment"].get("type") != "queued_command":
+        yield NOT_NEEDED
+    elif kind not in ("user", "assistant", "attachment"):
+        yield NOT_NEEDED if kind in _BOOKKEEPING else UNKNOWN
+    elif not transcript.enter(
+        string(record["sessionId"]), main=not record.get("isSidechain"), folder=string(record["cwd"])
+    ):
+        transcript.calls.clear()
+        yield OTHER_PROJECT
+    elif kind == "attachment":
         queued = record["attachment"]
         by_person = _by_person(queued) and queued.get("commandMode", "prompt") == "prompt"
-        return session.prompted(_id(record), text_of(queued["prompt"]), _time(record), by_person=by_person)
-    content = record["message"]["content"]
-    if kind == "assistant":
-        return _tool_calls(content, session) if isinstance(content, list) else NOT_NEEDED
-    results = [] if isinstance(content, str) else [b for b in content if b.get("type") == "tool_result"]
-    if not results:
-        return session.prompted(_id(record), text_of(content), _time(record), by_person=_by_person(record))
-    reasons = [_tool_result(block, record, session) for block in results]
-    return reasons[0] if all(reasons) else None
+        yield transcript.prompt(_id(record), text_of(queued["prompt"]), time_of(record), by_person=by_person)
+    elif kind == "assistant":
+        yield from _assistant_turn(record["message"]["content"], transcript)
+    else:
+        yield from _user_turn(record, transcript)
 
 
 def _by_person(record: Record) -> bool:
@@ -155,74 +154,80 @@ def _by_person(record: Record) -> bool:
     )
 
 
-def _tool_calls(blocks: list[Record], session: Session) -> str:
-    reason = NOT_NEEDED
-    for block in blocks:
+def _assistant_turn(content: str | list[Record], transcript: Transcript) -> Taken:
+    if transcript.in_full and (said := text_of(content)).strip():
+        yield Reply(said)
+    for block in content if isinstance(content, list) else ():
         if block.get("type") != "tool_use":
             continue
-        arguments = block["input"]
-        if block["name"] in _EDITORS:
-            session.edited()
-        elif block["name"] == "Bash" and isinstance(arguments.get("command"), str):
+        tool, arguments = block["name"], block["input"]
+        if tool != "Bash":
+            call = tool_call(tool, arguments)
+            if transcript.in_full:
+                transcript.await_result(string(block["id"]), call, tool=tool)
+            yield ToolUse(call, edits=tool in _EDITORS)
+        elif isinstance(arguments.get("command"), str) and not arguments.get("run_in_background"):
             unconfined = bool(arguments.get("dangerouslyDisableSandbox"))
-            if not arguments.get("run_in_background"):
-                reason = session.called(string(block["id"]), arguments["command"], unconfined=unconfined)
-    return reason
+            yield transcript.await_result(string(block["id"]), arguments["command"], unconfined=unconfined)
 
 
-def _tool_result(block: Record, record: Record, session: Session) -> str | None:
-    call = session.calls.pop(block["tool_use_id"], None)
-    failed = bool(block.get("is_error"))
-    if not call and not failed:
-        return NOT_NEEDED
-    output = text_of(block.get("content") or "")
-    if failed and output.startswith(_REJECTION):
-        feedback = (
-            record.get("userFeedback") or output.partition(_FEEDBACK)[2].partition("\n\nNote: The user")[0]
+def _user_turn(record: Record, transcript: Transcript) -> Taken:
+    content = record["message"]["content"]
+    if results := [] if isinstance(content, str) else [b for b in content if b.get("type") == "tool_result"]:
+        yield from (_tool_result(block, record, transcript) for block in results)
+    elif (turn := text_of(content)).startswith(_INTERRUPTION):
+        yield Rejection(_id(record), time_of(record))
+    else:
+        headless = record.get("entrypoint") == "sdk-cli"
+        yield transcript.prompt(
+            _id(record), turn, time_of(record), by_person=_by_person(record), headless=headless
         )
-        if not feedback:
-            return CANCELLED
-        # The person answers a sub-agent's request too.
-        return session.stated(_id(record), _preference(string(feedback), correcting=True), _time(record))
+
+
+def _tool_result(block: Record, record: Record, transcript: Transcript) -> Event | str:
+    call = transcript.calls.pop(block["tool_use_id"], None)
+    failed = bool(block.get("is_error"))
+    if not failed and (not call or "tool" in call):
+        return NOT_NEEDED
+    output, id_, time = text_of(block.get("content") or ""), _id(record), time_of(record)
+    if failed and output.startswith(_REJECTION):  # The person answers a sub-agent's request too.
+        said = record.get("userFeedback") or output.partition(_FEEDBACK)[2].partition("\n\nNote: The user")[0]
+        return Rejection(id_, time, call["command"] if call else "", typed_text(string(said)))
     if not call:
         return NOT_NEEDED
     details = record.get("toolUseResult")
     unfinished = isinstance(details, dict) and (details.get("interrupted") or details.get("backgroundTaskId"))
-    refused = output.startswith(("<tool_use_error>", "Permission ", "PreToolUse:")) and failed
-    if unfinished or refused or "[Request interrupted by user" in output[-100:]:
+    if unfinished or _INTERRUPTION in output[-100:] or (failed and output.startswith(_NEVER_RAN)):
         return CANCELLED
-    return session.ran(
-        Run(_id(record), call["command"], output, failed, _time(record), unconfined=call["unconfined"])
-    )
+    if "tool" in call or (failed and output.startswith(_REFUSALS)):
+        error = output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+        return ToolError(id_, time, call["command"], error)
+    return Command(id_, time, call["command"], output, failed, unconfined=call["unconfined"])
 
 
-def _queue_operation(record: Record, session: Session) -> str | None:
+def _queue_operation(record: Record, transcript: Transcript) -> Event | str:
     """In older versions, a prompt typed mid-turn shows only as `enqueue` and then `remove`."""
-    queue: list[Preference | None] = session.state.setdefault("queue", [])
-    operation = record.get("operation")
+    queue: list[Record] = transcript.state.setdefault("queued", [])
+    operation, text = record.get("operation"), text_of(record.get("content") or "")
     if operation == "enqueue":
-        queue[:] = [*queue, _preference(text_of(record.get("content") or ""))][-_MOST_QUEUED:]
+        queue[:] = [*queue, {"mark": digest(text, 10), "text": text}][-_MOST_QUEUED:]
     elif operation == "popAll":  # Taken back for editing.
         queue.clear()
-    elif queue:
-        first = queue.pop(0)
+    else:
+        # A record that names its message may take it from behind another.
+        taken = next((queued for queued in queue if not text or queued["mark"] == digest(text, 10)), None)
+        if taken:
+            queue.remove(taken)
+            text = text or taken["text"]
         has_own_record = operation != "remove" or "commandUuid" in record
-        if first and not has_own_record and session.state.get("ours"):
-            return session.stated(_time(record), Preference(*first), _time(record))
-    return MACHINE_TEXT if operation == "enqueue" and not queue[-1] else NOT_NEEDED
-
-
-def _preference(text: str, correcting: bool = False) -> Preference | None:
-    return preference_in(typed_text(text), correcting=correcting)
+        if not has_own_record and transcript.state.get("ours"):
+            return transcript.prompt(time_of(record), text, time_of(record))
+    return NOT_NEEDED
 
 
 def _id(record: Record) -> str:
     """Resuming and forking copy a record with its uuid."""
-    return string(record.get("uuid") or f"{record['sessionId']} {_time(record)}")
+    return string(record.get("uuid") or f"{record['sessionId']} {time_of(record)}")
 
 
-def _time(record: Record) -> str:
-    return str(record.get("timestamp", ""))[:40]
-
-
-SOURCE = Source(name="claude", transcript=True, find=find, folders=folders, read_lines=read_lines)
+SOURCE = transcript_source("claude", Reader("Claude Code", _matters, _take), find, folders)

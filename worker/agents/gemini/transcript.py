@@ -7,7 +7,6 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,18 +15,22 @@ from engrain.core.paths import gemini_dir
 from engrain.core.text import digest
 from engrain.worker.scrub import safe
 from engrain.worker.sessions import files
-from engrain.worker.sessions.incidents import Run
+from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
+from engrain.worker.sessions.mining import transcript_source
 from engrain.worker.sessions.transcript import (
     CANCELLED,
     MACHINE_TEXT,
     NOT_NEEDED,
     UNKNOWN,
+    Reader,
     Record,
-    Session,
+    Taken,
+    Transcript,
     string,
     text_of,
+    time_of,
+    tool_call,
 )
-from engrain.worker.sources.base import Line, Reading, Source
 
 _LIVE_SESSIONS = 3
 _LIVE_SECONDS = 6 * 3600
@@ -56,14 +59,6 @@ def folders(project: Project) -> list[Path]:
         live = files.newest(files.subfolders(chats), _LIVE_SESSIONS, _LIVE_SECONDS)
         watched += [Path(chats).parent, Path(chats), *map(Path, live)]
     return list(dict.fromkeys(watched))
-
-
-def read_lines(lines: Sequence[Line], reading: Reading) -> None:
-    session = Session(reading, "Gemini CLI")
-    if "session" not in session.state:  # Until the header says more.
-        main = reading.path.parent.name == "chats"
-        session.enter(reading.path.stem if main else reading.path.parent.name, main=main, folder=None)
-    session.read(lines, _matters, _take)
 
 
 def _chat_folders(project: Project) -> list[str]:
@@ -100,57 +95,61 @@ def _registered_roots(registry: str) -> dict[str, str]:
         return {}
 
 
-def _matters(line: bytes, session: Session) -> bool:
+def _matters(line: bytes, transcript: Transcript) -> bool:
     if line.startswith(b'{"$'):
         return False
     if b'"toolCalls"' in line:
-        return b'"result"' in line and (session.awaits_fix or b'"run_shell_command"' in line)
-    return b'"user"' in line and b'"functionResponse"' not in line
+        return b'"result"' in line and (transcript.wants_edits or b'"run_shell_command"' in line)
+    return (b'"user"' in line or transcript.in_full) and b'"functionResponse"' not in line
 
 
-def _take(record: Record, session: Session) -> str | None:
-    if "projectHash" in record:
-        if session.state["main"]:
-            session.enter(string(record["sessionId"]), main=record.get("kind") != "subagent", folder=None)
-        return NOT_NEEDED
-    time = str(record.get("timestamp", ""))[:40]
+def _take(record: Record, transcript: Transcript) -> Taken:
+    if "session" not in transcript.state:  # Until the header says more.
+        path = transcript.path
+        main = path.parent.name == "chats"
+        transcript.enter(path.stem if main else path.parent.name, main=main, folder=None)
     match record.get("type"):
+        case _ if "projectHash" in record:
+            if transcript.state["main"]:
+                main = record.get("kind") != "subagent"
+                transcript.enter(string(record["sessionId"]), main=main, folder=None)
         case "user":
             # `content` also holds what a custom command or an @file expanded to.
             text = text_of(record.get("displayContent") or record["content"])
-            if not text.strip() or re.match(_ONLY_CONTEXT, text):
-                return MACHINE_TEXT
-            return session.prompted(string(record["id"]), text, time)
+            is_typed = text.strip() and not re.match(_ONLY_CONTEXT, text)
+            yield transcript.prompt(string(record["id"]), text, time_of(record)) if is_typed else MACHINE_TEXT
         case "gemini":
-            reasons = [
-                _tool_call(call, record["id"], time, session) for call in record.get("toolCalls") or ()
-            ]
-            return next(iter(reasons), NOT_NEEDED) if all(reasons) else None
-        case "info" | "warning" | "error":
-            return NOT_NEEDED
-    return NOT_NEEDED if any(key.startswith("$") for key in record) else UNKNOWN
+            if transcript.in_full and (said := text_of(record.get("content") or "")).strip():
+                yield Reply(said)
+            for call in record.get("toolCalls") or ():
+                yield _tool_call(call, f"{record['id']} {call['id']}", time_of(record), transcript)
+        case kind if kind not in ("info", "warning", "error") and not any(key[:1] == "$" for key in record):
+            yield UNKNOWN
 
 
-def _tool_call(call: Record, message_id: str, time: str, session: Session) -> str | None:
-    if not call.get("result") or call["name"] not in ("run_shell_command", *_EDITORS):
+def _tool_call(call: Record, id_: str, time: str, transcript: Transcript) -> Event | str:
+    tool, is_shell = call["name"], call["name"] == "run_shell_command"
+    if not call.get("result") or not (is_shell or tool in _EDITORS or transcript.in_full):
         return NOT_NEEDED
     # A message is written again, with all its calls, whenever one of them changes.
-    id_ = f"{message_id} {call['id']}"
-    done: list[str] = session.state.setdefault("done", [])
-    if call["name"] in _EDITORS:
-        return NOT_NEEDED if digest(id_, 8) in done else session.edited()
+    done: list[str] = transcript.state.setdefault("done", [])
     if digest(id_, 8) in done:
         return "written earlier in the file"
-    done[:] = [*done, digest(id_, 8)][-_MOST_REMEMBERED:]
-    text = call["result"][0]["functionResponse"]["response"].get("output")
-    arguments = call["args"]
-    if call.get("status") == "cancelled" or arguments.get("is_background") or text is None:
+    if is_shell or transcript.in_full:
+        done[:] = [*done, digest(id_, 8)][-_MOST_REMEMBERED:]
+    arguments, response = call["args"], call["result"][0]["functionResponse"]["response"]
+    named = string(arguments["command"]) if is_shell else tool_call(tool, arguments)
+    if call.get("status") == "cancelled":
+        return Rejection(id_, time, named)
+    if call.get("status") == "error" and "error" in response:
+        return ToolError(id_, time, named, string(response["error"]))
+    if not is_shell:
+        return ToolUse(named, edits=tool in _EDITORS)
+    text = response.get("output") or ""
+    if arguments.get("is_background") or "Output: " not in text[:4000] or "cancelled by user" in text[:200]:
         return CANCELLED
-    if "Output: " not in text[:4000] or "was cancelled by user" in text[:200]:
-        return CANCELLED
-    output, failed = _outcome(text)
     folder = safe(arguments.get("dir_path") or arguments.get("directory") or ".")
-    return session.ran(Run(id_, string(arguments["command"]), output, failed, time, folder))
+    return Command(id_, time, named, *_outcome(text), folder)
 
 
 def _outcome(text: str) -> tuple[str, bool]:
@@ -168,4 +167,4 @@ def _outcome(text: str) -> tuple[str, bool]:
     return output, failed
 
 
-SOURCE = Source(name="gemini", transcript=True, find=find, folders=folders, read_lines=read_lines)
+SOURCE = transcript_source("gemini", Reader("Gemini CLI", _matters, _take), find, folders)
