@@ -167,6 +167,14 @@ _QUOTATION = (
     r"|^.{0,30}\b(?:warn(?:ing)?|assert\w*|expect(?:ed)?|return|raise|throw|echo|print\w*)\b"
 )
 _FROM_SHELL = r"(?:\S{0,40}sh|\(eval\)):"
+_FAULT = (
+    r"(?i)error|exception|fatal|fail|denied|refused|not found|no such|cannot|can't|unable|unknown|invalid"
+    r"|missing|rejected|timed out|[✖✗×]"
+)
+_EXIT_STATUS = r"(?i)^exit code \d+$|\b(?:exited with|exit) (?:code|status):? \d+\W*$"
+# A line of code, as compilers, linters and tracebacks quote it.
+_SOURCE = r"[>+-]? *\d+ *[|│]|[>+|│] |(?:return|raise|throw|if|const|let|assert|import|from|except)\b"
+_MOST_COMPLAINTS = 3
 
 
 def diagnose(command: str, output: str, failed: bool) -> Failure | None:
@@ -178,6 +186,23 @@ def diagnose(command: str, output: str, failed: bool) -> Failure | None:
     tests_ran = bool(_regex(_TEST_REPORT).search(_ends(output, _ENDS_OF_FAILURE)))
     weighed = filter(None, (_weighed(failure, command, parts, failed, tests_ran) for failure in found))
     return max(weighed, key=_clarity, default=None)
+
+
+def complaints(command: str, output: str, failed: bool) -> list[str]:
+    """The few lines that say what went wrong, and none that a file or a successful step may have given."""
+    failure = diagnose(command, output, failed)
+    if not failed:
+        return [failure.line] if failure else []
+    text, parts = _regex(_ESCAPES).sub("", _ends(output, 10 * _ENDS_OF_FAILURE)), steps(command)
+    stripped = (line.strip() for line in text.split("\n") if len(line) <= _LONGEST_LINE)
+    lines = [line for line in stripped if line and not _regex(_EXIT_STATUS).search(line)]
+    if any(part.shows_files for part in parts):
+        speakers = ("error:", "fatal:", *(f"{part.program}:" for part in parts))
+        found = [line for line in lines if line.startswith(speakers) or _regex(_FROM_SHELL).match(line)]
+    else:
+        faults = [line for line in lines if _regex(_FAULT).search(line) and not _regex(_SOURCE).match(line)]
+        found = [*faults[: _MOST_COMPLAINTS - 1], *(faults or lines[:1])[-1:], *lines[-1:]]
+    return list(dict.fromkeys([failure.line, *found] if failure else found))[: _MOST_COMPLAINTS + 1]
 
 
 def suspects(command: str, output: str, failed: bool) -> list[Failure]:

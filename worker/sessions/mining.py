@@ -33,6 +33,10 @@ def transcript_source(
     return TranscriptSource(name, find, folders, partial(_mine, reader), transcript=True, reader=reader)
 
 
+def preference_key(event_id: str, preference: Preference) -> str:
+    return own_key(f"{event_id} {digest(preference.text, 10)}")
+
+
 def _mine(reader: Reader, lines: Sequence[Line], reading: Reading) -> None:
     _Miner(Transcript(reader, reading), reading).read(lines)
 
@@ -80,7 +84,7 @@ class _Miner:
                 error=incident.failure.line,
                 resolution=incident.resolution,
             )
-            self._add(incident.id, incident.time, failure)
+            self._add(own_key(incident.id), incident.time, failure)
         return None if incidents else "a command with no new environment error"
 
     def _stated(self, id_: str, time: str, preference: Preference | None) -> str | None:
@@ -92,18 +96,19 @@ class _Miner:
             return "said earlier in the session"
         said[:] = [*said, mark][-_MOST_PREFERENCES:]
         voice = Voice.REQUEST if preference.requested else Voice.OVERHEARD
-        self._add(f"{id_} {mark}", time, Observation(Type.CORRECTION, text=preference.text, voice=voice))
+        stated = Observation(Type.CORRECTION, text=preference.text, voice=voice)
+        self._add(preference_key(id_, preference), time, stated)
         return None
 
-    def _add(self, id_: str, time: str, observation: Observation) -> None:
+    def _add(self, key: str, time: str, observation: Observation) -> None:
         """An error is added as soon as it is seen, since the file may end there, and again with its fix."""
-        observation.key = own_key(id_)
+        observation.key = key
         observation.session = self._transcript.session
         observation.timestamp = moment(time)
-        if earlier := self._added.get(id_):
+        if earlier := self._added.get(key):
             self._reading.observations.remove(earlier)
             self._reading.ignore("an error whose fix came later")
-        self._added[id_] = observation
+        self._added[key] = observation
         self._reading.add(observation)
 
     def _make_storable(self) -> None:

@@ -18,6 +18,7 @@ _VIEWERS = {
     "printenv", "printf", "pwd", "rg", "sed", "set", "sleep", "sort", "stat", "tail", "tee", "test", "tr",
     "tree", "true", "type", "uniq", "wc", "whereis", "which",
 }  # fmt: skip
+_SILENT = frozenset({"[", "[[", "cd", "echo", "exit", "false", "for", "pwd", "set", "sleep", "test", "true"})
 _CHANGING = (
     r"(?:apply_)?patch\b|(?:sed|perl) (?:\S+ )?-\w{0,3}i|cat$|python\S* -$"
     r"|git (?:apply|checkout|restore|stash|pull|merge|rebase|reset)"
@@ -47,6 +48,12 @@ class Step(NamedTuple):
     @property
     def only_looks(self) -> bool:
         return self.program in _VIEWERS or not _VIEWING_VERBS.isdisjoint(self.call[1:3])
+
+    @property
+    def shows_files(self) -> bool:
+        return (
+            self.only_looks and not self.piped and self.program not in _SILENT and "status" not in self.call
+        )
 
     @property
     def changes_files(self) -> bool:
