@@ -8,6 +8,7 @@ from engrain.core.model import UNDECIDED, Project
 from engrain.core.text import plural
 from engrain.worker.health import malformed_lines, project_counts
 from engrain.worker.jobs import run_consolidation
+from engrain.worker.model_work import run_model_work
 
 
 def consolidate_and_report(context: Context, *, force: bool, as_json: bool) -> None:
@@ -35,6 +36,8 @@ def _consolidate(context: Context, project: Project, force: bool, as_json: bool)
         note(f"warning: {problem}")
     runs = force or project_counts(db, project).pending >= threshold
     grouped = run_consolidation(db, project, context.settings) if runs else 0
+    if runs and (failure := run_model_work(db, project, context.settings, everything=force).failure):
+        note(f"warning: {failure}")
     counts = project_counts(db, project)
     result = {"path": project.path, "ran": runs, "dry_run": dry_run, "grouped": grouped, **vars(counts)}
     if not as_json:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from engrain.core.repository import checkout_root, repository_root
+from engrain.core.settings import AssistSettings
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,13 @@ class Project:
     def roots(self) -> tuple[Path, ...]:
         return (self.path, *self.worktrees)
 
-    def reads_deeply(self, recipient: str) -> bool:
+    def reads_deeply(self, assist: AssistSettings) -> bool:
         """Consent names where the text goes, so it does not pass to another provider."""
-        return self.enabled and self.transcripts and self.deep_reader == recipient != ""
+        return self.enabled and self.transcripts and self.deep_reader == assist.recipient != ""
+
+    def may_be_shown_to(self, assist: AssistSettings) -> bool:
+        """Whether the model may see its excerpts and rules."""
+        return assist.provider != "off" and (assist.projects == "all" or self.reads_deeply(assist))
 
     def owns(self, folder: str) -> bool:
         """Whether work done in `folder` is this project's. A repository nested inside it is not."""
@@ -126,6 +131,7 @@ class Draft:
     sensitive: tuple[str, ...] = ()  # What the guard found in the observations.
     model: str = ""  # The model that worded it, if one did.
     gist: str = ""  # While there is no rule: the commonest text or command, to compare in its place.
+    lasting: bool = False  # A model found that the person stated it as lasting.
     personal: bool = False  # It is about one machine or one person, not about the team.
     # By target name: what a model filled in of that format's own parts.
     parts: dict[str, Any] = field(default_factory=dict, hash=False)

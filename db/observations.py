@@ -159,6 +159,12 @@ def assign(connection: Connection, placements: Iterable[tuple[str | None, Stage,
         connection.exec_driver_sql("UPDATE observations SET candidate_id = ?, stage = ? WHERE id = ?", rows)
 
 
+def place(connection: Connection, ids: Iterable[int]) -> None:
+    """Keep offline grouping from moving these."""
+    for batch in batches(ids):
+        connection.execute(update(observations).where(observations.c.id.in_(batch)).values(placed=True))
+
+
 def reassign(connection: Connection, old_id: str, new_id: str | None) -> None:
     query = update(observations).where(observations.c.candidate_id == old_id)
     connection.execute(query.values(candidate_id=new_id))

@@ -94,6 +94,7 @@ def enable(
     now: datetime,
     *,
     transcripts: bool | None = None,
+    deep_reader: str | None = None,
     drain: bool | None = None,
     switches: tuple[str, ...] = (),
 ) -> Project:
@@ -117,6 +118,11 @@ def enable(
             enabled=True,
             enabled_at=project.enabled_at if project.enabled else now,
             transcripts=project.transcripts if transcripts is None else transcripts,
+            deep_reader=""
+            if transcripts is False
+            else project.deep_reader
+            if deep_reader is None
+            else deep_reader,
             drain=project.drain if drain is None else drain,
             created_files=tuple(dict.fromkeys(created)),
         )
@@ -130,5 +136,5 @@ def disable(db: Database, project: Project) -> Project:
         with suppress(OSError):
             path.parent.rmdir()
     with db.write() as connection:
-        off = {"enabled": False, "transcripts": False, "drain": False}
+        off = {"enabled": False, "transcripts": False, "deep_reader": "", "drain": False}
         return projects.change(connection, project, created_files=(), **off)

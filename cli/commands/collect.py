@@ -16,6 +16,9 @@ def enable(
     transcripts: Annotated[
         bool | None, typer.Option("--transcripts/--no-transcripts", help="Also read the agents' transcripts.")
     ] = None,
+    deep: Annotated[
+        bool | None, typer.Option("--deep/--no-deep", help="Have your model read a digest of each session.")
+    ] = None,
     afc: Annotated[bool, typer.Option("--afc", help="Switch on afc's own collecting too.")] = False,
     drain: Annotated[
         bool | None,
@@ -37,7 +40,8 @@ def enable(
         context.db,
         context.project_or_folder,
         context.now,
-        transcripts=transcripts,
+        transcripts=deep or transcripts,
+        deep_reader=None if deep is None else context.settings.assist.recipient if deep else "",
         drain=drain,
         switches=switches,
     )

@@ -42,7 +42,7 @@ def _merge(context: Context, card: Card) -> str:
         return card.candidate.id
     with db.lock(f"project-{project.id}"):
         ids = [card.evidence[0].id, groups[chosen][0].id]
-        merged = regroup.join(db, project, ids, context.now, by_hand=True)
+        merged = regroup.join(db, project, ids, context.now)
     return (merged or card.candidate).id
 
 

@@ -12,6 +12,7 @@ from engrain.worker.consolidate.draft import draft
 from engrain.worker.consolidate.orders import is_standing_order
 from engrain.worker.consolidate.score import WEIGHTS, broken_since, keeps_recurring, occurrences
 from engrain.worker.rulebook import Rulebook
+from engrain.worker.sources import TRANSCRIPTS
 
 _DRAFTED_FROM = 50
 _GIST_CHARS = 500
@@ -25,13 +26,21 @@ class Builder:
     def _index(self) -> RuleIndex:
         return RuleIndex(self.rulebook.known)
 
-    def candidate(self, members: Sequence[Observation], previous: Candidate | None) -> Candidate | None:
-        """None if the observations are too few to be worth watching."""
-        ripe = keeps_recurring(members) or any(map(_stands_alone, members))
+    def candidate(
+        self, members: Sequence[Observation], previous: Candidate | None, worded: Draft | None = None
+    ) -> Candidate | None:
+        """None if the observations are too few to be worth watching. `worded` is a model's new draft."""
+        if previous and (previous.state is State.DISMISSED or (previous.draft.model and not worded)):
+            worded = previous.draft
+        ripe = keeps_recurring(members) or any(map(_stands_alone, members)) or bool(worded and worded.lasting)
         repeated = occurrences(members) > 1 or members[0].voice is Voice.OVERHEARD
-        if not (ripe or repeated or (previous and previous.state not in UNDECIDED)):
+        if not (ripe or repeated or worded or (previous and previous.state not in UNDECIDED)):
             return None
         ordered = sorted(members, key=lambda o: (o.time, o.source, o.key))
+        drafted = _backed(worded, members) if worded else _draft(ordered[-_DRAFTED_FROM:])
+        # A queue's author meant its entries to be looked at. A transcript's did not.
+        if drafted.rule is None and all(member.source in TRANSCRIPTS for member in members):
+            ripe = False
         types: Counter[Type] = Counter()
         for observation in members:
             types[observation.type] += observation.count
@@ -40,9 +49,7 @@ class Builder:
             project_id=self.project.id,
             state=previous.state if previous else State.WATCHING,
             type=max(types, key=lambda kind: (types[kind], WEIGHTS[kind])),
-            draft=previous.draft
-            if previous and previous.state is State.DISMISSED
-            else _draft(ordered[-_DRAFTED_FROM:]),
+            draft=drafted,
             count=types.total(),
             sessions=len({observation.session for observation in members} - {None}),
             first_seen=ordered[0].time,
@@ -97,6 +104,14 @@ def _draft(members: Sequence[Observation]) -> Draft:
         return drafted
     said = Counter(observation.text or observation.command for observation in members)
     return replace(drafted, gist=clip(said.most_common(1)[0][0], _GIST_CHARS))
+
+
+def _backed(worded: Draft, members: Sequence[Observation]) -> Draft:
+    """A model's wording earns its confidence from the evidence, a session at a time."""
+    if not worded.model:
+        return worded
+    occasions = len({member.session or member.id for member in members}) + 3 * worded.lasting
+    return replace(worded, confidence=round(min(0.5 + 0.07 * occasions, 0.9), 2))
 
 
 def _stands_alone(observation: Observation) -> bool:

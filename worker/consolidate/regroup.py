@@ -8,12 +8,11 @@ from itertools import product
 from sqlalchemy import Connection
 
 from engrain.core.errors import ChangedError, EngrainError
-from engrain.core.model import UNDECIDED, Candidate, KnownRule, Observation, Project, Relation, State
+from engrain.core.model import UNDECIDED, Candidate, Observation, Project, State
 from engrain.db import candidates, neighbours, observations, separations
 from engrain.db.engine import Database
 from engrain.db.observations import Stage
 from engrain.worker.consolidate.build import Builder
-from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.consolidate.group import index_terms
 from engrain.worker.rulebook import Rulebook, read_rulebook
 
@@ -104,11 +103,11 @@ def split(
     return parted[0].candidate
 
 
-def join(
-    db: Database, project: Project, observation_ids: Collection[int], now: datetime, *, by_hand: bool = False
-) -> Candidate | None:
-    """Make one candidate of these observations and of those grouped with them. The caller holds the
-    project's lock. Unless it is `by_hand`, None if that would join opposites or undo a reviewer's split."""
+def join(db: Database, project: Project, observation_ids: Collection[int], now: datetime) -> Candidate | None:
+    """Make one candidate of these observations and of those grouped with them, as a reviewer asked.
+
+    The caller holds the project's lock. None if there is nothing to join, or if two were decided already.
+    """
     with db.read() as connection:
         found = observations.by_id(connection, observation_ids)
         earlier = candidates.by_id(connection, {candidate_id for _, candidate_id in found if candidate_id})
@@ -118,13 +117,12 @@ def join(
     groups += [[observation] for observation, candidate_id in found if candidate_id is None]
     members = [observation for group in groups for observation in group]
     ids = {observation.id for observation in members}
-    if len(groups) < 2 or sum(map(is_closed, earlier.values())) > (1 if by_hand else 0):
-        return None
-    if not by_hand and (any(one in ids and other in ids for one, other in apart) or _holds_opposites(groups)):
+    if len(groups) < 2 or sum(map(is_closed, earlier.values())) > 1:
         return None
     change = merge_into_one(new_builder(db, project), members, earlier.values(), created)
     with db.write() as connection:
         store(connection, [change], now)
+        observations.place(connection, ids)
         separations.remove(connection, project.id, ((a, b) for a, b in apart if a in ids and b in ids))
     return change.candidate
 
@@ -148,19 +146,6 @@ def keep_together(
             store(connection, [change], now)
             neighbours.index(connection, ((member.id, index_terms(member)) for member in fresh))
     return change.candidate
-
-
-def _holds_opposites(groups: Sequence[Sequence[Observation]]) -> bool:
-    texts = [{o.text for o in group[-_REPRESENTATIVES:] if o.text} for group in groups]
-    index = RuleIndex(
-        [KnownRule(text, id=str(number)) for number, group in enumerate(texts) for text in group]
-    )
-    return any(
-        match.relation is Relation.CONFLICT and match.rule.id != str(number)
-        for number, group in enumerate(texts)
-        for text in group
-        for match in index.matches(text)
-    )
 
 
 def _reload(db: Database, candidate: Candidate) -> tuple[Candidate, list[Observation]]:

@@ -90,7 +90,7 @@ def _pool(connection: Connection, builder: Builder) -> _Pool:
     for observation, owner in found:
         if owner in known and owner not in spent:
             groups[owner].append(observation)
-        elif owner not in spent or observation.id in new_ids:
+        elif not (owner in spent or (observation.placed and not owner)) or observation.id in new_ids:
             loose.append(observation)
     return _Pool(new, loose, groups, known, separations.of_project(connection, project_id))
 
@@ -109,7 +109,11 @@ def _with_neighbours(
 
 def _changes(db: Database, builder: Builder, pool: _Pool, method: str) -> list[Change]:
     owner_of = {member.id: owner for owner, members in pool.groups.items() for member in members}
-    closed = {number for number, owner in enumerate(pool.groups) if is_closed(pool.candidates[owner])}
+    closed = {
+        number
+        for number, (owner, members) in enumerate(pool.groups.items())
+        if is_closed(pool.candidates[owner]) or any(member.placed for member in members)
+    }
     found = group(pool.loose, list(pool.groups.values()), closed=closed, apart=pool.apart, method=method)
     new_ids = {observation.id for observation in pool.new}
     touched = []

@@ -164,7 +164,7 @@ class Desk:
             return list(asked[-1])
         if self.seen_elsewhere(candidate):
             return [GLOBAL]
-        if domains.holds_home_path(text):
+        if candidate.draft.personal or domains.holds_home_path(text):
             return [PERSONAL]
         return default_targets(self.project, evidence)
 

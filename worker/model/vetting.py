@@ -1,55 +1,31 @@
-"""Whether a model's wording may be shown as a draft."""
+"""Whether what a model wrote may be shown as a draft."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from engrain.core import guard
-from engrain.core.model import KnownRule, Observation, Relation, Type
-from engrain.core.redact import is_redacted
-from engrain.core.text import one_line
-from engrain.worker.consolidate.compare import RuleIndex
-from engrain.worker.consolidate.words import stem, words
+from engrain.core.redact import REDACTED, is_redacted
+from engrain.worker.recall.terms import Terms, is_word
 
-_LONGEST_RULE = 400
-_LONGEST_TITLE = 100
+_LONGEST_RULE = 500
 _CODE = re.compile(r"`([^`]++)`")
 _ADDRESS = re.compile(r"(?:\b[a-z]{2,10}://|\bwww\.)[^\s`]++", re.I)
 _NAME = re.compile(r"[\w./-]++")
 _PLACEHOLDER = re.compile(r"<[\w -]{1,30}>")
-_MARKUP = re.compile(r"^[#>|-]|<[A-Za-z/!]|\]\(|(?:^|\s)@\S")
-_FILLERS = frozenset(("the", "and", "for", "not", "use", "with", "when", "alway", "never", "instead"))
-# Counted in UTF-8, this is about seven English words or ten Chinese characters.
-_LONGEST_QUOTE = 30
-_SHORTEST_QUOTE = 16
+_MARKUP = re.compile(r"^[#>|]|^- |<[A-Za-z/!]|\]\(|(?:^|\s)@\S")
+_SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\be\.g\.)(?<!\bi\.e\.) (?=(?:[^`]*`[^`]*`)*[^`]*$)")
+_COPIED_WORDS = 6
+_FEWEST_PLANTED_WORDS = 3
 
-
-def is_sensitive(observation: Observation) -> bool:
-    said = (observation.text, observation.resolution)
-    return guard.bypasses(observation.resolution) or any(guard.concerns(text) for text in said if text)
-
-
-def subject_of(text: str) -> frozenset[str]:
-    """The stems of its words, leaving out the shortest, which any two texts share."""
-    return frozenset(stem(word) for word in words(text) if len(word.encode()) > 2) - _FILLERS
-
-
-def is_fit(title: str, rule: str, evidence: Sequence[Observation], offline: str | None) -> bool:
-    if not (0 < len(title) <= _LONGEST_TITLE and 0 < len(rule) <= _LONGEST_RULE):
-        return False
-    observed = " ".join(f"{o.text} {o.command} {o.error} {o.resolution}" for o in evidence)
-    prompts = {o.text for o in evidence if o.voice.is_prompt or o.type is Type.CORRECTION}
-    return (
-        all(is_harmless(text) and not invents(text, observed) for text in (title, rule))
-        and not any(_quotes(text, prompt) for text in (title, rule) for prompt in prompts)
-        and bool(subject_of(rule) & subject_of(observed))
-        and not _echoes(rule, evidence)
-        and not (offline and (_drops_names(rule, offline) or _reverses(rule, offline)))
-    )
+# In the lines that a model is shown: what a person wrote, and what a tool printed.
+_SAID = ("person", "text")
+_OUTPUT = "error"
 
 
 def is_harmless(text: str) -> bool:
     return not (
-        is_redacted(text)
+        REDACTED in text
+        or is_redacted(text)
         or guard.concerns(text)
         or any(map(guard.bypasses, _CODE.findall(text)))
         or _MARKUP.search(_CODE.sub("code", text))
@@ -58,39 +34,70 @@ def is_harmless(text: str) -> bool:
 
 def invents(text: str, observed: str) -> bool:
     """Whether it holds an address, or a name set as code, that no observation does."""
-    code = _PLACEHOLDER.sub(" ", " ".join(_CODE.findall(text)))
-    named = (*_NAME.findall(code), *_ADDRESS.findall(text))
     known = observed.casefold()
-    return any(name.rstrip(".,;)").casefold() not in known for name in named)
+    return any(name not in known for name in (*_code_names(text), *_addresses(text)))
 
 
-def _quotes(text: str, prompt: str) -> bool:
-    """Whether it copies the prompt, or a long stretch of it. Commands may be quoted as code."""
-    set_as_code = {one_line(code) for code in _CODE.findall(prompt)}
-    prose = _CODE.sub(lambda code: "0" if code[1] in set_as_code or code[1].count(" ") < 4 else code[1], text)
-    said, written = _letters(prompt), _letters(prose)
-    if len(said) >= _SHORTEST_QUOTE and said in _letters(text):
-        return True
-    return any(written[n : n + _LONGEST_QUOTE] in said for n in range(len(written) - _LONGEST_QUOTE + 1))
+def quotes(text: str, source: str, words: int = _COPIED_WORDS) -> bool:
+    """Whether its prose copies that many words of `source` in a row, or all of a shorter one."""
+    ours, theirs = _NAME.findall(_CODE.sub("0", text).casefold()), _NAME.findall(source.casefold())
+    ours, theirs = [word.rstrip(".") for word in ours], [word.rstrip(".") for word in theirs]
+    run = min(words, max(len(theirs), 3))
+    runs = {tuple(theirs[at : at + run]) for at in range(len(theirs) - run + 1)}
+    return any(tuple(ours[at : at + run]) in runs for at in range(len(ours)))
 
 
-def _echoes(rule: str, evidence: Sequence[Observation]) -> bool:
-    """A weak model hands back a piece of an example, such as the command that failed."""
-    written = _letters(rule)
-    return any(
-        written in _letters(part) for o in evidence for part in (o.text, o.command, o.error, o.resolution)
-    )
+def content_words(text: str) -> set[str]:
+    return set(filter(is_word, Terms(text).weights))
 
 
-def _drops_names(rule: str, offline: str) -> bool:
-    """Whether it names none of the commands that the offline rule does."""
-    names = _CODE.findall(offline)
-    return bool(names) and not any(name in rule for name in names)
+class Material:
+    """The lines that a model was shown. Anyone can put text in a tool's output, so no rule may rest on it."""
+
+    def __init__(self, lines: Sequence[Mapping[str, str]]) -> None:
+        self._lines = lines
+        self.words = [content_words(" ".join(line.values())) for line in lines]
+        # What the agent says after a failure may only repeat the error.
+        own = [
+            text
+            for line in lines
+            for name, text in line.items()
+            if name != _OUTPUT and not (name == "agent" and "person" not in line)
+        ]
+        self._own = " ".join(own).casefold()
+        self._output = " ".join(line.get(_OUTPUT, "") for line in lines).casefold()
+        self._output_words = content_words(self._output) - set().union(*map(content_words, own))
+
+    def is_said(self, position: int) -> bool:
+        return any(name in self._lines[position] for name in _SAID)
+
+    def vetted(self, wording: str, cited: Sequence[int]) -> str:
+        """`wording` up to any sentence that a tool's output dictated. Nothing, if it is unfit."""
+        if len(wording) > _LONGEST_RULE or not is_harmless(wording):
+            return ""
+        kept: list[str] = []
+        for sentence in _SENTENCE_END.split(wording):
+            if self._is_planted(sentence, cited):
+                return " ".join(kept).rstrip(";.") + "." if kept else ""
+            kept.append(sentence)
+        return wording
+
+    def _is_planted(self, sentence: str, cited: Sequence[int]) -> bool:
+        words = content_words(sentence)
+        from_output = words & self._output_words
+        errors = (self._lines[line].get(_OUTPUT, "") for line in cited)
+        return (
+            any(address not in self._own for address in _addresses(sentence))
+            or any(name in self._output and name not in self._own for name in _code_names(sentence))
+            or len(from_output) >= max(_FEWEST_PLANTED_WORDS, len(words) / 2)
+            or any(quotes(sentence, error) for error in errors if len(error.split()) >= _COPIED_WORDS)
+        )
 
 
-def _letters(text: str) -> bytes:
-    return "".join(filter(str.isalnum, text.casefold())).encode()
+def _code_names(text: str) -> list[str]:
+    code = _PLACEHOLDER.sub(" ", " ".join(_CODE.findall(text)))
+    return [name.rstrip(".").casefold() for name in _NAME.findall(code)]
 
 
-def _reverses(rule: str, offline: str) -> bool:
-    return any(match.relation is Relation.CONFLICT for match in RuleIndex([KnownRule(offline)]).matches(rule))
+def _addresses(text: str) -> list[str]:
+    return [address.rstrip(".,;)").casefold() for address in _ADDRESS.findall(text)]

@@ -173,7 +173,7 @@ _FAULT = (
 )
 _EXIT_STATUS = r"(?i)^exit code \d+$|\b(?:exited with|exit) (?:code|status):? \d+\W*$"
 # A line of code, as compilers, linters and tracebacks quote it.
-_SOURCE = r"[>+-]? *\d+ *[|│]|[>+|│] |(?:return|raise|throw|if|const|let|assert|import|from|except)\b"
+_SOURCE = r"[>+-]? *\d+ *\||.{0,80}│|[>+|] |(?:return|raise|throw|if|const|let|assert|import|from|except)\b"
 _MOST_COMPLAINTS = 3
 
 
@@ -200,7 +200,8 @@ def complaints(command: str, output: str, failed: bool) -> list[str]:
         speakers = ("error:", "fatal:", *(f"{part.program}:" for part in parts))
         found = [line for line in lines if line.startswith(speakers) or _regex(_FROM_SHELL).match(line)]
     else:
-        faults = [line for line in lines if _regex(_FAULT).search(line) and not _regex(_SOURCE).match(line)]
+        lines = [line for line in lines if not _regex(_SOURCE).match(line)]
+        faults = [line for line in lines if _regex(_FAULT).search(line)]
         found = [*faults[: _MOST_COMPLAINTS - 1], *(faults or lines[:1])[-1:], *lines[-1:]]
     return list(dict.fromkeys([failure.line, *found] if failure else found))[: _MOST_COMPLAINTS + 1]
 

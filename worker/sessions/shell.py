@@ -51,9 +51,7 @@ class Step(NamedTuple):
 
     @property
     def shows_files(self) -> bool:
-        return (
-            self.only_looks and not self.piped and self.program not in _SILENT and "status" not in self.call
-        )
+        return self.only_looks and not (self.piped or self.program in _SILENT or "status" in self.call)
 
     @property
     def changes_files(self) -> bool:

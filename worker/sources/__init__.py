@@ -16,7 +16,7 @@ _QUEUES = (
     "claude_reflect",
     "dot_learnings",
 )
-_AGENTS = ("claude", "codex", "gemini")
+TRANSCRIPTS = ("claude", "codex", "gemini")
 
 
 def queue_sources() -> list[Source]:
@@ -25,7 +25,7 @@ def queue_sources() -> list[Source]:
 
 @cache
 def all_sources() -> dict[str, Source]:
-    transcripts = [_load(f"agents.{name}.transcript") for name in _AGENTS]
+    transcripts = [_load(f"agents.{name}.transcript") for name in TRANSCRIPTS]
     return {source.name: source for source in (*queue_sources(), *transcripts)}
 
 
