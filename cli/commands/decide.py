@@ -31,7 +31,12 @@ def review(
     everything: Annotated[bool, typer.Option("--all", help="Also those being watched.")] = False,
     limit: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="How many to decide; 5 unless --all.", show_default=False),
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="Stop after this many. Otherwise they come 5 at a time.",
+            show_default=False,
+        ),
     ] = None,
     mode: ModeOption = Mode.DETAILED,
     dry_run: DryRunOption = False,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -10,16 +11,37 @@ from rich.text import Text
 from engrain.cli import render
 from engrain.cli.context import Context
 from engrain.cli.deciding import where_saved
-from engrain.cli.output import relative_time
+from engrain.cli.review.examples import example_rows, most_telling
 from engrain.core.errors import EngrainError
-from engrain.core.model import Candidate, Observation, Relation, Rule, Scope, State
+from engrain.core.model import Candidate, Observation, Relation, Rule, State
 from engrain.core.text import plural
 from engrain.worker.consolidate.score import score
 from engrain.worker.decisions.approval import Approval, Desk
 
-_MATCHES = 3
-_EXAMPLE_CHARS = 200
 _CONFIDENT = 0.75
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How much of a card is drawn."""
+
+    airy: bool = True
+    diff: bool = True
+    examples: int = 2
+    example_chars: int = 240
+    matches: int = 3
+
+
+# The fullest that fits the screen is drawn. What it leaves out is one key away.
+LAYOUTS = (
+    Layout(),
+    Layout(airy=False),
+    Layout(diff=False),
+    Layout(airy=False, diff=False),
+    Layout(airy=False, diff=False, example_chars=110),
+    Layout(airy=False, diff=False, examples=1),
+    Layout(airy=False, diff=False, examples=1, example_chars=110, matches=1),
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +64,10 @@ class Card:
     obstacle: str = ""  # Why the target cannot be written.
     broken: Rule | None = None
     elsewhere: int = 0
+
+    @cached_property
+    def examples(self) -> list[Observation]:
+        return most_telling(self.evidence, self.text or "")
 
     @property
     def is_beyond_doubt(self) -> bool:
@@ -72,17 +98,20 @@ def deal(context: Context, candidate: Candidate, choices: Choices) -> Card:
         return replace(card, obstacle=str(error))
 
 
-def draw(context: Context, card: Card, *, airy: bool = True) -> Group:
-    gap: list[render.Row] = [("", "")] * airy
+def draw(context: Context, card: Card, layout: Layout = LAYOUTS[0]) -> Group:
+    gap: list[render.Row] = [("", "")] * layout.airy
     candidate, approval, root = card.candidate, card.approval, context.root
     matches = approval.matches if approval else candidate.matches
-    certain = [match for match in matches if match.relation is not Relation.RELATED]
+    certain = [
+        m for relation in (Relation.CONFLICT, Relation.DUPLICATE) for m in matches if m.relation is relation
+    ]
+    examples = card.examples[: layout.examples]
     rows: list[render.Row] = [
         *_rule_rows(card),
-        *render.match_rows((certain or matches[:1])[:_MATCHES], root),
+        *render.match_rows((certain or matches[:1])[: layout.matches], root),
         *render.concern_rows(approval.sensitive if approval else candidate.draft.sensitive),
         *gap,
-        *(row for example in _examples(card.evidence) for row in _example_rows(example, context.now)),
+        *(row for example in examples for row in example_rows(example, context.now, layout.example_chars)),
         *gap,
         ("Target", _target(context, card)),
     ]
@@ -92,36 +121,12 @@ def draw(context: Context, card: Card, *, airy: bool = True) -> Group:
     if card.obstacle:
         rows.append((Text("Cannot", "bold red"), render.text(card.obstacle)))
     title = approval.rule.title if approval else candidate.draft.title
-    diff = [render.diff(approval.plan.edits, root)] if approval and approval.plan.edits else []
+    diff = (
+        [render.diff(approval.plan.edits, root)] if layout.diff and approval and approval.plan.edits else []
+    )
     return Group(
         render.line(title, "bold"), _figures(card, context.now), render.labelled(gap + rows, 9), *diff
     )
-
-
-def recap(context: Context, card: Card, position: str) -> Group:
-    """What the keys are about, for when the top of a card has scrolled away."""
-    title = card.approval.rule.title if card.approval else card.candidate.draft.title
-    rows: list[render.Row] = [(position, render.line(title, "bold")), ("", _figures(card, context.now))]
-    if card.approval:
-        rows.append(("", render.text(f"To be saved {where_saved(card.approval.rule, context)}", "dim")))
-        rows += render.match_rows(card.approval.conflicts[:1], context.root)
-    return Group("", render.labelled(rows, 6))
-
-
-def _example_rows(observation: Observation, now: datetime) -> list[render.Row]:
-    o = observation
-    first = render.line(o.text or f"$ {o.command}", limit=_EXAMPLE_CHARS)
-    first += render.text(f"  ({relative_time(o.time, now)}, {o.source})", "dim")
-    details = {
-        "  command": o.command if o.text else "",
-        "  error": o.error,
-        "  context": o.context,
-        "  fix": o.resolution,
-    }
-    return [
-        ("Example", first),
-        *((name, render.line(text, limit=_EXAMPLE_CHARS)) for name, text in details.items() if text),
-    ]
 
 
 def _figures(card: Card, now: datetime) -> Text:
@@ -148,26 +153,16 @@ def _rule_rows(card: Card) -> list[render.Row]:
         wording: RenderableType = render.text(rule.text if rule else card.text, "cyan")
         rows.append(("Rule", wording))
     if card.text == draft.rule:
-        rows += [("Worded by", render.text(f"the model {draft.model}", "magenta"))] if draft.model else []
+        rows += [("Worded by", render.text(draft.model, "magenta"))] if draft.model else []
         rows += [("Doubt", render.line(doubt, "yellow")) for doubt in draft.doubts[:2]]
     return rows
 
 
 def _target(context: Context, card: Card) -> Text:
     rule = card.approval and card.approval.rule
-    personal = rule and rule.scope is not Scope.PROJECT
-    target = render.text(
-        where_saved(rule, context).removeprefix("as ") if rule and personal else ", ".join(card.targets)
-    )
+    target = render.text(where_saved(rule, context).partition(" ")[2] if rule else ", ".join(card.targets))
     if rule:
         target.append(f" · {rule.rule_type} · for {', '.join(rule.globs) or 'all files'}", "dim")
     if card.elsewhere:
         target.append(f" · also seen in {plural(card.elsewhere, 'other project')}", "dim")
     return target
-
-
-def _examples(evidence: Sequence[Observation]) -> list[Observation]:
-    """The newest of those that show most, and no two alike if that can be helped."""
-    ranked = sorted(evidence, key=lambda o: (bool(o.resolution), bool(o.context), o.time, o.id), reverse=True)
-    unlike = (o for o in ranked if (o.text, o.command) != (ranked[0].text, ranked[0].command))
-    return ranked[:1] + [next(unlike, second) for second in ranked[1:2]]

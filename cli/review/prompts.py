@@ -17,9 +17,14 @@ _MENU_KEYS = "123456789abcdefghijklmnoprstuvwxyz"
 
 def choose(keys: Mapping[str, str], on_end: str) -> str:
     """Offer these keys and wait for one. Enter decides nothing, and the end of input counts as `on_end`."""
-    console().print(
-        Text("  ").join(Text.assemble((key, "bold cyan"), " ", word) for key, word in keys.items())
-    )
+    # No line breaks between a key and its word.
+    offered = (Text.assemble((key, "bold cyan"), " ", word) for key, word in keys.items())
+    lines = [Text()]
+    for choice in offered:
+        if len(lines[-1]) + len(choice) + 2 > console().width:
+            lines.append(Text())
+        lines[-1] += Text("  ") + choice if lines[-1] else choice
+    console().print(*lines, sep="\n")
     while (key := read_key()) not in keys:
         if key == END_OF_INPUT:
             return on_end

@@ -12,23 +12,27 @@ from engrain.cli.deciding import where_saved
 from engrain.cli.keys import edit_text
 from engrain.cli.output import console
 from engrain.cli.review import prompts
-from engrain.cli.review.card import Card, Choices, deal, draw, recap
+from engrain.cli.review.card import LAYOUTS, Card, Choices, Layout, deal, draw
+from engrain.cli.review.examples import example_rows
 from engrain.cli.review.groups import fix_group
 from engrain.core.errors import DamagedError, EngrainError
-from engrain.core.model import UNDECIDED, Candidate, State
+from engrain.core.model import UNDECIDED, Candidate, State, Type
 from engrain.db import candidates
 from engrain.worker.decisions.journal import commit
 from engrain.worker.decisions.queues import plan_dismissal
 from engrain.worker.decisions.undo import plan_undo, undo
 from engrain.worker.targets import PERSONAL
 
-_LINES_AROUND_A_CARD = 3
+_LINES_AROUND_A_CARD = 5  # What the last decision did, the heading, two of keys, and the cursor.
+_MORE_EXAMPLES = 3
 _HELP = {
-    "a": ("approve", "write exactly the diff shown"),
+    "a": ("approve", "write the rule to its target, exactly as its diff shows"),
     "o": ("override", "write it despite the conflict, and retire our rule that it contradicts"),
     "k": ("keep both", "do not retire the rule that it contradicts"),
     "e": ("edit", "modify the wording"),
     "r": ("recall only", "keep it out of the file; the hook gives it when it fits"),
+    "x": ("examples", "show more of the evidence"),
+    "v": ("diff", "view the exact change to each file"),
     "t": ("target", "choose where the rule goes"),
     "g": ("group", "drop an example, split the group, or merge it with a neighbour"),
     "s": ("skip", "decide later; it stays pending"),
@@ -84,36 +88,48 @@ class Screen:
             self._revisit(candidate)
             return
         card = deal(self.context, candidate, self._choices.get(candidate_id, Choices()))
-        self._show(card)
-        keys = self._keys(card)
-        while (key := prompts.choose({key: _HELP[key][0] for key in keys}, on_end="q")) == "?":
-            console().print(render.labelled((f"{key} {_HELP[key][0]}", _HELP[key][1]) for key in keys))
+        layout = self._show(card)
+        keys, shown = self._keys(card, layout), layout.examples
+        while (key := prompts.choose({key: _HELP[key][0] for key in keys}, on_end="q")) in "?xv":
+            if key == "x":
+                shown = self._show_examples(card, shown)
+            elif key == "v" and card.approval:
+                console().print(render.diff(card.approval.plan.edits, self.context.root))
+            else:
+                console().print(render.labelled((f"{key} {_HELP[key][0]}", _HELP[key][1]) for key in keys))
         self._act(key, card)
 
-    def _show(self, card: Card) -> None:
-        """On a small screen blank lines give way, and if the title still scrolls off it is said again."""
+    def _show(self, card: Card) -> Layout:
         out = console()
-        for airy in (True, False):
-            drawn = draw(self.context, card, airy=airy)
-            spare = out.height - len(out.render_lines(drawn)) - _LINES_AROUND_A_CARD - airy
-            if spare >= 0:
+        for layout in LAYOUTS:
+            drawn = draw(self.context, card, layout)
+            if len(out.render_lines(drawn)) + _LINES_AROUND_A_CARD + layout.airy <= out.height:
                 break
-        out.print(drawn, *[""] * airy)
-        if spare < 0:
-            out.print(recap(self.context, card, f"{self._position + 1} of {len(self._ids)}"))
+        out.print(drawn, *[""] * layout.airy)
         self._tell_problem()
+        return layout
+
+    def _show_examples(self, card: Card, shown: int) -> int:
+        """The next few, starting over after the last. Returns how many have been shown."""
+        start = shown if shown < len(card.examples) else 0
+        more = card.examples[start : start + _MORE_EXAMPLES]
+        rows = [row for example in more for row in (*example_rows(example, self.context.now), ("", ""))]
+        heading = f"Examples {start + 1} to {start + len(more)} of {len(card.examples)}"
+        console().print("", render.text(heading, "bold"), render.labelled(rows, 9), sep="\n")
+        return start + len(more)
 
     def _tell_problem(self) -> None:
         if self._problem:
             _tell(self._problem, "bold red")
         self._problem = ""
 
-    def _keys(self, card: Card) -> str:
+    def _keys(self, card: Card, layout: Layout) -> str:
         approval = card.approval
         approving = "" if approval is None else "a" if not approval.conflicts else "o"
         keep_both = "k" if approval and len(approval.plan.rules) > 1 else ""
         recall_only = "r" if approval and approval.warnings else ""
-        return f"{approving}{keep_both}e{recall_only}tgsd{'b' if self._position else ''}q?"
+        diff = "v" if approval and approval.plan.edits and not layout.diff else ""
+        return f"{approving}{keep_both}e{recall_only}x{diff}tgsd{'b' if self._position else ''}q?"
 
     def _act(self, key: str, card: Card) -> None:
         candidate_id = card.candidate.id
@@ -124,8 +140,9 @@ class Screen:
             case "k":
                 self._choices[candidate_id] = replace(choices, supersede=False)
             case "e":
+                said = card.candidate.draft.gist if card.candidate.type is not Type.ERROR else ""
                 self._choices[candidate_id] = replace(
-                    choices, text=edit_text(card.text or "") or choices.text
+                    choices, text=edit_text(card.text or said) or choices.text
                 )
             case "r":
                 self._choices[candidate_id] = replace(choices, targets=[PERSONAL], recall_only=True)

@@ -10,6 +10,7 @@ from engrain.cli import listing, render
 from engrain.cli.context import Context
 from engrain.cli.options import Mode
 from engrain.cli.output import console, is_interactive, print_json, say
+from engrain.cli.review import prompts
 from engrain.cli.review.batch import approve_together
 from engrain.cli.review.card import Choices, deal, draw
 from engrain.cli.review.screen import Screen
@@ -24,7 +25,7 @@ from engrain.worker.decisions.queues import plan_documented
 from engrain.worker.health import project_counts
 from engrain.worker.jobs import run_consolidation
 
-_USUAL_LIMIT = 5
+_AT_A_TIME = 5
 _WITHOUT_A_TERMINAL = """
 There is no terminal to ask in, so nothing was decided. To decide from a script:
   engrain candidates --json
@@ -46,9 +47,7 @@ def run_review(
         if not context.in_project and not project.path.is_dir():
             continue
         screen = Screen(context.at(project))
-        results.append(
-            _review(screen, everything, limit or (None if everything else _USUAL_LIMIT), mode, as_json)
-        )
+        results.append(_review(screen, everything, limit, mode, as_json))
         if screen.quit:
             break
     if as_json:
@@ -59,7 +58,8 @@ def _review(screen: Screen, everything: bool, limit: int | None, mode: Mode, as_
     context, project = screen.context, screen.context.project
     context.collect(project)
     run_consolidation(context.db, project, context.settings)
-    listed = _to_decide(context, everything)[:limit]
+    waiting = _to_decide(context, everything)[:limit]
+    listed = waiting if everything or limit else waiting[:_AT_A_TIME]
     pending = project_counts(context.db, project).pending
     documented = plan_documented(context.db, project, context.now)
     if as_json:
@@ -70,6 +70,7 @@ def _review(screen: Screen, everything: bool, limit: int | None, mode: Mode, as_
         _count_as_announced(context)
         with suppress(KeyboardInterrupt):
             _decide(screen, listed, mode)
+            _go_on(screen, waiting[len(listed) :], mode)
         if documented.candidates:
             with suppress(BusyError, ChangedError):  # They keep until the next review.
                 commit(context.db, plan_documented(context.db, project, context.now), context.now)
@@ -122,6 +123,16 @@ def _decide(screen: Screen, listed: Sequence[Candidate], mode: Mode) -> None:
     if not screen.quit and (clear or mode is Mode.YOLO):
         cards = [deal(screen.context, candidate, Choices()) for candidate in clear]
         approve_together(screen, cards, doubtful if mode is Mode.YOLO else [])
+
+
+def _go_on(screen: Screen, rest: Sequence[Candidate], mode: Mode) -> None:
+    """The best come first, and a long list is never forced on anyone."""
+    while rest and not screen.quit:
+        say(f"\n{plural(len(rest), 'more candidate')} ready.")
+        if prompts.choose({"n": f"next {min(len(rest), _AT_A_TIME)}", "q": "quit"}, on_end="q") == "q":
+            return
+        _decide(screen, rest[:_AT_A_TIME], mode)
+        rest = rest[_AT_A_TIME:]
 
 
 def _show(context: Context, listed: Sequence[Candidate]) -> None:

@@ -1,6 +1,7 @@
 """A model switched on, and scripted answers to its questions."""
 
 import json
+import re
 from pathlib import Path
 
 from engrain.core import paths
@@ -23,3 +24,31 @@ def answering_each(fields):
     return lambda request: json.dumps(
         {"answers": [{"item": item["item"]} | fields(item) for item in items(request)]}
     )
+
+
+def lines_of(request):
+    """The numbered lines of a digest or a queue, by number."""
+    return {int(n): json.loads(line) for n, line in re.findall(r"(?m)^(\d+) (\{.*\})$", request.text)}
+
+
+def known_in(request):
+    """The known lessons, by their wording."""
+    return {json.loads(text): name for name, text in re.findall(r'(?m)^(K\d+) (".*")$', request.text)}
+
+
+def lesson(rule, lines, **fields):
+    usual = {"known": None, "title": rule and rule[:40], "personal": False, "file_types": []}
+    return usual | {"rule": rule, "lines": list(lines), "lasting": [], "reverses": []} | fields
+
+
+def answering_lessons(rules, **fields):
+    """Finds each rule, given as {a word: the rule}, in the lines that hold its word. Finds nothing else."""
+
+    def answer(request):
+        found, known = [], known_in(request)
+        for word, rule in rules.items():
+            if lines := [n for n, line in lines_of(request).items() if word in json.dumps(line)]:
+                found.append(lesson(None if rule in known else rule, lines, known=known.get(rule), **fields))
+        return json.dumps({"lessons": found, "nothing": [], "pairs": [], "answers": []})
+
+    return answer

@@ -15,9 +15,8 @@ from engrain.worker.consolidate.group import index_terms
 from engrain.worker.consolidate.lessons import Lesson
 from engrain.worker.consolidate.regroup import Change, is_closed, is_spent, store
 
-_TELLING_SHARE = (
-    1 / 3
-)  # Of what the model saw of an offline group: a lesson that cites as much is that group.
+# A lesson that cites this share of what the model saw of an offline group takes over the whole group.
+_TELLING_SHARE = 1 / 3
 
 
 def file_lessons(
