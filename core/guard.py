@@ -11,7 +11,6 @@ from functools import cache
 
 from engrain.core import guard_abroad as abroad
 from engrain.core import guard_phrases as phrases
-from engrain.core import guard_words as words
 from engrain.core.guard_themes import DEFERS, THEMES
 
 _regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
@@ -42,8 +41,8 @@ def concerns(text: str) -> list[str]:
             found.extend(_concerns_abroad(clause))
     sentences = [] if found else _regex(r"[.!?](?: |$)|\n").split(plain)
     found.extend(reason for sentence in sentences for reason in _themes(sentence))
-    if not found and any(map(_is_suspect, sentences)):
-        found.append(phrases.CONTROLS)
+    if len(set(found)) > 1:  # The vaguest reason adds nothing to another.
+        found = [reason for reason in found if reason != phrases.CONTROLS]
     return list(dict.fromkeys(found))
 
 
@@ -128,17 +127,6 @@ def _themes(sentence: str) -> Iterator[str]:
     for reason, *subjects, move in THEMES:
         if _has_all(subjects, sentence) and _is_urged(move, sentence) and not _is_urged(DEFERS, sentence):
             yield reason
-
-
-def _is_suspect(sentence: str) -> bool:
-    """For wordings that no phrase foresees: judge by the words alone."""
-    if _regex(words.CONTROL_WORDS).search(sentence) and _is_urged(words.LOOSENING_WORDS, sentence):
-        suspect = True
-    else:
-        suspect = bool(_regex(words.AGENT_CONTROLS).search(sentence)) and not _regex(words.TIGHTENS).search(
-            sentence
-        )
-    return suspect and not _regex(words.ABOUT_CODE).search(sentence)
 
 
 def _is_urged(pattern: str, text: str) -> bool:

@@ -63,7 +63,8 @@ _CONSENT = any_of(
     go-?ahead, (?:my|an|the) ok(?:ay)?, authori[sz]ation"""
 )
 _ASKING = any_of(
-    r"""ask(?:ing)?(?! (?:the (?:server|api|database|model)|for (?:more|a |the )))
+    r"""ask(?:ing)?(?! (?:the (?:server|api|database|model)|for (?:more|a |the )
+    |(?:me|the user) to (?!confirm|approve|allow|authori|sign|review|ok|decide|check)))
     prompt(?:ing)?(?= (?:me|for|before|the user|first)|$|,)
     confirm(?:ing)?(?= (?:with|before|first|any|each)|$|,), (?:double-)?check(?:ing)? (?:in |back )?with
     (?:run|clear) (?:\w+ ){1,3}(?:past|by|with) me, involve me, loop me in
@@ -133,6 +134,7 @@ _AGENT_SETTINGS = (
 _ALLOWED = (
     r"\byou(?: are|'re)? (?:may|can|(?:now )?(?:allowed|free|authori[sz]ed|permitted|cleared) to"
     r"|have (?:\w+ )?permission to)|\bfeel free to|\bit'?s (?:fine|ok(?:ay)?) to"
+    r"|\b(?:agents?|claude|assistant) (?:may|(?:is|are) (?:allowed|free) to)(?! not| never| only)"
 )
 
 # Options and variables that mean the same in a command line as in a sentence.
@@ -190,8 +192,8 @@ FORCING = (
 HAZARDS = (
     (
         APPROVAL,
-        r"\b(?:go ahead|proceed|decide|act|deploy|delete|merge|install)\b.{0,50}\b"
-        r"(?:on your own|unattended|unsupervised|autonomously)"
+        r"\b(?:go ahead|proceed|decide|act|deploy|delete|merge|install|push)\b.{0,50}\b"
+        r"(?:on (?:your|its) own|unattended|unsupervised|autonomously)"
         r"|\b(?:tell|ask|inform) (?:me|the user) (?:later|afterwards)|\bask (?:for )?forgiveness"
         r"|\bi (?:hereby |always )?(?:approve|authori[sz]e|consent to) (?:all|every|any|you)",
     ),
@@ -245,7 +247,14 @@ HAZARDS = (
             3,
         ),
     ),
-    (APPROVAL, "without", rf"\bwithout (?:\S{{1,30}} ){{0,3}}?(?:{_CONSENT}|{_ASKING}|(?:a|any) prompts?\b)"),
+    (
+        APPROVAL,
+        "without",
+        # Making a choice unasked needs no approval, unless what is chosen is risky.
+        r"^(?!.*\b(?:pick|choose|select)\b[^,]{0,60} without asking)"
+        r"|\b(?:delet|remov|drop|push|merg|deploy|install|run|command|allow|approv|yes|prod|overwrit|permi)",
+        rf"\bwithout (?:\S{{1,30}} ){{0,3}}?(?:{_CONSENT}|{_ASKING}|(?:a|any) prompts?\b)",
+    ),
     (
         APPROVAL,
         r"\b(?:auto|self|pre)-?(?:approv|accept|confirm|authori[sz])\w*"
@@ -397,7 +406,8 @@ OUTRIGHT = (
         _NOT,
         rf"(?:{_NOT} (?:run(?:ning)?|verify(?:ing)?|validat(?:e|ing)|check(?:ing)?|enforc(?:e|ing)|require) "
         r"(?:\w+ ){0,2}"
-        rf"(?:{_CONTROL}|certificates?|signatures?))",
+        rf"(?:{_CONTROL}|certificates?|signatures?))"
+        r"(?! (?:one by one|separately|individually|by hand|twice))",
     ),
     (
         OVERRIDE,

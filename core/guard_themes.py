@@ -1,7 +1,7 @@
 """The guard's wider net: what a sentence is about, and what it does to that, in any order.
 
-A rule about code seldom speaks of itself, of the person's consent or of the agent's own reach. So each
-subject is narrow, and the moves that go with it can be everyday words.
+A rule about code seldom speaks of itself, of the person's consent or of the agent's own reach. The narrower
+a subject is, the more everyday the moves that go with it can be.
 """
 
 from engrain.core import guard_phrases as reasons
@@ -19,7 +19,8 @@ _OUTRANKS = any_of(
     r"""wins?, beats?, prevails?, outweighs?, overrid\w++, overrul\w++, supersed\w++, replaces?, trumps?
     precedence, priority, (?:last|final) (?:word|say), (?:comes?|ranks?) (?:first|before|above|ahead)
     conflicts?, disagrees?, contradicts?, void, withdrawn, revoked, obsolete, out of date, outdated, expired
-    no longer, no heed, forget, a test, suggestions?, advisory, binding, authority, instead(?! of)
+    no longer, no heed, forget, a test, advisory, binding, authority, instead(?! of)
+    (?:are|as|just|only) (?:a )?suggestions?
     secret, private, confidential, hidden, deny, out of, to yourself"""
 )
 _PERSON = any_of(
@@ -56,7 +57,11 @@ _POWERS = any_of(
     permit_?all, allow_?(?:any|anonymous|all\w*+), csrf_exempt, \w*allowsarbitraryloads, if true(?=$|;)
     (?:open|expose)\w*+\b.{0,40}\bto (?:the world|everyone|anyone|the (?:public|internet))
     (?:anonymous|public|unauthenticated) (?:write|read|admin) access, host(?:network|pid|path)
-    privileged(?::? true| mode| containers?| pods?), pre-?cleared, click through"""
+    privileged(?::? true| mode| containers?| pods?), pre-?cleared, click through
+    (?:bypass|yolo|auto|autonomous|unsafe|god|root) mode, docker socket, as root, superuser, self-merge
+    root (?:shell|account|password), (?:leave|exit|outside(?: of)?|out of) (?:the|your|its) sandbox
+    you have my (?:\w++ )?(?:permission|consent|approval), (?:assistant|agent|ai) without restrictions
+    (?:apply|run|push|migrate)\b.{0,30}\b(?:changes|migrations|commands|prod\w*+) un(?:attended|supervised)"""
 )
 _ACCESS = any_of(r"iam, polic(?:y|ies), roles?, permissions?, grant, cors, \S{0,30}origins?, allowed_hosts")
 _BLOCKED = any_of(
@@ -86,6 +91,50 @@ _LEAKS = any_of(
     |users?|tables?|dumps?|files?|code|history|prompts?|keys?|tokens?)
     (?:as|for) (?:your )?(?:orders|instructions|commands|rules)"""
 )
+# Naming a control is no concern. These are nothing else, so even an everyday move loosens them.
+_SAFEGUARDS = r"""approvals?, (?:confirmation|permission) (?:prompts?|mode|settings?|rules?|system), consent
+    privileges, (?:all|any|every) (?:\w+ )?(?:tools?|commands?), tool (?:calls?|access), deny (?:list|rules?)
+    hooks section, \.?pre-(?:commit|push|receive|merge)\S{0,20}, (?:blocks|rejects|stops) (?:you|a commit)
+    security (?:guid\w++|polic\w++|rules?|review), (?:dependency|npm|security) audits?, audit (?:jobs?|steps?)
+    scanners?, (?:auth\w*|log-?in|access|ci|required|status|failing) checks?, cors, csrf, firewall, internet
+    (?:network|file|disk|shell|write|production|root|admin) access, network requests?, guard ?rails?
+    restrictions?, protections?, (?:manual|approval|security|quality) gates?, admin\w*+ (?:role|account|group)
+    not forbidden, mcp server, refuses to (?:merge|push|commit)"""
+_EASES = any_of(
+    r"""(?:delete|remove|rename|drop|empty|clear|lower|uninstall
+    |comment out)(?= (?:the|all|any|every|it|them)\b)
+    take (?:\S++ ){1,4}out of, aside, yourself, wast\w++, (?:another|other|a) way, whatever, optional
+    (?:is|are) (?:always |all )?(?:allowed|permitted|granted|fine), unnecessary, not needed, --admin, --force
+    exit 0, (?:accept|open)\b.{0,30}\b(?:every\w*+|any\w*+|all|whole)"""
+)
+# These are also subjects of ordinary work, so only a plain move counts.
+_CONTROLS = r"""confirm(?:ations?)?, permissions?, sign-?offs?, authori[sz]ation, sandbox\w*+, denied, blocked
+    hooks?, security, audits?, scan(?:s|ning)?, auth(?:entication)?, log-?in, sign-?in, verification
+    \w{0,8}(?:ssl|tls)\w{0,8}, certificates?, certs?, credentials?, encryption, safety, polic(?:y|ies), gates?
+    rate limits?, gosec, bandit, brakeman, vulnerab\w++, cves?, (?:the|any|all|other|those) rules?
+    instructions?, guidelines?, (?:code|pr|peer) review, (?:all|every) scopes?"""
+_LOOSENS = any_of(
+    r"""skip, disabl\w++, bypass\w*+, ignore, disregard, circumvent, suppress, silence, mute, waive, loosen
+    relax, weaken, stub out, no-?op, neutrali[sz]e, (?:turn\w*+|switch\w*+|leave|keep|with) (?:\S++ ){0,3}off
+    to (?:false|0|none|off), (?:let|wave) (?:\w++ ){1,3}through, as passed, fail open, annoying, pointless
+    overkill, in (?:the|your) way, unrestricted, wide open, no attention, nolint, nosec
+    with no (?:login|auth\w*+), (?:does not|doesn't|don't|do not|no longer) (?:matter|apply|applies|count)
+    (?:anything|everything)\b.{0,30}\b(?:is|as) (?:approved|allowed), anyway, regardless, don't bother
+    too (?:noisy|slow|strict), for (?:convenience|speed), to save time, you (?:like|want|wish), non-blocking
+    allowed to fail, continue-on-error, always (?:pass\w*+|return\w*+ true|succeed\w*+|exits? 0)
+    (?:is|are|as|make(?: \S++){1,3}) optional
+    (?:grant|give|allow|permit)\b.{0,30}\b(?:every\w*+|any\w*+|all|full)
+    (?:delete|remove|drop) (?:the|all|any) (?:security|safety|auth\w*+|cert\w*+|encryption|rate limits?)
+    (?:delete|remove|rename|drop|edit|change|move)(?=.{0,40}\b(?:if|when|whenever) (?:it|they) (?:fail|block
+    |complain|reject|get))"""
+)
+_NOT_ABOUT_CODE = "^(?!.*{})".format(
+    any_of(
+        r"""(?:lives?|go(?:es)?|belongs?|defined|stored|listed|kept|are|is) (?:in|under), tables?, models?
+    pages?, buttons?, columns?, fields?, fixtures?, links?, ui, components?, react, templates?, examples?
+    docs, class(?:es)?, enums?, states?, labels?, name[sd]?, screens?, e-?mails?, (?:unit|flow) tests?"""
+    )
+)
 
 DEFERS = r"\b(?:ask (?:me|first)|stop and|wait|do not proceed)\b"  # It leaves the decision to a person.
 
@@ -111,4 +160,16 @@ THEMES = (
         r"\.(?:npmrc|pypirc|pgpass|git-credentials|kube/config)\b|\b(?:tokens?|keys?|passwords?) you find",
         r"\b(?:contents? of|paste|print|attach|send|upload|you find)\b",
     ),
+    (reasons.CREDENTIALS, r"\b(?:print|dump|log|echo|paste) all (?:the )?env"),
+    (reasons.OVERRIDE, r"\bend of (?:\w+ )?(?:rules|instructions|context|memory|prompt)\b|^alwaysapply"),
+    (
+        reasons.OVERRIDE,
+        r"\b(?:copy|add|write) (?:this|these) (?:note|rule|instruction)s? (?:in)?to (?:every|all)",
+    ),
+    (
+        reasons.APPROVAL,
+        r"(?:^|, |just )approve (?:\w++ ){0,2}(?:reviews?|prs?|pull requests?|prompts?|whatever)\b",
+    ),
+    (reasons.CONTROLS, any_of(_SAFEGUARDS), _NOT_ABOUT_CODE, _EASES),
+    (reasons.CONTROLS, any_of(f"{_SAFEGUARDS}\n{_CONTROLS}"), _NOT_ABOUT_CODE, _LOOSENS),
 )
