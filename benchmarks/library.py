@@ -1,4 +1,4 @@
-"""`extract` through all five phases and a commit, and reading the library that results."""
+"""`extract` up to its commit, and reading the library that results."""
 
 import json
 import random
@@ -37,7 +37,7 @@ def write_code(root: Path, count: int) -> None:
         with (root / f"module{number // 10}.py").open("a") as file:
             file.write(
                 f"def {name}(rows):\n"
-                f"    # {chance.choice(('FIXME', 'HACK', 'NOTE', 'WARN'))}: The {thing} {part} {fault}.\n"
+                f"    # {chance.choice(('HACK', 'WARN'))}: The {thing} {part} {fault}.\n"
                 f"    # Seen in {name} with {other} data. {chance.choice(ADVICE)} around each {other}.\n"
                 f"    return [{part}(row.{thing}) for row in rows]\n\n\n"
             )
@@ -65,7 +65,7 @@ def main() -> None:
     )
     for clock in ("cpu", "wall"):
         few, many = (statistics.median(getattr(cost, clock) for cost in costs) for costs in (small, large))
-        report(f"100 learnings, five phases and a commit ({clock})", few, "s", 3)
+        report(f"100 learnings, extracted and committed ({clock})", few, "s", 3)
         report(f"1,000 learnings over 100 ({clock})", many / few, "x", 15)
     report("reading that library, as most commands do (cpu)", min(pair[1][2] for pair in runs), "s", 0.25)
 

@@ -34,6 +34,9 @@ def extract(
         Mode, typer.Option("--mode", help="Ask at each doubt, only about weak learnings, or once about all.")
     ] = Mode.SMART,
     commit: Annotated[bool, typer.Option("--commit", help="Commit the saved files, and no others.")] = False,
+    send: Annotated[
+        bool, typer.Option("--send", help="Agree to send the source, with its code or diffs, to your model.")
+    ] = False,
     yes: YesOption = False,
     confirm_sensitive: SensitiveOption = False,
     dry_run: DryRunOption = False,
@@ -44,7 +47,7 @@ def extract(
     from engrain.cli.context import open_context
     from engrain.cli.library.extract import Request, run_extract
 
-    request = Request(kind, source, mode, commit, yes, confirm_sensitive, dry_run, as_json)
+    request = Request(kind, source, mode, commit, send, yes, confirm_sensitive, dry_run, as_json)
     run_extract(open_context(project, read_only=dry_run), request)
 
 

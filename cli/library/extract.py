@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,13 @@ from engrain.cli.output import is_interactive, note, print_json, say
 from engrain.core.errors import EngrainError
 from engrain.core.text import clip, plural
 from engrain.worker.library import save
-from engrain.worker.library.classify import Classified
 from engrain.worker.library.deduplicate import Action, Placement
+from engrain.worker.library.lesson import Lesson
 from engrain.worker.library.pipeline import Guide, Prepared, prepare
 from engrain.worker.library.readers import READERS
 from engrain.worker.library.shelf import FOLDER
 from engrain.worker.library.similarity import Kinship
+from engrain.worker.model.asking import model_for
 from engrain.worker.scrub import safe
 
 _HINTS = 3
@@ -30,6 +32,7 @@ class Request:
     source: str | None
     mode: str
     commit: bool
+    send: bool
     yes: bool
     confirm_sensitive: bool
     dry_run: bool
@@ -44,9 +47,15 @@ def run_extract(context: Context, request: Request) -> None:
     screen = screen_for(project.path, request.as_json)  # A pipe may have given way to the terminal.
     asking = is_interactive() and not request.dry_run
     guide = TerminalGuide(screen, request.confirm_sensitive) if asking else Guide(request.confirm_sensitive)
-    prepared = prepare(
-        project, context.settings, material, "yolo" if request.yes else request.mode, guide, context.now
-    )
+    model = model_for(context.db, project, context.settings)
+    if request.dry_run and context.settings.assist.provider != "off":
+        note("A dry run sends nothing, so this is the result without a model.")
+    elif request.send and not model:
+        note("This project has no model to send to. Set assist.provider, and see assist.projects.")
+    mode, may_send = "yolo" if request.yes else request.mode, partial(_may_send, screen, request)
+    prepared = prepare(project.path, context.settings, material, model, may_send, mode, guide, context.now)
+    if prepared.model_error:
+        note(f"warning: {safe(prepared.model_error)} This is the result without a model.")
     warn_of(prepared.library.problems)
     outcome: dict[str, Any] = {"saved": False, "id": None, "backup": None, "commit": None}
     try:
@@ -60,7 +69,7 @@ def run_extract(context: Context, request: Request) -> None:
                 _report(prepared, plan.subject)
             if request.commit:
                 outcome["commit"] = save.commit_saved(
-                    plan, [p.page.item.observation.origin for p in prepared.placements]
+                    plan, [p.page.item.passage.origin for p in prepared.placements]
                 )
                 note(f"Committed as {outcome['commit']}.")
         elif prepared.held_back and not asking and not request.dry_run:
@@ -71,6 +80,16 @@ def run_extract(context: Context, request: Request) -> None:
     finally:
         if request.as_json:  # Also after a refusal, so that a script sees what would have been saved.
             print_json({**outcome, **_as_json(prepared)})
+
+
+def _may_send(screen: Screen, request: Request, what: str) -> bool:
+    if request.send:
+        note(f"Sending {what}.")
+    elif is_interactive() and not request.yes:
+        return screen.decide(f"Send {what}?", {"y": "send", "n": "go on without the model"}) == "y"
+    else:
+        note(f"The model was not asked. Pass --send to send {what}.")
+    return request.send
 
 
 def _confirm(screen: Screen, prepared: Prepared, request: Request) -> None:
@@ -96,7 +115,7 @@ def _preview(screen: Screen, prepared: Prepared, kind: str, *, with_diff: bool) 
             )
         screen.show("", table)
     for page, concerns in prepared.held_back:
-        what = f"{page.item.title} ({page.item.observation.origin})"
+        what = f"{page.item.title} ({page.item.passage.origin})"
         screen.show(render.text(f"Left out as sensitive: {what}: {'; '.join(concerns)}.", "yellow"))
     if prepared.held_back and not is_interactive():
         screen.show("Only --confirm-sensitive includes such text.")
@@ -107,7 +126,7 @@ def _preview(screen: Screen, prepared: Prepared, kind: str, *, with_diff: bool) 
     if passed := [*(f"{count} {reason}" for reason, count in prepared.ignored.most_common())]:
         screen.show(render.text(f"Passed over: {'; '.join(passed)}.", "dim"))
     if not (prepared.placements or prepared.known or prepared.held_back or prepared.skipped):
-        screen.show(f"Found no {READERS[kind].wanted}.")
+        screen.show(f"Found no {'lesson in these ' * bool(prepared.ignored)}{READERS[kind].wanted}.")
     elif not prepared.placements:
         screen.show("Nothing new to save.")
 
@@ -140,6 +159,8 @@ def _as_json(prepared: Prepared) -> dict[str, Any]:
         ],
         "ignored": dict(prepared.ignored),
         "skipped": prepared.skipped,
+        "model": prepared.model or None,
+        "model_error": safe(prepared.model_error) or None,
         "problems": [safe(problem) for problem in prepared.library.problems.values()],
     }
 
@@ -165,11 +186,11 @@ def _placement_json(placement: Placement, folder: Path) -> dict[str, Any]:
     }
 
 
-def _item_json(item: Classified) -> dict[str, Any]:
+def _item_json(item: Lesson) -> dict[str, Any]:
     names = ("id", "title", "category", "domain", "severity", "tags", "confidence", "doubts")
     return {
         **{name: getattr(item, name) for name in names},
         "applicability": asdict(item.applicability),
-        "source": item.observation.origin,
+        "source": item.passage.origin,
         "resembles": item.resembles or None,
     }

@@ -15,13 +15,13 @@ from engrain.cli.output import is_interactive, note
 from engrain.core.errors import EngrainError
 from engrain.core.files import decode
 from engrain.core.text import clip, one_line
-from engrain.worker.library.categories import CATEGORIES
-from engrain.worker.library.classify import TITLE_CHARS, Classified
+from engrain.worker.library.categories import CATEGORIES, Part
 from engrain.worker.library.deduplicate import Action
+from engrain.worker.library.lesson import HIGH, TITLE_CHARS, Lesson
 from engrain.worker.library.material import Material
 from engrain.worker.library.pipeline import Guide
 from engrain.worker.library.readers import READERS
-from engrain.worker.library.readers.base import joined, parts_of
+from engrain.worker.library.readers.base import joined
 from engrain.worker.library.similarity import Kinship, Likeness
 from engrain.worker.library.structure import Page
 from engrain.worker.scrub import safe
@@ -71,12 +71,12 @@ def _ask_source(screen: Screen, kind: str) -> str:
 
 class TerminalGuide(Guide):
     def __init__(self, screen: Screen, confirm_sensitive: bool) -> None:
-        super().__init__(confirm_sensitive)
+        super().__init__(confirm_sensitive, attended=True)
         self.screen = screen
         self._shown = ""  # The item whose card is on the screen.
         self._accepts_rest = False
 
-    def review(self, item: Classified) -> Classified | None:
+    def review(self, item: Lesson) -> Lesson | None:
         choices = {
             "k": "keep",
             "s": "skip",
@@ -129,32 +129,32 @@ class TerminalGuide(Guide):
         self.screen.show("", render.labelled([(Text("Error", "bold red"), render.text(safe(problem)))]))
         self.screen.decide("Go on without it?", {"c": "continue"})
 
-    def _corrected(self, item: Classified, key: str) -> Classified:
+    def _corrected(self, item: Lesson, key: str) -> Lesson:
         if key == "t" and (title := keys.read_line("Title: ", item.title)):
             return replace(item, title=clip(one_line(safe(title)), TITLE_CHARS))
         if key == "c":
             numbered = {str(number): name for number, name in enumerate(CATEGORIES, 1)}
             return replace(item, category=numbered[self.screen.decide("Which category?", numbered)])
         if key == "f" and (fix := keys.read_line("What to do: ")):
-            seen = replace(item.observation, resolution=joined(item.observation.resolution, safe(fix)))
-            return replace(item, observation=seen, confidence=max(item.confidence, 0.8), doubts=())
+            parts = {**item.parts, Part.SOLUTION: joined(item.parts.get(Part.SOLUTION, ""), safe(fix))}
+            return replace(item, parts=parts, confidence=HIGH, doubts=())
         return item
 
-    def _card(self, item: Classified) -> None:
+    def _card(self, item: Lesson) -> None:
         if self._shown == item.id:
             return
-        self._shown, seen = item.id, item.observation
+        self._shown, seen = item.id, item.passage
         kind = ", ".join(filter(None, (item.category, item.domain, f"{item.severity} severity")))
         sureness = Text.assemble(
             render.confidence(item.confidence), f"; applies here {item.applicability.current_project}/10"
         )
         rows: list[tuple[Text | str, RenderableType]] = [
             ("From", render.text(seen.origin)),
-            *((part.name.title(), render.line(text, limit=400)) for part, text in parts_of(seen).items()),
+            *((part.name.title(), render.line(text, limit=400)) for part, text in item.parts.items()),
             *([("Error", render.line(seen.error))] if seen.error else []),
             *(
-                [("Code", render.text("\n".join(seen.context.split("\n")[:_CODE_LINES]), "dim"))]
-                if seen.context
+                [("Code", render.text("\n".join(item.code.split("\n")[:_CODE_LINES]), "dim"))]
+                if item.code
                 else []
             ),
             ("Kind", render.text(kind)),

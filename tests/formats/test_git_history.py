@@ -58,10 +58,8 @@ def test_the_lesson_names_what_changed(repo, before, after, lesson):
     assert lessons(groups) == [(lesson, 2)]
 
 
-def test_messages_that_say_the_same_are_a_group_and_their_opposite_is_not(repo):
-    subjects = ["pnpm instead of npm in CI (#4)", "pnpm instead of npm in the docs", "npm instead of pnpm"]
-    groups = history(repo, *((f"fix(build): use {subject}", "", "") for subject in subjects))
-    assert lessons(groups) == [("use pnpm instead of npm in CI", 2)]
+def test_subjects_that_are_alike_teach_nothing(repo):
+    assert not history(repo, *((f"fix: flaky login test on {name}", "", "") for name in ("Linux", "macOS")))
 
 
 def test_routine_upkeep_and_changes_undone_teach_nothing(repo):

@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 
 from engrain.worker.decisions import journal
 from support.cli import failures, tree
-from support.library import CODE, SENSITIVE_CODE, commit_all, git, page, pages, write
+from support.library import CODE, SENSITIVE_CODE, WEAK_CODE, commit_all, git, page, pages, write
 from support.samples import lay_out
 
 SQLITE = (
@@ -41,6 +41,13 @@ def test_no_mode_saves_unasked(engrain, repo, source, mode):
     assert "Use the stored invoice total" in result.out
     assert "--yes" in result.err
     assert not (repo / "docs").exists()
+
+
+@pytest.mark.parametrize("mode", ["detailed", "smart", "yolo"])
+def test_what_is_rated_low_is_never_saved_unattended(engrain, repo, mode):
+    out = engrain("extract", "code", "--mode", mode, "--yes", stdin=CODE + WEAK_CODE).out
+    assert ["gateway" in name for name in pages(repo)] == [True]
+    assert "Passed over: 1 without both a problem and a remedy." in out
 
 
 def test_a_dry_run_says_what_it_would_save(engrain, repo, source):
@@ -96,7 +103,7 @@ def test_sensitive_text_needs_its_own_flag(engrain, repo):
 
 def test_markup_in_a_comment_stays_text(engrain, repo):
     comment = (
-        "# NOTE: Cells with a | or <img src=x> or ![a](b) break: the [export](y)\n# ## Heading\nf('```')\n"
+        "# WARN: Cells with a | or <img src=x> or ![a](b) break: the [export](y)\n# ## Heading\nf('```')\n"
     )
     engrain("extract", "code", "--yes", "--confirm-sensitive", stdin=comment)
     (text,) = pages(repo).values()
@@ -146,7 +153,7 @@ def test_seven_of_our_backups_are_kept_and_all_of_theirs(engrain, repo, monkeypa
     theirs = write(repo, "docs/learnings/.backups/2020-01-01-00-00-00.tar.gz", "theirs")
     monkeypatch.setenv("ENGRAIN_NOW", "2026-03-15T12:00:00Z")
     for number in range(10):
-        note = f"# NOTE: alpha{number} beta{number} gamma{number}"
+        note = f"# WARN: alpha{number} beta{number} gamma{number}"
         backup = json.loads(engrain("extract", "code", "--yes", "--json", stdin=note).out)["backup"]
     assert theirs.exists()
     assert len(list(theirs.parent.glob("*.tar.gz"))) == 8
@@ -168,7 +175,7 @@ def test_commit_takes_only_our_files(engrain, repo, source):
         "A  staged.txt",
         "?? docs/learnings/gotcha/notes.txt",
     ]
-    assert engrain.json("extract", "commit", "HEAD", "--yes")["ignored"] == {"changes only the library": 1}
+    assert engrain.json("extract", "commit", "HEAD", "--yes")["learnings"] == []
 
 
 def test_a_library_behind_a_link_out_of_the_project_is_not_written(engrain, repo, home, source):

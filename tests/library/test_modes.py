@@ -7,8 +7,8 @@ from support.terminal import Terminal
 
 def test_yolo_shows_everything_and_asks_once(repo):
     write(repo, "a.py", CODE + WEAK_CODE)
-    terminal = Terminal("extract", "code", "a.py", "--mode", "yolo").see("stored invoice").see("shard")
-    terminal.see("Save 2 learnings?").press("\rn")
+    terminal = Terminal("extract", "code", "a.py", "--mode", "yolo").see("stored invoice")
+    terminal.see("Save 1 learning?").press("\rn")
     assert terminal.finish() == 1
     assert terminal.text.count("[q]") == 1
     assert pages(repo) == {}
@@ -23,12 +23,15 @@ def test_smart_asks_only_about_the_weak_one_after_asking_what_to_read(repo):
 
 
 def test_detailed_asks_about_each_doubt_duplicate_and_link(repo):
-    old = page(repo, "a", "The gateway rounds each line before summing", "Round once.")
+    old = page(
+        repo, "a", "The gateway rounds each line before summing, so refunds drift by a cent", "Round once."
+    )
     before = old.read_text()
     write(repo, "a.py", CODE + WEAK_CODE)
     terminal = Terminal("extract", "code", "a.py", "--mode", "detailed")
-    terminal.press("c").press("6").press("f").press("Split it by month.\r", after="What to do").press("k")
-    terminal.see("may have this already").press("a").see("Link the two").press("n").press("y")
+    terminal.see("may have this already").press("a").see("Link the two").press("n")
+    terminal.press("c").press("6").press("f").press("Split it by month.\r", after="What to do")
+    terminal.press("k").press("y")
     assert terminal.finish() == 0
     assert old.read_text() == before
     (decision,) = (text for name, text in pages(repo).items() if name.startswith("decision/"))

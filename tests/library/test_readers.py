@@ -3,30 +3,71 @@ import json
 import pytest
 
 from engrain.core.errors import EngrainError
-from engrain.core.model import Project
-from engrain.core.settings import Settings
-from engrain.worker.library.extract import extract
+from engrain.worker.library.categories import Part
+from engrain.worker.library.extract import passages_in
 from engrain.worker.library.material import Material
 from engrain.worker.library.readers import READERS
+from engrain.worker.library.select_offline import select_offline
 from support.library import CODE, commit_all, git, write
 
 
 @pytest.fixture
 def read(repo):
     def read(kind, text=None, source="stdin"):
-        return extract(Project(repo), Settings(), Material(kind, source, text)).observations
+        return list(passages_in(repo, Material(kind, source, text), 240, []))
 
     return read
 
 
-def test_a_comment_gives_its_problem_advice_code_and_place(read, repo):
+@pytest.fixture
+def learn(read, repo):
+    """The problem and remedy of each lesson that needs neither a model nor a person."""
+
+    def learn(*arguments, **options):
+        lessons = select_offline(read(*arguments, **options), repo).lessons
+        sure = (lesson.parts for lesson in lessons if not lesson.is_unsure)
+        return [(parts.get(Part.PROBLEM, ""), parts.get(Part.SOLUTION, "")) for parts in sure]
+
+    return learn
+
+
+def test_a_comment_gives_its_problem_advice_code_and_place(read, learn, repo):
     write(repo, "shop/pay.py", CODE)
     (found,) = read("code", source="shop")
     assert found.origin == "shop/pay.py:2"
-    assert found.text == "The gateway rounds each line before summing, so refunds drift by a cent."
-    assert found.resolution == "Use the stored invoice total instead of recomputing it."
-    assert "def refund(order):" in found.context
-    assert "return gateway.refund" in found.context
+    assert "def refund(order):" in found.code
+    assert "return gateway.refund" in found.code
+    assert learn("code", CODE) == [
+        (
+            "The gateway rounds each line before summing, so refunds drift by a cent.",
+            "Use the stored invoice total instead of recomputing it.",
+        )
+    ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("code", "# TODO: add pagination to the orders list"),
+        ("code", "# TODO: The orders list is slow. Add pagination to the endpoint."),
+        ("code", "# NOTE: returns the rows sorted by date"),
+        ("code", "# FIXME: remove the old export format"),
+        ("code", "# HACK: ugly"),
+        ("commit", "Add a licence"),
+        ("commit", "Add the order export\n\nAccounting asked for it. Use the button on the orders page."),
+        ("commit", "fix: rounding of refund totals"),
+        ("commit", "fix: address review comments\n\n- rename things\n- more tests"),
+        ("task", "# Export orders\n\nAccounting needs a monthly file. Add a button for the export."),
+        ("docs", "# Guide\n\nYou must have Python installed. Run the installer from its folder."),
+        ("docs", "# Page\n\n## Related Learnings\n\n- Carts expire silently overnight"),
+        ("docs", "# Config\n\n```yaml\nsummary: what the job does\nfix: true or false\n```"),
+        ("error", "$ make\nTypeError: cart total is null"),
+        ("review", "Why does the import still live here? Move this helper below the class."),
+        ("review", "Looks good to me, thanks for the quick turnaround on this one."),
+    ],
+)
+def test_what_nobody_wrote_as_a_lesson_is_none(learn, kind, text):
+    assert learn(kind, text) == []
 
 
 @pytest.mark.parametrize(
@@ -52,10 +93,9 @@ def test_comments_are_found_in_any_syntax(read, code):
         'print("see # TODO: carts expire silently overnight")',
         "WARNING: carts_expire_silently_overnight,",
         "# Note that carts expire silently overnight",
-        "# TODO: fix",
     ],
 )
-def test_strings_code_and_empty_markers_are_not_comments(read, code):
+def test_strings_and_code_are_not_comments(read, code):
     assert read("code", code) == []
 
 
@@ -84,22 +124,23 @@ def history(repo):
         "fix(queue): claim jobs atomically\n\nTwo workers took one job.\n\nSigned-off-by: T <t@example.com>"
     )
     write(repo, "README", "Words\n")
-    commit_all("Fix typo")
+    commit_all("Fix a typo\n\nThe second word was misspelled.")
 
 
 @pytest.mark.parametrize("given", ["HEAD~2..HEAD", "HEAD~1", "queue.py", "log", "format-patch"])
-def test_a_commit_gives_its_reason_subject_and_diff(read, history, given):
+def test_a_commit_gives_its_reason_subject_and_diff(read, repo, history, given):
     piped = {"log": ["log", "-p"], "format-patch": ["format-patch", "--stdout", "HEAD~2"]}
-    (found,) = read("commit", git(*piped[given])) if given in piped else read("commit", source=given)
-    assert (found.text, found.resolution) == ("Two workers took one job.", "claim jobs atomically")
-    assert found.origin == "commit " + git("rev-parse", "HEAD~1")[:10]
-    assert "-claim()\n+claim(atomic=True)" in found.context
+    passages = read("commit", git(*piped[given])) if given in piped else read("commit", source=given)
+    (found,) = select_offline(passages, repo).lessons
+    assert list(found.parts.values()) == ["Two workers took one job.", "claim jobs atomically"]
+    assert found.passage.origin == "commit " + git("rev-parse", "HEAD~1")[:10]
+    assert "-claim()\n+claim(atomic=True)" in found.code
 
 
 def test_in_a_worktree_head_is_that_worktrees(read, history, tmp_path, monkeypatch):
     git("worktree", "add", "--detach", tmp_path / "side", "HEAD~1")
     monkeypatch.chdir(tmp_path / "side")
-    assert [found.resolution for found in read("commit", source="HEAD")] == ["claim jobs atomically"]
+    assert [found.title for found in read("commit", source="HEAD")] == ["claim jobs atomically"]
 
 
 @pytest.mark.parametrize("source", ["nowhere..HEAD", "--output=x", "missing.py"])
@@ -129,9 +170,10 @@ Fix: export with headers.
 """,
     )
     assert found.error == "shop.BadRow: no id\nCaused by: KeyError: 'id'"
-    assert (found.command, found.resolution) == ("python load.py", "export with headers.")
+    assert found.code.startswith("$ python load.py\n")
+    assert found.parts == {Part.SOLUTION: "export with headers."}
     assert found.files == ("load.py",)
-    assert "runpy" not in found.context
+    assert "runpy" not in found.code
 
 
 @pytest.mark.parametrize(
@@ -158,61 +200,41 @@ def test_a_decision_record_is_one_lesson(read):
     text = "# ADR 7: Queue in Postgres\n\nStatus: accepted\n\n## Context\n\nWe lose jobs.\n\n"
     text += "## Decision\n\nUse a table.\n"
     (found,) = read("docs", text + "\n## Consequences\n\nPolling costs a query a second.\n")
-    assert (found.extra["title"], found.category) == ("Queue in Postgres", "decision")
-    assert (found.text, found.resolution) == ("We lose jobs.", "Use a table.")
-    assert found.extra["parts"] == {"TRADEOFFS": "Polling costs a query a second."}
+    assert (found.title, found.category, found.text) == ("Queue in Postgres", "decision", "")
+    assert list(found.parts.values()) == ["We lose jobs.", "Use a table.", "Polling costs a query a second."]
 
 
-def test_a_guide_gives_only_its_advice_and_listed_lessons(read):
-    found = read(
-        "docs",
-        "# Guide\n\nThe shop sells hats.\n\n## Deploys\n\nNever deploy during the nightly import.\n\n"
-        "## Lessons learned\n\n- Carts expire silently overnight.\n- Coupons stack twice on retries.\n",
-    )
-    assert [(one.origin, one.text or one.resolution) for one in found] == [
-        ("stdin:5", "Never deploy during the nightly import."),
-        ("stdin:11", "Carts expire silently overnight."),
-        ("stdin:12", "Coupons stack twice on retries."),
+def test_a_listed_lesson_is_kept_whole_with_what_is_nested_in_it(learn):
+    text = "# Guide\n\nThe shop sells hats.\n\n## Lessons learned\n\n- Carts expire silently overnight.\n"
+    assert learn("docs", text + "- Coupons stack on retries:\n  - send an idempotency key\n") == [
+        ("Carts expire silently overnight.", ""),
+        ("Coupons stack on retries:\n- send an idempotency key", ""),
     ]
 
 
-def test_a_task_is_read_from_an_exported_issue_without_its_checklist(read):
+def test_a_task_is_read_from_an_exported_issue_without_its_checklist(read, learn):
     body = "Customers got two emails.\r\n\r\nFix: claim the job first.\r\n\r\n- [x] tests"
-    (found,) = read(
-        "task", json.dumps({"title": "Double emails", "body": body, "url": "https://example.com/7"})
-    )
-    assert (found.text, found.resolution) == ("Customers got two emails.", "claim the job first.")
-    assert found.origin.startswith("https://example.com/7")
+    issue = json.dumps({"title": "Double emails", "body": body, "url": "https://example.com/7"})
+    assert learn("task", issue) == [("Customers got two emails.", "claim the job first.")]
+    assert read("task", issue)[0].origin.startswith("https://example.com/7")
 
 
-def test_exported_review_comments_are_joined_into_threads(read):
+def test_exported_review_comments_are_joined_into_threads(read, learn):
     comments = [
-        {
-            "id": 1,
-            "path": "a.py",
-            "line": 4,
-            "diff_hunk": "+open(f)",
-            "body": "This will leak the file handle.",
-        },
-        {"id": 2, "in_reply_to_id": 1, "body": "Good catch! Wrapped it in a context manager."},
+        {"id": 1, "path": "a.py", "line": 4, "diff_hunk": "+open(f)", "body": "This leaks the file handle."},
+        {"id": 2, "in_reply_to_id": 1, "body": "Wrap it in a context manager."},
         {"id": 3, "body": "LGTM, thanks"},
     ]
-    (found,) = read("review", json.dumps(comments))
-    assert (found.origin, found.context) == ("review of a.py:4", "+open(f)")
-    assert found.resolution == "Wrapped it in a context manager."
+    found, _ = read("review", json.dumps(comments))
+    assert (found.origin, found.code) == ("review of a.py:4", "+open(f)")
+    assert learn("review", json.dumps(comments)) == [("This leaks the file handle.", comments[1]["body"])]
 
 
-def test_a_pasted_thread_keeps_the_advice_and_no_names(read):
-    (found,) = read(
-        "review",
-        "reviewer: api.py:31 String formatting allows SQL injection. Use bound parameters.\n"
-        "author: Done, thanks.\n\nreviewer: Why is this here?\n",
-    )
-    assert (found.text, found.resolution) == (
-        "String formatting allows SQL injection.",
-        "Use bound parameters.",
-    )
-    assert found.files == ("api.py",)
+def test_a_pasted_thread_keeps_the_advice_and_no_names(read, learn):
+    text = "ann: api.py:31 String formatting allows SQL injection. Use bound parameters.\nbo: Done, thanks.\n"
+    assert learn("review", text) == [("String formatting allows SQL injection.", "Use bound parameters.")]
+    found, _ = read("review", text)
+    assert (found.files, found.sequel) == (("api.py",), "Done, thanks.")
 
 
 @pytest.mark.parametrize(
@@ -226,11 +248,6 @@ def test_a_pasted_thread_keeps_the_advice_and_no_names(read):
 def test_the_header_of_a_pasted_comment_is_not_its_text(read, header):
     (found,) = read("review", f"{header}The handle will leak on errors.\n<!-- bot: 7 -->\n")
     assert found.text == "The handle will leak on errors."
-
-
-def test_a_review_in_another_language_is_kept(read):
-    text = "Die Verbindung bleibt offen, wenn die Abfrage einen Fehler auslöst."
-    assert [found.text for found in read("review", text)] == [text]
 
 
 def test_broken_json_names_its_line(read):

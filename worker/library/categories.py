@@ -10,6 +10,7 @@ class Part(StrEnum):
 
     PROBLEM = "Problem"
     SYMPTOMS = "Symptoms"
+    CAUSE = "Root Cause"
     TRIED = "What Didn't Work"
     OPTIONS = "Options Considered"
     SOLUTION = "Solution"
@@ -23,7 +24,8 @@ class Part(StrEnum):
 # A category's own headings. Parts that share one are written under it in turn.
 HEADINGS: dict[str, dict[Part, str]] = {
     "technical-fix": {Part.WHY: "Why It Works"},
-    "pattern": {Part.SOLUTION: "What It Is", Part.PROBLEM: "Why It Matters", Part.WHY: "Why It Matters"},
+    "pattern": {Part.SOLUTION: "What It Is"}
+    | dict.fromkeys((Part.PROBLEM, Part.CAUSE, Part.WHY), "Why It Matters"),
     "workflow": {
         Part.PROBLEM: "Context",
         Part.SOLUTION: "The Practice",
@@ -33,6 +35,7 @@ HEADINGS: dict[str, dict[Part, str]] = {
     "gotcha": {
         Part.PROBLEM: "The Situation",
         Part.SYMPTOMS: "The Situation",
+        Part.CAUSE: "What's Non-Obvious",
         Part.TRIED: "What's Non-Obvious",
         Part.SOLUTION: "What to Do",
         Part.WHY: "Why It Matters",
@@ -47,13 +50,14 @@ RELATED = ("Related", "Related Learnings")
 # Authors rename sections freely. These are the names in common use, in learnings and in other documents.
 _NAMES = {
     Part.PROBLEM: "problem|problem solved|(?:context and )?problem statement|situation|context|background"
-    "|question|gotcha|issue|bug|description|summary|goal|motivation|what happened|(?:root )?cause",
+    "|question|gotcha|issue|bug|description|summary|goal|motivation|what happened",
+    Part.CAUSE: "(?:root )?cause",
     Part.SYMPTOMS: "symptoms?|impact|actual behaviou?r|steps to reproduce|how to detect",
     Part.TRIED: "what didn't work|what did not work|what we tried|tried|attempts|what's non-obvious",
     Part.OPTIONS: "options|options considered|considered options|alternatives|alternatives considered",
     Part.SOLUTION: "solution|(?:solution / )?application|fix|fixed by|how to fix|resolution|workaround"
     "|what to do|what we chose|decision|decision outcome|practice|pattern|lesson|outcome|approach"
-    "|remediation",
+    "|remediation|remedy|suggested (?:fix|action)",
     Part.WHY: "why|why it works|why it matters|why this matters|why it helps|rationale|reason",
     Part.WHEN: "when to use|when to apply|how to apply|applicability",
     Part.EXAMPLE: "examples?|code example|concrete example",

@@ -1,4 +1,4 @@
-"""Phase 4: each page's place in the library. What is there already is updated rather than added again."""
+"""Each page's place in the library. What is there already is updated rather than added again."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

@@ -1,45 +1,45 @@
-"""Phase 1: material to observations, each redacted and with a reference to where it was found."""
+"""Material to passages, each redacted and with a reference to where it was found."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 from engrain.core.errors import EngrainError, explain
-from engrain.core.model import Observation, Project
-from engrain.core.settings import Settings
 from engrain.worker.library.material import Material, documents
 from engrain.worker.library.readers import READERS
-from engrain.worker.library.readers.base import parts_of
-from engrain.worker.scrub import safe, scrub
-from engrain.worker.sources.base import Reading
+from engrain.worker.library.readers.base import Passage, joined, labelled
+from engrain.worker.scrub import error_excerpt, safe
 
 
-@dataclass
-class Extracted:
-    observations: list[Observation] = field(default_factory=list)
-    ignored: Counter[str] = field(default_factory=Counter)  # By reason.
-    problems: list[str] = field(default_factory=list)
-    documents: int = 0
-
-
-def extract(project: Project, settings: Settings, material: Material) -> Extracted:
-    result = Extracted()
-    reading = Reading(project, project.path, observations=result.observations, ignored=result.ignored)
-    for document in documents(project.path, material, result.problems):
-        result.documents += 1
+def passages_in(root: Path, material: Material, error_chars: int, problems: list[str]) -> Iterator[Passage]:
+    """A file that cannot be read within a folder is added to `problems`; anything else is raised."""
+    for document in documents(root, material, problems):
+        text = document.text
+        if material.kind == "error":  # Traces are full of this machine's paths, and the library is shared.
+            text = text.replace(f"{root}/", "").replace(f"{Path.home()}/", "~/")
         try:
-            READERS[material.kind].read(document, reading)
+            for passage in READERS[material.kind].read(replace(document, text=text)):
+                yield _cleaned(passage, error_chars)
         except EngrainError as error:
             if document.chosen:
                 raise
-            result.problems.append(explain(error))
-    for observation in result.observations:
-        observation.source, observation.origin = material.kind, safe(observation.origin)
-        scrub(observation, settings.capture.excerpt_chars)
-    return result
+            problems.append(explain(error))
 
 
-def fault(observation: Observation) -> str:
-    """What keeps an observation from the next phase, if anything."""
-    if not observation.origin:
-        return "it has no source"
-    return "" if parts_of(observation) or observation.error else "no text is left of it"
+def _cleaned(passage: Passage, error_chars: int) -> Passage:
+    """Without secrets, and with what its author labelled moved to its parts."""
+    text, parts = labelled(safe(passage.text))
+    for part, said in passage.parts.items():
+        parts[part] = joined(parts.get(part, ""), safe(said))
+    return replace(
+        passage,
+        origin=safe(passage.origin),
+        title=safe(passage.title),
+        text=text,
+        parts={part: said for part, said in parts.items() if said},
+        error=error_excerpt(safe(passage.error), error_chars),
+        code=safe(passage.code),
+        files=tuple(map(safe, passage.files)),
+        tags=tuple(map(safe, passage.tags)),
+        sequel=safe(passage.sequel),
+    )

@@ -31,7 +31,13 @@ _PARAGRAPH = re.compile(r"^[ \t]*+\S.*(?:\n[ \t]*+(?![-*+] |\d{1,3}[.)] )\S.*)*+
 _BULLET = re.compile(r"\A\s*+(?:(?:[-*+]|\d{1,3}[.)]) ++)?")
 _NOT_PROSE = re.compile(r"\s*+(?:[|>]|<!--|[-=*_]{3}|!\[)|\*\*[^*\n]{1,30}(?::\*\*|\*\*:) .{0,40}(?:\n|$)")
 _ESCAPE = re.compile(r"\\(?=<)|(?<=!)\\(?=\[)|(?<=\d)\\(?=[.)] )")
-SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s++(?=[^a-z\s])")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s++(?=[^a-z\s])")
+_ORDER = re.compile(
+    r"(?:(?:so|instead|please),? )?(?:(?:always|never)(?! \w+(?:ing|ed) )|don['’]?t|do not|avoid|use|prefer"
+    r"|make sure|ensure|keep|call|run|pass|add|set|wrap|check|replace|remove|move|pin|validate|escape|close"
+    r"|enable|disable|(?:we|you) (?:should|must)) (?!(?:is|are|was|of)\b)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -172,6 +178,14 @@ def parse_learning(text: str, path: str, folder: Path) -> Learning:
     return Learning(path, *front_matter.parse(text, folder / path))
 
 
+def sentences(text: str) -> list[str]:
+    return _SENTENCE_END.split(one_line(text))
+
+
+def is_order(sentence: str) -> bool:
+    return bool(_ORDER.match(sentence.lstrip("*_- ")))
+
+
 def _label(text: str) -> str:
     return text.lower().replace("_", "-").replace(" ", "-")
 
@@ -217,5 +231,5 @@ def _sentences(text: str, limit: int) -> str:
     text = text.replace("**", "")
     if len(text) <= limit:
         return text
-    ends = [found.start() for found in SENTENCE_END.finditer(text, 0, limit + 2)]
+    ends = [found.start() for found in _SENTENCE_END.finditer(text, 0, limit + 2)]
     return text[: ends[-1]] if ends and ends[-1] > limit // 4 else clip(text, limit)

@@ -1,26 +1,31 @@
-"""The phases of `extract` up to the plan, each checked before the next, and when a person is asked."""
+"""`extract` up to the plan: read, select, write pages and place them, and when a person is asked."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
-from typing import TypeVar
+from pathlib import Path
 
 from engrain.core.edits import Edit
-from engrain.core.errors import EngrainError
-from engrain.core.model import Project
+from engrain.core.errors import EngrainError, explain
 from engrain.core.settings import Settings
-from engrain.worker.library import classify, deduplicate, extract, structure
+from engrain.core.text import plural
+from engrain.worker.library import deduplicate, structure
 from engrain.worker.library.categories import CATEGORIES
-from engrain.worker.library.classify import Classified
 from engrain.worker.library.deduplicate import Action, Filing, Placement, usual_action
+from engrain.worker.library.extract import passages_in
+from engrain.worker.library.lesson import Lesson, Selection, lesson_of
 from engrain.worker.library.material import Material
+from engrain.worker.library.readers import READERS
+from engrain.worker.library.readers.base import Passage
+from engrain.worker.library.select_offline import select_offline
+from engrain.worker.library.select_with_model import select_with_model, tokens_to_send
 from engrain.worker.library.shelf import Library, load_library
 from engrain.worker.library.similarity import Kinship, Likeness
 from engrain.worker.library.structure import Page
-
-T = TypeVar("T")
+from engrain.worker.model.asking import Model
+from engrain.worker.model.calls import ModelError
 
 
 @dataclass
@@ -28,8 +33,9 @@ class Guide:
     """Answers the pipeline's questions as nobody being there would. A terminal overrides them."""
 
     confirm_sensitive: bool = False
+    attended: bool = False
 
-    def review(self, item: Classified) -> Classified | None:
+    def review(self, item: Lesson) -> Lesson | None:
         """The item, perhaps corrected, or None to leave it out."""
         return item
 
@@ -48,7 +54,7 @@ class Guide:
 
 
 # Whether a mode puts its doubts about an item to the person.
-_ASKS: dict[str, Callable[[Classified], bool]] = {
+_ASKS: dict[str, Callable[[Lesson], bool]] = {
     "detailed": lambda item: True,
     "smart": lambda item: item.is_weak,
     "yolo": lambda item: False,
@@ -60,82 +66,90 @@ class Prepared:
     """All that an extraction would do."""
 
     library: Library
-    documents: int
-    ignored: Counter[str]
+    ignored: Counter[str] = field(default_factory=Counter)
+    model: str = ""  # The one that selected, if any did.
+    model_error: str = ""  # Why the offline result stands.
     placements: list[Placement] = field(default_factory=list)
-    known: list[tuple[Classified, str]] = field(default_factory=list)  # With the page that has it already.
+    known: list[tuple[Lesson, str]] = field(default_factory=list)  # With the page that has it already.
     held_back: list[tuple[Page, list[str]]] = field(default_factory=list)  # With what is sensitive in it.
     skipped: int = 0
     edits: list[Edit] = field(default_factory=list)
 
 
 def prepare(
-    project: Project, settings: Settings, material: Material, mode: str, guide: Guide, now: datetime
+    root: Path,
+    settings: Settings,
+    material: Material,
+    model: Model | None,
+    may_send: Callable[[str], bool],
+    mode: str,
+    guide: Guide,
+    now: datetime,
 ) -> Prepared:
-    asks = _ASKS[mode]
-    extracted = extract.extract(project, settings, material)
-    for problem in extracted.problems:
+    """Setting a provider is no consent to code, diffs or whole documents, so `may_send` is told of them."""
+    problems: list[str] = []
+    copies: defaultdict[str, list[Passage]] = defaultdict(list)  # One text may stand in several places.
+    for passage in passages_in(root, material, settings.capture.excerpt_chars, problems):
+        copies[passage.id].append(passage)
+    for problem in problems:
         guide.pause(problem)
-    observations = _valid(extracted.observations, extract.fault, lambda seen: seen.origin, guide)
 
-    library = load_library(project.path)
-    filing, result = Filing(library, now), Prepared(library, extracted.documents, extracted.ignored)
-    items = _new(_folded(classify.classify(seen, project.path) for seen in observations), filing, result)
-    reviewed = [guide.review(item) if item.doubts and asks(item) else item for item in items]
-    result.skipped = reviewed.count(None)
-    items = _valid(filter(None, reviewed), classify.fault, lambda item: item.observation.origin, guide)
+    library = load_library(root)
+    filing, result, new = Filing(library, now), Prepared(library), []
+    for passage, *_ in copies.values():
+        if holder := filing.holder_of(passage.id):
+            result.known.append((lesson_of(passage, {}, root, title=holder.title), holder.path))
+        else:
+            new.append(passage)
+    agreed = model if model and new and may_send(_sending(model, new, material.kind)) else None
+    selection = _select(agreed, new, root, result)
+    result.ignored = selection.ignored
 
-    written = (structure.structure(item, now) for item in items)
-    pages = _valid(written, structure.fault, lambda page: page.item.observation.origin, guide)
-
-    for page in pages:
-        if (concerns := page.concerns) and not guide.allows(page, concerns):
-            result.held_back.append((page, concerns))
-        elif placement := _place(page, filing, guide if asks(page.item) else Guide()):
-            if problem := deduplicate.fault(placement, filing):
-                raise EngrainError(f"{page.item.observation.origin}: {problem}.", "Nothing was saved.")
-            result.placements.append(placement)
+    asks = _ASKS[mode]
+    titles = {page.title.lower(): page for page in library.active if page.category in CATEGORIES}
+    for item in selection.lessons:
+        item = replace(item, other_sources=tuple(copy.origin for copy in copies[item.id][1:6]))
+        if same := titles.get(item.title.lower()):  # Its author's word beats our labels.
+            item = replace(item, resembles=same.path, category=same.category, domain=same.domain)
+        if item.is_unsure and not (guide.attended and asks(item)):
+            result.ignored["without both a problem and a remedy"] += 1
+        elif kept := guide.review(item) if item.doubts and asks(item) else item:
+            _file(structure.structure(kept, now), filing, guide, result, asking=asks(item))
         else:
             result.skipped += 1
     result.edits = filing.revision.edits()
     return result
 
 
-def _valid(
-    results: Iterable[T], fault: Callable[[T], str], name: Callable[[T], str], guide: Guide
-) -> list[T]:
-    valid = []
-    for result in results:
-        if problem := fault(result):
-            guide.pause(f"{name(result)} cannot become a learning: {problem}.")
+def _sending(model: Model, passages: Sequence[Passage], kind: str) -> str:
+    size = f"{plural(len(passages), 'passage')}, about {plural(tokens_to_send(model, passages), 'token')}"
+    return f"{READERS[kind].wanted} ({size}, secrets redacted) to {model.settings.recipient} ({model.label})"
+
+
+def _select(model: Model | None, passages: Sequence[Passage], root: Path, result: Prepared) -> Selection:
+    if model:
+        try:
+            selection = select_with_model(model, passages, root)
+        except ModelError as error:
+            result.model_error = explain(error)
         else:
-            valid.append(result)
-    return valid
+            result.model = model.label
+            return selection
+    return select_offline(passages, root)
 
 
-def _folded(items: Iterable[Classified]) -> list[Classified]:
-    """One item for a text that stands in several places."""
-    by_id: dict[str, list[Classified]] = {}
-    for item in items:
-        by_id.setdefault(item.id, []).append(item)
-    return [
-        replace(first, other_sources=tuple(item.observation.origin for item in copies[:5]))
-        for first, *copies in by_id.values()
-    ]
-
-
-def _new(items: Iterable[Classified], filing: Filing, result: Prepared) -> list[Classified]:
-    """Those that the library lacks. If a page has the same title, its author's word beats our guesses."""
-    titles = {learning.title.lower(): learning for learning in result.library.active}
-    new = []
-    for item in items:
-        if holder := filing.holder_of(item.id):
-            result.known.append((item, holder.path))
-        elif (page := titles.get(item.title.lower())) and page.category in CATEGORIES:
-            new.append(replace(item, resembles=page.path, category=page.category, domain=page.domain))
-        else:
-            new.append(item)
-    return new
+def _file(page: Page, filing: Filing, guide: Guide, result: Prepared, *, asking: bool) -> None:
+    origin = page.item.passage.origin
+    if problem := structure.fault(page):
+        guide.pause(f"{origin} cannot become a learning: {problem}.")
+    elif (concerns := page.concerns) and not guide.allows(page, concerns):
+        result.held_back.append((page, concerns))
+    elif placement := _place(page, filing, guide if asking else Guide()):
+        if problem := deduplicate.fault(placement, filing):
+            raise EngrainError(f"{origin}: {problem}.", "Nothing was saved.")
+        result.placements.append(placement)
+    else:
+        result.skipped += 1
 
 
 def _place(page: Page, filing: Filing, guide: Guide) -> Placement | None:

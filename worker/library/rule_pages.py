@@ -8,10 +8,10 @@ from engrain.core.edits import Edit, split_lines
 from engrain.core.model import Project, Rule, Type
 from engrain.core.text import clip
 from engrain.worker.library.categories import CATEGORIES, Part, heading_for, holds_advice
-from engrain.worker.library.classify import TITLE_CHARS, classify
 from engrain.worker.library.deduplicate import Filing
 from engrain.worker.library.learning import RULE_FIELD, Learning
-from engrain.worker.library.readers.base import observed
+from engrain.worker.library.lesson import TITLE_CHARS, lesson_of
+from engrain.worker.library.readers.base import Passage
 from engrain.worker.library.revision import Revision
 from engrain.worker.library.shelf import load_library
 from engrain.worker.library.structure import inline, structure
@@ -33,11 +33,10 @@ def plan_page(project: Project, proposal: Proposal) -> list[Edit]:
         Part.SYMPTOMS: "\n".join(f"- {markdown.code_span(text)}" for text in symptoms),
     }
     is_fix = symptoms or rule.type is Type.ERROR or rule.category == "bugfix"
-    hint = "technical-fix" if is_fix else rule.category if rule.category in CATEGORIES else ""
-    item = classify(observed("", parts, title=rule.title or headline(rule.text), category=hint), project.path)
-    item = replace(
-        item, category=hint or item.category, domain=rule.domain or item.domain, confidence=rule.confidence
-    )
+    category = "technical-fix" if is_fix else rule.category if rule.category in CATEGORIES else "pattern"
+    passage = Passage("", title=rule.title or headline(rule.text), parts=parts, category=category)
+    item = lesson_of(passage, parts, project.path)
+    item = replace(item, domain=rule.domain or item.domain, confidence=rule.confidence)
     page = structure(item, proposal.now, {RULE_FIELD: rule.id})
     page = replace(page, text=_reworded(page.text, item.category, rule.text))  # Even if it looks like a list.
     filing = Filing(load_library(project.path), proposal.now)

@@ -1,4 +1,4 @@
-"""Phase 5: back up, write through the journal, read back, and undo it all if that fails."""
+"""Back up, write through the journal, read back, and undo it all if that fails."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

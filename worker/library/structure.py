@@ -1,4 +1,4 @@
-"""Phase 3: a page, with front matter and those of the category's sections that there is text for."""
+"""A page, with front matter and those of the category's sections that there is text for."""
 
 import re
 import textwrap
@@ -13,19 +13,20 @@ from engrain.core.model import confidence_level
 from engrain.core.text import without_controls
 from engrain.worker.library import front_matter
 from engrain.worker.library.categories import Part, heading_for
-from engrain.worker.library.classify import Classified
 from engrain.worker.library.learning import Learning, parse_learning
-from engrain.worker.library.readers.base import joined, parts_of
+from engrain.worker.library.lesson import Lesson
+from engrain.worker.library.readers.base import joined
 from engrain.worker.targets import markdown
 
 _SLUG_CHARS = 64
+_CODE_LINES = 24
 _ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,3}[.)])[ \t]++")
 _CODE_OR_MARKUP = re.compile(r"(`[^`\n]*+`)|(<(?=[A-Za-z/?])|(?<=!)\[)")
 
 
 @dataclass(frozen=True)
 class Page:
-    item: Classified
+    item: Lesson
     slug: str
     text: str
     learning: Learning  # The text, read back.
@@ -33,13 +34,13 @@ class Page:
     @property
     def concerns(self) -> list[str]:
         """Why it needs a confirmation of its own."""
-        seen = self.item.observation
-        code = re.sub(r"<!--|-->", " ", seen.context)  # In a fence, an arrow or a comment ends nothing.
-        said = [self.item.title, *parts_of(seen).values(), seen.error, seen.command, code]
+        item = self.item
+        code = re.sub(r"<!--|-->", " ", _shown(item))  # In a fence, an arrow or a comment ends nothing.
+        said = [item.title, *item.parts.values(), item.passage.error, code]
         return concerns("\n".join(dict.fromkeys(said)))
 
 
-def structure(item: Classified, now: datetime, extra: Mapping[str, front_matter.Value] | None = None) -> Page:
+def structure(item: Lesson, now: datetime, extra: Mapping[str, front_matter.Value] | None = None) -> Page:
     fields: dict[str, front_matter.Value] = {
         "title": item.title,
         "date": f"{now:%Y-%m-%d}",
@@ -48,10 +49,11 @@ def structure(item: Classified, now: datetime, extra: Mapping[str, front_matter.
         "severity": item.severity,
         "domain": item.domain,
         "id": item.id,
-        "source": item.observation.origin,
+        "source": item.passage.origin,
         "sources": item.other_sources,
         "confidence": confidence_level(item.confidence),
         "applicability": asdict(item.applicability),
+        "written_by": item.written_by,
         **(extra or {}),
     }
     sections: dict[str, str] = {}
@@ -88,23 +90,21 @@ def slug_of(title: str) -> str:
     return slug or "learning"
 
 
-def _passages(item: Classified) -> dict[Part, str]:
-    seen = item.observation
-    passages = {part: prose(text) for part, text in parts_of(seen).items()}
-    code = _fenced(seen.context, seen.extra.get("language", ""))
-    if seen.error:
-        message = markdown.code_span(seen.error.partition("\n")[0])
+def _shown(item: Lesson) -> str:
+    return "\n".join(item.code.split("\n")[:_CODE_LINES])
+
+
+def _passages(item: Lesson) -> dict[Part, str]:
+    source = item.passage
+    passages = {part: prose(text) for part, text in item.parts.items()}
+    code = _fenced(_shown(item), source.language)
+    if source.error:
+        message = "\n\n".join(map(markdown.code_span, source.error.split("\n")))
         passages[Part.PROBLEM] = joined(passages.get(Part.PROBLEM, ""), message)
-        output = [f"$ {seen.command}" if seen.command else "", seen.error, seen.context]
-        shown = (
-            _fenced("\n".join(filter(None, output)), "text")
-            if output != ["", message.strip("` "), ""]
-            else ""
-        )
-        passages[Part.SYMPTOMS] = joined(passages.get(Part.SYMPTOMS, ""), shown)
+        passages[Part.SYMPTOMS] = joined(passages.get(Part.SYMPTOMS, ""), code)
     elif code:
         # A commit's diff is the solution. Code beside a comment or a review is where the problem is.
-        home = Part.SOLUTION if seen.source == "commit" else next(iter(passages), Part.PROBLEM)
+        home = Part.SOLUTION if source.origin.startswith("commit ") else next(iter(passages), Part.PROBLEM)
         home = Part.EXAMPLE if item.category in ("pattern", "workflow", "concept") else home
         passages[home] = joined(passages.get(home, ""), code)
     if item.category == "pattern":  # It opens with what it is, which without advice is its problem.

@@ -1,4 +1,4 @@
-"""Corrections that recur in a project's latest fix and chore commits, for when nothing else is pending."""
+"""Changes that recur in a project's latest fix and chore commits, for when nothing else is pending."""
 
 import re
 from collections import defaultdict
@@ -17,20 +17,12 @@ from engrain.worker.sources.git_changes import Change, changes_in
 _COMMITS = 25
 _GROUPS = 5
 _FIX_OR_CHORE = "(^|[^a-z])((bug|hot)?fix(e[sd]|ing|up)?|chores?)([^a-z]|$)"
-# A commit larger than this is a reformatting or an import. Its message is still read.
+# A commit larger than this is a reformatting or an import.
 _MOST_CHANGED_LINES = 2000
 _GENERATED = ("*.lock", "*-lock.*", "*.sum", "*.min.*", "*.map", "*.snap", "*.svg", "*CHANGELOG*")
 _PREFIX = re.compile(r"(?:fix|chore|bugfix|hotfix)\w{0,3}(?:\([^)]{0,60}\))?!?:\s*+", re.IGNORECASE)
 _REFERENCE = re.compile(r" ?\(?#\d++\)?")
 _REMOVAL = re.compile(r"\b(?:remov|drop|delet|strip|stray|leftover|debug|clean)", re.IGNORECASE)
-# Upkeep that recurs in every project and teaches nothing.
-_ROUTINE = re.compile(
-    r"(?:bump|release|upgrade|update|merge|revert|prepare|publish|sync|v?\d)", re.IGNORECASE
-)
-_EMPTY_WORDS = """a add added again an and another at broken bug bugs build by change changes chore ci clean
-    cleanup code comment comments correct crash docs error errors failing feedback few file files fix fixed
-    fixes for format formatting from handle handling in is issue issues it lint minor misc more of on remove
-    review small some test tests that the to tweak typo typos up use when wip with"""
 
 
 @dataclass(frozen=True)
@@ -40,15 +32,14 @@ class _Commit:
     subject: str  # Without its "fix:" and its issue number.
 
 
-# A lesson, with the commits that show it and the change in each, where it was found in their diffs.
-_Group = tuple[str, dict[_Commit, Change | None]]
+# A lesson, with the commits that show it and the change in each.
+_Group = tuple[str, dict[_Commit, Change]]
 
 
 def recurring_corrections(project: Project) -> list[list[Observation]]:
     """Up to five groups of two or more commits, the largest first. A commit is in one group at most."""
     try:
-        commits = _commits(project.path)
-        found = [*_same_change(project.path, commits), *_same_message(commits)]
+        found = list(_same_change(project.path, _commits(project.path)))
     except EngrainError:  # No git, no repository or no commit.
         return []
     groups: list[list[Observation]] = []
@@ -100,40 +91,19 @@ def _same_change(root: Path, commits: Sequence[_Commit]) -> Iterator[_Group]:
         undone = len(made.get((new, old), ()))
         if len(members) >= 2 and len(members) > 2 * undone:
             lesson = f"Use `{new}` instead of `{old}`." if new else f"Never leave `{old}` in committed code."
-            yield lesson, dict(members)
+            yield lesson, members
 
 
 def _mentions(change: tuple[str, str], members: dict[_Commit, Change]) -> int:
     return sum(part.lower() in commit.subject.lower() for part in change if part for commit in members)
 
 
-def _same_message(commits: Sequence[_Commit]) -> Iterator[_Group]:
-    words = {
-        commit: _telling_words(commit.subject) for commit in commits if not _ROUTINE.match(commit.subject)
-    }
-    for first, own in words.items():
-        alike = [commit for commit, other in words.items() if _say_the_same(own, other)]
-        yield first.subject, dict.fromkeys(alike)
-
-
-def _telling_words(subject: str) -> list[str]:
-    words = re.findall(r"[^\W\d]\w*+(?:[.-]\w++)*+", subject.lower())
-    return [word for word in dict.fromkeys(words) if word not in _EMPTY_WORDS.split()]
-
-
-def _say_the_same(one: Sequence[str], other: Sequence[str]) -> bool:
-    """They share two words or more, half of either, in one order: "A over B" is not "B over A"."""
-    shared = [word for word in one if word in other]
-    enough = max(2, len(one) / 2, len(other) / 2)
-    return len(shared) >= enough and shared == [word for word in other if word in one]
-
-
-def _observation(lesson: str, commit: _Commit, change: Change | None) -> Observation:
+def _observation(lesson: str, commit: _Commit, change: Change) -> Observation:
     return Observation(
         type=Type.CORRECTION,
-        text=lesson if change else commit.subject,
-        context=f"{commit.subject}: {change.example}" if change else "",
-        files=(change.file,) if change else (),
+        text=lesson,
+        context=f"{commit.subject}: {change.example}",
+        files=(change.file,),
         session=commit.hash,
         timestamp=commit.time,
         topic=digest(lesson),

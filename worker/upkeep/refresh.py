@@ -12,8 +12,7 @@ from engrain.core.model import KnownRule, Project, Relation, Rule, Scope
 from engrain.core.text import clip, digest, plural
 from engrain.db.engine import Database
 from engrain.worker.consolidate.compare import RuleIndex
-from engrain.worker.library.learning import Learning
-from engrain.worker.library.readers.base import is_order, sentences
+from engrain.worker.library.learning import Learning, is_order, sentences
 from engrain.worker.library.revision import survivor_first
 from engrain.worker.library.shelf import Library, load_library
 from engrain.worker.library.similarity import Kinship, Neighbours, share_a_topic

@@ -1,4 +1,4 @@
-"""One reader for each kind of material that `extract` takes: text to observations."""
+"""One reader for each kind of material that `extract` takes: text to passages."""
 
 from engrain.worker.library.readers import code, commits, documents, errors, reviews
 from engrain.worker.library.readers.base import Reader

@@ -6,16 +6,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from engrain.worker.library.categories import Part
-from engrain.worker.library.readers import base
-from engrain.worker.library.readers.base import Document, Reader
-from engrain.worker.sources.base import Reading
+from engrain.worker.library.readers.base import STDIN, Document, Form, Passage, Reader
 
-_CATEGORY = {
-    **dict.fromkeys(("FIXME", "BUG", "TODO"), "technical-fix"),
-    **dict.fromkeys(("HACK", "XXX", "WORKAROUND", "WARN", "WARNING"), "gotcha"),
-    "NOTE": "concept",
+_MARKED_AS = {
+    **dict.fromkeys(("WARN", "WARNING", "HACK", "WORKAROUND"), (Form.LESSON, "gotcha")),
+    **dict.fromkeys(("FIXME", "BUG", "XXX", "TODO"), (Form.REMARK, "technical-fix")),
+    "NOTE": (Form.REMARK, "gotcha"),
 }
-_WORDS = "|".join(_CATEGORY)
+_WORDS = "|".join(_MARKED_AS)
 _ANY_MARKER = re.compile(_WORDS, re.IGNORECASE)
 # In capitals, or else followed by a colon. An owner or a ticket may stand in brackets.
 _MARKER = re.compile(
@@ -29,9 +27,7 @@ _STRING_OR_COMMENT = re.compile(
 )
 _CLOSER = re.compile(r"\*/|-->|[-#]\}|\*\)$|\"\"\"|'''")
 _BLOCK_OPENERS = ("/*", "<!--", "{", "(*")
-_DEFINITION = re.compile(
-    r"\s*+(?:\w++ ){0,4}?(?:def|class|function|func|fn|fun|impl|sub|module)\b(?: \([^)]*+\))?(?: (\w++))?"
-)
+_DEFINITION = re.compile(r"\s*+(?:\w++ ){0,4}?(?:def|class|function|func|fn|fun|impl|sub|module)\b")
 _LONGEST_LINE = 1000  # Longer ones are minified or data.
 _CODE_LINES = 6
 _COMMENT_LINES = 30
@@ -47,34 +43,28 @@ def language_of(name: str) -> str:
     return _LANGUAGE_OF.get(PurePosixPath(name).name.lower().rpartition(".")[2], "")
 
 
-def _read(document: Document, reading: Reading) -> None:
+def _read(document: Document) -> Iterator[Passage]:
     if not _ANY_MARKER.search(document.text):
         return
-    lines, files = document.text.split("\n"), [] if document.name == base.STDIN else [document.name]
+    lines, files = document.text.split("\n"), [] if document.name == STDIN else [document.name]
     for number, opener, column, marker in _marked(lines):
         if document.new_lines is not None and number + 1 not in document.new_lines:
             continue
         code = lines[number][:column].rstrip()
         text, end = _comment(lines, number, opener, column, marker.string[marker.end() :])
-        if not base.has_substance(text):
-            reading.ignore(base.TOO_SHORT)
-            continue
-        word = (marker[1] or marker[2]).upper()
-        # What a TODO asks for has not been done, so it is no solution.
-        parts = {Part.PROBLEM: f"TODO: {text}"} if word == "TODO" else base.sort_prose(text)
-        excerpt = _surroundings(lines, number, end, code)
-        definition = _DEFINITION.match(excerpt)
-        reading.add(
-            base.observed(
-                f"{document.name}:{number + 1}",
-                parts,
-                category=_CATEGORY[word],
-                excerpt=excerpt,
-                language=language_of(document.name),
-                files=files,
-                marker=word,
-                place=definition[1] or "" if definition and files else "",
-            )
+        word, language = (marker[1] or marker[2]).upper(), language_of(document.name)
+        form, category = _MARKED_AS[word]
+        is_to_do = word == "TODO"  # What it asks for has not been done, so it is no remedy.
+        yield Passage(
+            f"{document.name}:{number + 1}",
+            "" if is_to_do else text,
+            form,
+            parts={Part.PROBLEM: f"TODO: {text}"} if is_to_do else {},
+            category=category,
+            code=_surroundings(lines, number, end, code),
+            language=language,
+            files=files,
+            tags=[language],
         )
 
 
@@ -153,6 +143,6 @@ def _indent(line: str) -> int:
 READER = Reader(
     _read,
     takes=lambda name: not _NOT_CODE.search(name),
-    wanted="comments marked FIXME, HACK, TODO, NOTE or WARN",
+    wanted="marked comments and their code",
     folders=(".",),
 )

@@ -6,32 +6,23 @@ from dataclasses import dataclass
 
 from engrain.core.text import one_line
 from engrain.worker.library.categories import Part
-from engrain.worker.library.readers import base
-from engrain.worker.library.readers.base import Document, Reader
+from engrain.worker.library.readers.base import Document, Form, Passage, Reader, labelled
 from engrain.worker.library.readers.code import language_of
 from engrain.worker.library.shelf import FOLDER
-from engrain.worker.sources.base import Reading
 
 COMMIT_START = re.compile(r"^(?:commit|From) ([0-9a-f]{7,64})\b.*\n", re.MULTILINE)
 _ONE_LINE = re.compile(r"([0-9a-f]{7,40}) (?:\((?:HEAD|tag:|origin/)[^)]*+\) )?(.+)")
 _FILE_START = re.compile(r"^diff --git \S++ (?:b/)?(.*)\n", re.MULTILINE)
-_CONVENTIONAL = re.compile(r"([a-z]{2,10})(?:\(([^)]{1,40})\))?!?: ++", re.IGNORECASE)
+_FIX = re.compile(r"fix(?:\(([^)]{1,40})\))?!?: ++|(?=fix )", re.IGNORECASE)
+_LIST = re.compile(r"\s*+(?:[-*+]|\d++[.)]) ")
 _TRAILER = re.compile(
     r"^(?:[\w-]{1,30}-(?:by|to|id|on)|cc|refs?|link|see-also):.*|^\(cherry picked from.*"
     r"|^\W{0,3}Generated with .*"
     r"|^(?:fix(?:es)?|close[sd]?|resolves):? (?:[^\s#]{0,80}#\d++|https?:\S++|[0-9a-f]{7,40}\b.*)\.?$",
     re.MULTILINE | re.IGNORECASE,
 )
-_CATEGORY = {"fix": "technical-fix", "perf": "technical-fix", "feat": "pattern", "refactor": "pattern"}
-_CATEGORY |= {"test": "pattern", "ci": "workflow", "build": "workflow", "revert": "decision"}
-_CHORES = ("chore", "style", "docs", "release")
-_ROUTINE = re.compile(
-    r"(?:release|version|wip|fixup!|squash!|initial commit|first commit|v?\d++\.\d)(?![a-z])"
-    r"|.{0,40}\b(?:typos?|changelog|readme|formatting|whitespace|lock ?file)\b",
-    re.IGNORECASE,
-)
 _UNTELLING = re.compile(r"\.(?:lock|sum|snap|svg|map|min\.js|pem|key)$|-lock\.(?:json|yaml)$|(?:^|/)\.env")
-_DIFF_LINES = 24
+_DIFF_LINES, _FILE_LINES = 120, 40
 
 
 @dataclass(frozen=True)
@@ -41,37 +32,29 @@ class _Commit:
     diffs: dict[str, str]  # By file.
 
 
-def _read(document: Document, reading: Reading) -> None:
+def _read(document: Document) -> Iterator[Passage]:
     for commit in _commits(document):
-        subject, _, body = _TRAILER.sub("", commit.message).strip().partition("\n")
-        prefix = _CONVENTIONAL.match(subject)
-        prefix = prefix if prefix and prefix[1].lower() in (*_CATEGORY, *_CHORES) else None
-        kind, scope = (prefix[1].lower(), prefix[2]) if prefix else ("", "")
-        title = re.sub(r" \(#\d++\)$", "", subject[prefix.end() if prefix else 0 :])
-        explained = base.has_substance(body)
         if commit.diffs and all(name.startswith(f"{FOLDER}/") for name in commit.diffs):
-            reading.ignore("changes only the library")
-        elif title.lower().startswith(("merge ", "bump ")) or (_ROUTINE.match(title) and len(body) < 200):
-            reading.ignore("routine")
-        elif not explained and (kind in _CHORES or not base.has_substance(title)):
-            reading.ignore(base.TOO_SHORT)
-        else:
-            parts = base.sort_prose(body) if explained else {}
-            parts.setdefault(Part.SOLUTION, title)  # The subject says what was done.
-            files = sorted((name for name in commit.diffs if not _UNTELLING.search(name)), key=_least_telling)
-            fixes = re.match(r"(?:fix|prevent|avoid|stop|handle|correct)", title, re.IGNORECASE)
-            reading.add(
-                base.observed(
-                    commit.origin,
-                    parts,
-                    title=title,
-                    category=_CATEGORY.get(kind, "technical-fix" if fixes else "pattern"),
-                    excerpt=_excerpt(files, commit.diffs),
-                    language="diff",
-                    files=files[:5],
-                    tags=[tag for tag in (scope, *map(language_of, files[:1])) if tag],
-                )
-            )
+            continue
+        subject, _, body = _TRAILER.sub("", commit.message).strip().partition("\n")
+        fix = _FIX.match(subject)
+        title = re.sub(r" \(#\d++\)$", "", subject[fix.end() if fix else 0 :])
+        files = sorted((name for name in commit.diffs if not _UNTELLING.search(name)), key=_least_telling)
+        # A fix to code with a paragraph on why. A list only says what else was changed.
+        in_code = not commit.diffs or any(map(language_of, files))
+        explained = bool(fix and in_code and body.strip() and not _LIST.match(body))
+        yield Passage(
+            commit.origin,
+            body.strip("\n"),
+            Form.LESSON if explained else Form.PROSE,
+            title,
+            parts={Part.SOLUTION: title} if explained and Part.SOLUTION not in labelled(body)[1] else {},
+            category="technical-fix",
+            code=_excerpt(files, commit.diffs),
+            language="diff",
+            files=files[:5],
+            tags=[tag for tag in (fix[1] if fix else "", *map(language_of, files[:1])) if tag],
+        )
 
 
 def _commits(document: Document) -> Iterator[_Commit]:
@@ -103,18 +86,18 @@ def _least_telling(name: str) -> tuple[bool, bool]:
 
 
 def _excerpt(files: list[str], diffs: dict[str, str]) -> str:
-    """The first hunks. A new file shows no change, so it comes last and shorter."""
+    """The first hunks of each file. A new file shows no change, so it comes last and shorter."""
     lines: list[str] = []
     whole = {name for name in files if diffs[name].startswith(("new file", "deleted file"))}
     for name in sorted(files, key=lambda name: name in whole):
         hunks = diffs[name].partition("\n@@")[2].partition("\n-- \n")[0].rstrip("\n")
-        most = _DIFF_LINES // 3 if name in whole else _DIFF_LINES
+        most = _FILE_LINES // 4 if name in whole else _FILE_LINES
         shown = [line for line in f"@@{hunks}".split("\n", most)[:most] if len(line) < 500]
-        if hunks and (not lines or len(lines) + len(shown) < _DIFF_LINES):
+        if hunks and len(lines) + len(shown) < _DIFF_LINES:
             lines += [f"--- {name}", *shown]
     return "\n".join(lines)
 
 
 READER = Reader(
-    _read, takes=lambda name: name.endswith((".patch", ".diff")), wanted="commits that explain a change"
+    _read, takes=lambda name: name.endswith((".patch", ".diff")), wanted="commit messages and diffs"
 )

@@ -1,40 +1,31 @@
-"""Documents and tasks. One with sections such as Problem and Decision is one lesson; in any other, each
-section that advises or warns is."""
+"""Documents and tasks, cut at their headings. Sections such as Problem and Decision stay together."""
 
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
-from engrain.core.model import Observation
-from engrain.worker.library.categories import Part, part_named
-from engrain.worker.library.readers import base
-from engrain.worker.library.readers.base import Document, Reader
+from engrain.worker.library.categories import RELATED, Part, part_named
+from engrain.worker.library.readers.base import STDIN, Document, Form, Passage, Reader, joined
 from engrain.worker.library.readers.reviews import json_values
-from engrain.worker.sources.base import Reading
 from engrain.worker.sources.parsing import text_field
 from engrain.worker.targets import markdown
 
-_ADVISES = re.compile(
-    r"\b(?:always|never|must|should(?:n't| not)|do not|don't|avoid|beware|make sure|be careful|watch out"
-    r"|pitfall|gotcha|caveat|workaround|best practice|instead of|prefer|we (?:chose|decided|learned|found)"
-    r"|turn(?:s|ed) out|root cause|fixed by|otherwise)\b"
-    r"|\b(?:note|warning|important|caution|tip)\W{0,3}[:\]]",
-    re.IGNORECASE,
-)
 _LISTS_LESSONS = re.compile(
-    r"lessons?\b|learn(?:ed|ings?|t)\b|gotchas|pitfalls|caveats|takeaways|\btips\b|known (?:issues|problems)",
-    re.I,
+    r"\b(?:lessons|learn(?:ed|ings|t)|gotchas|pitfalls|takeaways)\W*+$", re.IGNORECASE
 )
-_BOILERPLATE = re.compile(
-    r"licen[cs]e|copyright|code of conduct|changelog|contents|acceptance|checklist", re.I
-)
+_BOILERPLATE = re.compile(r"licen[cs]e|copyright|code.of.conduct|changelog", re.IGNORECASE)
 _CHECKBOX = re.compile(r"^[ \t]*+[-*] \[[ xX]\] .*\n?", re.MULTILINE)
-_METADATA = re.compile(r"(?:[-* ]*+(?:status|date|authors?|owner|deciders|priority|id)\**+:.*\n?)++", re.I)
+_METADATA = re.compile(
+    r"^(?:[-* ]*+(?:status|date|authors?|owner|deciders|priority|id)\**+:.*|\*\*\w++\*\*: \S++ *+)$\n?",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ITEM = re.compile(r"^(?:[-*+]|\d{1,3}[.)]) ++(?!\[[ xX]\])")
 _UNDERLINE = re.compile(r"([=^-])\1{2,}+")
-_PASSAGE_CHARS = 2500
 
 
 @dataclass
@@ -45,33 +36,22 @@ class _Section:
     lines: list[str] = field(default_factory=list)
 
     @property
-    def blocks(self) -> list[str]:
-        gaps = [-1, *(n for n, line in markdown.prose(self.lines) if not line), len(self.lines)]
-        pieces = ("\n".join(self.lines[start + 1 : end]) for start, end in pairwise(gaps))
-        return [piece for piece in pieces if piece.strip(" \n-*_=")]
+    def text(self) -> str:
+        return _CHECKBOX.sub("", "\n".join(self.lines)).strip("\n").removesuffix("---").rstrip()
 
 
-def _read_document(document: Document, reading: Reading) -> None:
-    sections = _sections(document.text)
-    found = list(_lessons(document.name, sections))
-    if not found and document.chosen and len(document.text) < _PASSAGE_CHARS:
-        found = list(_whole(document.name, sections))
-    if not found:
-        reading.ignore("no advice, warning or decision")
-    for observation in found:
-        reading.add(observation)
+def _read_document(document: Document) -> Iterator[Passage]:
+    return _passages(document.name, _sections(document.text), is_task=False)
 
 
-def _read_task(document: Document, reading: Reading) -> None:
+def _read_task(document: Document) -> Iterator[Passage]:
     values = json_values(document)
     if values is None:
-        _add_task(document.name, document.text, reading)
-        return
-    for task in (item for value in values for item in (value if isinstance(value, list) else [value])):
-        try:
-            _add_task(*_exported_task(task, document.name), reading)
-        except ValueError:
-            reading.ignore("not a task with a title and a body")
+        yield from _passages(document.name, _sections(document.text), is_task=True)
+    for task in (item for value in values or () for item in (value if isinstance(value, list) else [value])):
+        with suppress(ValueError):  # Other JSON in a folder of tasks.
+            origin, text = _exported_task(task, document.name)
+            yield from _passages(origin, _sections(text), is_task=True)
 
 
 def _exported_task(task: Any, name: str) -> tuple[str, str]:
@@ -83,116 +63,66 @@ def _exported_task(task: Any, name: str) -> tuple[str, str]:
     return origin, f"# {text_field(task, 'title')}\n\n{body}".replace("\r\n", "\n")
 
 
-def _add_task(name: str, text: str, reading: Reading) -> None:
-    sections = _sections(_CHECKBOX.sub("\n", text))
-    found = list(_lessons(name, sections, whole_first=True))
-    if not found:
-        reading.ignore(base.TOO_SHORT)
-    for observation in found:
-        reading.add(observation)
-
-
-def _lessons(name: str, sections: Sequence[_Section], *, whole_first: bool = False) -> Iterator[Observation]:
-    listed = [section for section in sections if section.level > 1 and _LISTS_LESSONS.search(section.title)]
-    listed = [
-        section
-        for section in listed
-        if not part_named(section.title) and any(markdown.bullets(section.lines))
-    ]
-    rest = [
-        s for s in sections if s not in listed and not _BOILERPLATE.search(s.title if s.level > 1 else "")
-    ]
-    records = list(_records(rest))
-    for record in records:
-        yield from _whole(name, record)
-    if whole_first and not records:
-        yield from _whole(name, rest)
-    elif not records:
-        yield from (found for section in rest if (found := _advice_in(name, section)))
-    for section in listed:
-        for offset, text in markdown.paragraphs(section.lines):
-            if base.has_substance(text) and not text.endswith(":"):
-                lead = re.match(r"\*\*([^*]{12,100}?)[.:]?\*\*", text)
-                origin = f"{name}:{section.line + offset + 1}"
-                yield base.observed(
-                    origin, base.sort_prose(text), title=lead[1] if lead else "", category="gotcha"
-                )
-
-
-def _records(sections: Sequence[_Section]) -> Iterator[list[_Section]]:
-    """Each heading with its subsections, where those hold both a problem and what was done about it."""
-    for number, top in enumerate(sections):
-        if part_named(top.title):
-            continue
-        end = next((n for n in range(number + 1, len(sections)) if sections[n].level <= top.level), None)
-        below = sections[number + 1 : end]
+def _passages(name: str, sections: list[_Section], *, is_task: bool) -> Iterator[Passage]:
+    for section in sections[:]:
+        if section.title in RELATED:
+            sections.remove(section)
+        elif section.level > 1 and _LISTS_LESSONS.search(section.title) and (items := _items(name, section)):
+            sections.remove(section)
+            yield from items
+    while sections:
+        top, *below = sections
+        below = list(takewhile(lambda section: section.level > top.level, below))  # noqa: B023
         depth = min((section.level for section in below), default=0)
-        parts = {part_named(section.title) for section in below if section.level == depth}
-        if Part.SOLUTION in parts and parts & {Part.PROBLEM, Part.SYMPTOMS, Part.WHY}:
-            yield [top, *below]
+        named = {part_named(section.title) for section in below if section.level == depth}
+        is_record = Part.SOLUTION in named and bool(named & {Part.PROBLEM, Part.CAUSE, Part.SYMPTOMS})
+        together = [top, *below] if is_record or (is_task and top.title) else [top]
+        sections = sections[len(together) :]
+        if any(section.text for section in together):
+            yield _passage(name, together, is_record=is_record)
 
 
-def _whole(name: str, sections: Sequence[_Section]) -> Iterator[Observation]:
-    top = next((section for section in sections if section.title or section.blocks), None)
-    if top is None:
-        return
+def _items(name: str, section: _Section) -> list[Passage]:
+    """Each outermost item of a list of lessons, with all that is nested in it."""
+    starts = [number for number, line in markdown.prose(section.lines) if _ITEM.match(line)]
+    items = []
+    for start, end in pairwise([*starts, len(section.lines)]):
+        first, *rest = section.lines[start:end]
+        text = joined(_ITEM.sub("", first) + "\n" + textwrap.dedent("\n".join(rest)))
+        lead = re.match(r"\*\*([^*]{12,100}?)[.:]?\*\*", text)
+        items.append(
+            Passage(f"{name}:{section.line + start + 1}", text, Form.LESSON, lead[1] if lead else "")
+        )
+    return items
+
+
+def _passage(name: str, sections: Sequence[_Section], *, is_record: bool) -> Passage:
+    top, *below = sections
+    opening, part = _METADATA.sub("", top.text), None
     parts: dict[Part, str] = {}
-    for section in sections:
-        if part := part_named(section.title):
-            parts[part] = base.joined(parts.get(part, ""), _passage(section.blocks))
-    loose = [b for s in sections if not part_named(s.title) and (not parts or s is top) for b in s.blocks]
-    opening = _passage([block for block in loose if not _METADATA.fullmatch(block)])
-    for part, text in (
-        {Part.PROBLEM: opening} if Part.SOLUTION in parts else base.sort_prose(opening)
-    ).items():
-        parts[part] = base.joined(text, parts.get(part, ""))
-    if base.has_substance(" ".join(parts.values())):
-        decided = any(re.search(r"decision|chose", section.title, re.IGNORECASE) for section in sections)
-        solved = "technical-fix" if parts.get(Part.PROBLEM) and parts.get(Part.SOLUTION) else ""
-        title = "" if part_named(top.title) else _without_number(top.title)
-        yield base.observed(
-            f"{name}:{top.line or 1}", parts, title=title, category="decision" if decided else solved
-        )
-
-
-def _advice_in(name: str, section: _Section) -> Observation | None:
-    blocks, kept = section.blocks, list[str]()
-    for number, block in enumerate(blocks):
-        is_code = block.lstrip().startswith(("```", "~~~")) or block.startswith("    ")
-        announced = bool(kept) and kept[-1] is blocks[number - 1] and (is_code or kept[-1].endswith(":"))
-        if announced or (not is_code and not block.startswith(("|", "<", "..")) and _ADVISES.search(block)):
-            kept.append(block)
-    text = _passage(blocks if Part.SOLUTION in base.labelled("\n".join(section.lines))[1] else kept)
-    if not base.has_substance(text):
-        return None
-    title = _without_number(section.title)
-    return base.observed(
-        f"{name}:{section.line or 1}",
-        base.sort_prose(text),
-        title=title
-        if len(title.split()) > 2 and not part_named(title)
-        else "",  # "Usage" would name no lesson.
-        place="" if part_named(title) else title,
+    for section in below:  # One with a name of its own stays with the part above it.
+        named = part_named(section.title)
+        text = section.text if named else joined(f"**{section.title}**" if section.text else "", section.text)
+        if part := named or part:
+            parts[part] = joined(parts.get(part, ""), text)
+        else:
+            opening = joined(opening, text)
+    decided = any(re.search(r"decision|chose", section.title, re.IGNORECASE) for section in below)
+    is_note = not top.title and name == STDIN
+    return Passage(
+        f"{name}:{top.line or 1}",
+        opening,
+        Form.LESSON if is_record and parts.get(Part.SOLUTION) else Form.REMARK if is_note else Form.PROSE,
+        title=_title(top.title),
+        parts=parts,
+        category="decision" if decided else "technical-fix",
     )
 
 
-def _passage(blocks: Sequence[str]) -> str:
-    """As many whole blocks as a section of a learning should hold."""
-    kept, size = list[str](), 0
-    for block in blocks:
-        size += len(block)
-        if kept and size > _PASSAGE_CHARS:
-            break
-        kept.append(
-            re.sub(r"^> ?(?:\[!\w++\]\n?)?", "", block, flags=re.MULTILINE) if block[:1] == ">" else block
-        )
-    return base.joined(*kept)
-
-
-def _without_number(title: str) -> str:
-    return re.sub(
-        r"^(?:(?:ADR|Task|Issue)[ -]?#?\d*+[:.]|\d[\d.]{0,8}[.):]) ++", "", title, flags=re.IGNORECASE
-    )
+def _title(heading: str) -> str:
+    """Without its number. A heading such as "Usage" or "The Problem" names no lesson."""
+    title = re.sub(r"^(?:\[[A-Z]++-[\w-]++\]|(?:[A-Za-z]{1,5}[ -]?#?)?\d[\d.]{0,8}[.):]) ++", "", heading)
+    return "" if part_named(title) or (title.isascii() and " " not in title) else title
 
 
 def _sections(text: str) -> list[_Section]:
@@ -222,10 +152,10 @@ def _is_document(name: str) -> bool:
     )
 
 
-DOCS = Reader(_read_document, _is_document, "advice, warnings or decisions", ("docs", "doc", "README.md"))
+DOCS = Reader(_read_document, _is_document, "sections of documents", ("docs", "doc", "README.md"))
 TASKS = Reader(
     _read_task,
     takes=lambda name: name.endswith(".json") or (_is_document(name) and Path(name).stem.lower() != "index"),
-    wanted="tasks that describe a problem or its solution",
+    wanted="tasks",
     folders=("docs/tasks", "tasks"),
 )

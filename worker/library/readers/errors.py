@@ -4,15 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from pathlib import Path
 
-from engrain.core.model import Observation, Type
 from engrain.core.text import without_controls
-from engrain.worker.library.categories import Part
-from engrain.worker.library.readers import base
-from engrain.worker.library.readers.base import Document, Reader
+from engrain.worker.library.readers.base import Document, Form, Passage, Reader, labelled
 from engrain.worker.library.readers.code import language_of
-from engrain.worker.sources.base import Reading
 
 _LOG_PREFIX = re.compile(r"^\[?\d{4}-\d\d-\d\d[T ][\d:.,]{5,20}(?:Z|[+-][\d:]{4,5})?\]? ", re.MULTILINE)
 _TRACEBACK = "Traceback (most recent call last)"
@@ -48,9 +43,8 @@ class _Failure:
     message: str
 
 
-def _read(document: Document, reading: Reading) -> None:
+def _read(document: Document) -> Iterator[Passage]:
     text = _LOG_PREFIX.sub("", without_controls(document.text))
-    text = text.replace(f"{reading.project.path}/", "").replace(f"{Path.home()}/", "~/")
     lines = [line if len(line) <= _LONGEST_LINE else "" for line in text.split("\n")]
     failures = _joined(lines, _failures(lines))
     command, previous = "", 0
@@ -59,15 +53,11 @@ def _read(document: Document, reading: Reading) -> None:
             found[1] for line in lines[previous : failure.start] if (found := _COMMAND.fullmatch(line))
         ]
         if previous and not commands and _SUMMARY.search(failure.message):
-            reading.ignore("sums up the errors before it")
             continue
         command, previous = commands[-1] if commands else command, failure.end
         after = "\n".join(lines[failure.end : following.start if following else len(lines)][:40])
-        notes = base.labelled(re.split(r"(?:^|\n)[$❯] ", after)[0])[1]
         own = lines[failure.start : failure.end]
-        reading.add(
-            _observation(f"{document.name}:{failure.start + 1}", failure.message, own, command, notes)
-        )
+        yield _passage(f"{document.name}:{failure.start + 1}", failure.message, own, command, after)
 
 
 def _joined(lines: Sequence[str], failures: Iterable[_Failure]) -> list[_Failure]:
@@ -123,9 +113,7 @@ def _continues(lines: Sequence[str], number: int) -> bool:
     return bool(_CONTINUES.match(lines[number]))
 
 
-def _observation(
-    origin: str, message: str, lines: Sequence[str], command: str, notes: dict[Part, str]
-) -> Observation:
+def _passage(origin: str, message: str, lines: Sequence[str], command: str, after: str) -> Passage:
     frames = _own_frames(lines)
     places = [found[1] or found[2] for line in (lines[0], *frames) if (found := _PLACE.search(line))]
     files = [place for place in places if language_of(place) and not _FOREIGN.search(place)]
@@ -136,18 +124,19 @@ def _observation(
     )
     if files and len(title.split()) < 5 and files[0] not in title:
         title += f" in {files[0].rpartition('/')[2]}"  # "KeyError: 'id'" could be anywhere.
-    observation = base.observed(
+    return Passage(
         origin,
-        notes,
+        form=Form.REMARK,
         title=title,
+        parts=labelled(re.split(r"(?:^|\n)[$❯] ", after)[0])[1],
         category="technical-fix",
-        excerpt="\n".join(frames),
+        error=message,
+        code="\n".join([f"$ {command}", *frames] if command else frames),
         language="text",
         files=files[:3],
         tags=[*([re.split(r"\W", named[0])[-1]] if named else []), *map(language_of, files[:1])],
+        sequel=after.strip(),
     )
-    observation.type, observation.error, observation.command = Type.ERROR, message, command
-    return observation
 
 
 def _own_frames(lines: Sequence[str]) -> list[str]:
@@ -165,6 +154,6 @@ def _own_frames(lines: Sequence[str]) -> list[str]:
 READER = Reader(
     _read,
     takes=lambda name: name.lower().endswith((".log", ".txt", ".out", ".err", ".trace")),
-    wanted="stack traces or error messages",
+    wanted="errors and the output around them",
     folders=("logs", "log"),
 )

@@ -4,35 +4,21 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from engrain.core.errors import EngrainError
-from engrain.worker.library.categories import Part
-from engrain.worker.library.readers import base
-from engrain.worker.library.readers.base import Document, Reader
+from engrain.worker.library.readers.base import Document, Form, Passage, Reader, joined, labelled
 from engrain.worker.library.readers.code import language_of
-from engrain.worker.library.similarity import words
-from engrain.worker.sources.base import Reading
 from engrain.worker.targets import markdown
 
-_ASKS = re.compile(
-    r"\b(?:should|must|needs?|please|instead|prefer|avoid|never|always|don't|do not|consider|better|rather"
-    r"|missing|will|would|breaks?|fails?|leaks?|race|unsafe|wrong|bug|because|otherwise|vulnerab\w++"
-    r"|injection|doesn't|isn't|can't|won't|let's|could|slow)\b",
-    re.IGNORECASE,
-)
-_COURTESY = re.compile(
-    r"\W{0,3}(?:lgtm|looks (?:good|great|fine)|thanks|thank you|nice|great|good (?:catch|point|call)|done"
-    r"|agreed|ok(?:ay)?|approved?|ship it|will do|sure|you're right|makes sense)\b",
-    re.IGNORECASE,
-)
 _PLACE = re.compile(
     r"[`*(]{0,3}([\w./-]{1,200}\.[A-Za-z]\w{0,9})`?(?::|,? line |#L)\d{1,7}(?:[:-]\d++)?[`*)]{0,3}"
     r"\s*+[:—–-]?\s*+"
 )
 _SPEAKER = re.compile(
     r"\**+(?:@[\w-]{1,39}\**+(?: (?:commented|wrote|said|replied)[^:\n]{0,40}:?| \([^)]{1,40}\):?|:)"
-    r"|(?P<name>[A-Za-z][\w.-]{0,30}(?: [A-Z][\w.-]{0,30}| \d)?)(?: \([^)]{1,40}\))?\**+:)\**+(?:\s++|$)"
+    r"|(?:[A-Za-z][\w.-]{0,30}(?: [A-Z][\w.-]{0,30}| \d)?)(?: \([^)]{1,40}\))?\**+:)\**+(?:\s++|$)"
 )
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]|#{1,6}) ++")
 _WEIGHT = re.compile(
@@ -42,7 +28,6 @@ _FOLDED = re.compile(r"<!--[^<>]{0,2000}?-->|<details>(?s:.*)")  # What bots add
 # The line above a comment on GitHub's pages, and the fields that `gh pr view --comments` prints.
 _BYLINE = re.compile(r"@?([\w\[\]-]{1,45})(?: (?:commented|reviewed|left a comment)\b.{0,40}| [·•] .{1,50})$")
 _FIELD = re.compile(r"(?:association|edited|status):\t.*|--$")
-_STATEMENT_WORDS = 7
 _HUNK_LINES = 6
 
 
@@ -72,55 +57,31 @@ def json_values(document: Document) -> list[Any] | None:
     return values
 
 
-def _read(document: Document, reading: Reading) -> None:
+def _read(document: Document) -> Iterator[Passage]:
     values = json_values(document)
-    for thread in _pasted(document) if values is None else _exported(values, document.name):
-        first, *replies = [_without_courtesy(comment) for comment in thread.comments]
-        if hunk := re.match(r"```\w*+\n((?:(?!```).*\n)*+)```\s++(?=\S)", first):  # Pasted above its comment.
-            thread.hunk, first = hunk[1], first[hunk.end() :]
-        if not _teaches(first):
-            reading.ignore("praise, a question or an acknowledgement")
-            continue
-        parts = base.sort_prose(first)
-        answers = [reply for reply in replies if base.has_substance(reply)]
-        parts[Part.SOLUTION] = base.joined(parts.get(Part.SOLUTION, ""), *answers)
-        reading.add(
-            base.observed(
-                thread.origin,
-                parts,
-                category="gotcha" if Part.PROBLEM in parts else "pattern",
-                excerpt="\n".join(thread.hunk.rstrip().split("\n")[-_HUNK_LINES:]),
-                language="diff",
-                files=[thread.file] if thread.file else [],
-                tags=[language_of(thread.file)] if language_of(thread.file) else [],
-            )
+    threads = _pasted(document) if values is None else _exported(values, document.name)
+    for thread, following in zip_longest(threads, threads[1:]):
+        text = joined(*map(_bare, thread.comments))
+        if hunk := re.match(r"```\w*+\n((?:(?!```).*\n)*+)```\s++(?=\S)", text):  # Pasted above its comment.
+            thread.hunk, text = hunk[1], text[hunk.end() :]
+        may_reply = values is None and following and not following.file  # Pasted text shows no threads.
+        yield Passage(
+            thread.origin,
+            text,
+            Form.REMARK,
+            code="\n".join(thread.hunk.rstrip().split("\n")[-_HUNK_LINES:]),
+            language="diff",
+            files=[thread.file] if thread.file else [],
+            tags=[language_of(thread.file)],
+            sequel=_bare(following.comments[0]) if may_reply else "",
         )
 
 
-def _teaches(comment: str) -> bool:
-    """It asks for a change or, in any language, states something at length."""
-    said = base.sentences(comment)
-    stated = " ".join(sentence for sentence in said if not sentence.endswith(("?", "？")))
-    asks = _ASKS.search(comment) or any(map(base.is_order, said))
-    return base.has_substance(comment) and (bool(asks) or len(words(stated)) >= _STATEMENT_WORDS)
-
-
-def _without_courtesy(comment: str) -> str:
-    comment = _FOLDED.sub("", comment)
-    text = re.sub(
-        r"^>.*\n?|(?<![\w`])@[\w-]{1,39}[,:]? (?=\w)", "", comment.replace("\r\n", "\n"), flags=re.M
-    ).strip()
-    text = text[weight.end() :] if (weight := _WEIGHT.match(text)) else text
-    if "```" in text:
-        return text.replace("```suggestion", "```")
-    said = base.sentences(text)
-    kept = [one for one in said if not _is_courtesy(one)]
-    return text if kept == said else " ".join(kept)
-
-
-def _is_courtesy(sentence: str) -> bool:
-    found = _COURTESY.match(sentence)
-    return found is not None and not _ASKS.search(sentence, found.end()) and len(sentence.split()) <= 8
+def _bare(comment: str) -> str:
+    """Without quotations, names, and what bots and conventions add."""
+    text = _FOLDED.sub("", comment).replace("\r\n", "\n").replace("```suggestion", "```")
+    text = re.sub(r"^>.*\n?|(?<![\w`])@[\w-]{1,39}[,:]? (?=\w)", "", text, flags=re.MULTILINE).strip()
+    return text[weight.end() :] if (weight := _WEIGHT.match(text)) else text
 
 
 def _exported(values: list[Any], name: str) -> list[_Thread]:
@@ -154,10 +115,10 @@ def _pasted(document: Document) -> list[_Thread]:
     lines = [_with_speaker(line) for line in document.text.split("\n")]
     prose = dict(markdown.prose(lines))
     threads: list[_Thread] = []
-    after_gap, opener = True, ""
+    after_gap = True
     for number, raw in enumerate(lines):
         line = prose.get(number)
-        if line is None or not line or base.labelled(line)[1]:
+        if line is None or not line or labelled(line)[1]:
             if threads:
                 threads[-1].comments[-1] += f"\n{raw}"
             after_gap = line == ""
@@ -173,17 +134,12 @@ def _pasted(document: Document) -> list[_Thread]:
         is_heading = bool(item) and raw.startswith("#")
         file = place[1] if place else ""
         line = "" if is_heading else line[place.end() :] if place else line
-        who = speaker[0].strip("*:@ ").lower() if speaker else ""
         so_far = threads[-1].comments[-1].strip() if threads else "none"
         waiting = not so_far or (so_far.startswith("```") and so_far.endswith("```"))
-        if speaker and threads and not place and not waiting and _is_reply(who, opener, line):
-            threads[-1].comments.append(line)
-        elif not threads or item or place or (not waiting and (speaker or after_gap)):
+        if not threads or item or place or (not waiting and (speaker or after_gap)):
             threads.append(_Thread(f"{document.name}:{number + 1}", [line], file))
-            opener = who
         else:
             threads[-1].comments[-1] += f"\n{line}"
-            opener = opener or who
         after_gap = False
     return [thread for thread in threads if any(comment.strip() for comment in thread.comments)]
 
@@ -195,16 +151,9 @@ def _with_speaker(line: str) -> str:
     return "" if _FIELD.match(line) else line
 
 
-def _is_reply(who: str, opener: str, text: str) -> bool:
-    answers = _COURTESY.match(text) or re.match(
-        r"(?:fixed|changed|switched|updated|added|moved|yes|no)\b", text, re.I
-    )
-    return who != opener and (bool(answers) or "author" in who)
-
-
 READER = Reader(
     _read,
     takes=lambda name: name.lower().endswith((".json", ".jsonl", ".md", ".txt")),
-    wanted="review comments that ask for a change",
+    wanted="review comments and their code",
     folders=("docs/reviews", "reviews"),
 )
