@@ -2,9 +2,11 @@
 
 import json
 import re
+from contextlib import contextmanager
 from pathlib import Path
 
 from engrain.core import paths
+from support.model_server import ModelServer
 
 
 def configure(**settings):
@@ -13,6 +15,18 @@ def configure(**settings):
     path.write_text(
         "[assist]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
     )
+
+
+@contextmanager
+def scripted_model(**settings):
+    """An endpoint that the settings name, and that finds nothing until it is given another `answer`."""
+    with ModelServer() as server:
+        server.answer = answering_lessons({})
+        server.configure = lambda **more: configure(
+            **{"provider": "openai", "url": f"{server.url}/v1", "context_tokens": 128_000} | settings | more
+        )
+        server.configure()
+        yield server
 
 
 def items(request):

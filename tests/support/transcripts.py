@@ -59,6 +59,13 @@ def read_all(project, lines_at_once=10_000):
 
 
 class _Transcript:
+    time = TIME
+
+    def at(self, time):
+        """The records from here on are of this time."""
+        self.time = time
+        return self
+
     def write(self, *records):
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("a") as file:
@@ -77,11 +84,19 @@ class Claude(_Transcript):
         self.path = folder_for("claude", cwd) / f"{self.id}.jsonl"
 
     def record(self, kind, content, **more):
-        shared = {"uuid": str(uuid.uuid4()), "sessionId": self.id, "cwd": str(self.cwd), "timestamp": TIME}
+        shared = {
+            "uuid": str(uuid.uuid4()),
+            "sessionId": self.id,
+            "cwd": str(self.cwd),
+            "timestamp": self.time,
+        }
         return self.write({"type": kind, "message": {"role": kind, "content": content}} | shared | more)
 
     def typed(self, text, **more):
         return self.record("user", text, **more)
+
+    def said(self, text):
+        return self.record("assistant", [{"type": "text", "text": text}])
 
     def ran(self, command, output="", code=0):
         text = f"Exit code {code}\n{output}" if code else output
@@ -104,10 +119,13 @@ class Codex(_Transcript):
         self.record("session_meta", **{"id": self.id, "cwd": str(cwd), "source": "cli"} | header)
 
     def record(self, kind, **payload):
-        return self.write({"timestamp": TIME, "type": kind, "payload": payload})
+        return self.write({"timestamp": self.time, "type": kind, "payload": payload})
 
     def typed(self, text):
         return self.record("event_msg", type="user_message", message=text)
+
+    def said(self, text):
+        return self.record("event_msg", type="agent_message", message=text)
 
     def ran(self, command, output="", code=0, **more):
         return self.used(
@@ -130,7 +148,12 @@ class Gemini(_Transcript):
 
     def typed(self, text):
         return self.write(
-            {"id": str(uuid.uuid4()), "timestamp": TIME, "type": "user", "content": [{"text": text}]}
+            {"id": str(uuid.uuid4()), "timestamp": self.time, "type": "user", "content": [{"text": text}]}
+        )
+
+    def said(self, text):
+        return self.write(
+            {"id": str(uuid.uuid4()), "timestamp": self.time, "type": "gemini", "content": text}
         )
 
     def ran(self, command, output="", code=0):
@@ -138,7 +161,7 @@ class Gemini(_Transcript):
         text = f"<untrusted_context>\nOutput: {output}{status}\nProcess Group PGID: 7\n</untrusted_context>"
         call = {"id": self.next_call(), "name": "run_shell_command", "args": {"command": command}}
         done = call | {"status": "success", "result": [{"functionResponse": {"response": {"output": text}}}]}
-        message = {"id": str(uuid.uuid4()), "timestamp": TIME, "type": "gemini", "content": ""}
+        message = {"id": str(uuid.uuid4()), "timestamp": self.time, "type": "gemini", "content": ""}
         return self.write(*(message | {"toolCalls": [version]} for version in (call, done, done)))
 
 
