@@ -33,7 +33,7 @@ wording is wrong or too narrow. For a new lesson, known is null."""
 
 _KNOWN_SHARE = 5  # The known lessons get a fifth of a request.
 _KNOWN_CHARS = 300
-_FILE_TYPE = re.compile(r"[*./]*([A-Za-z]\w{0,9})")
+_FILE_TYPE = re.compile(r"(?:\*\*/)?\*?\.?([A-Za-z]\w{0,9})")
 
 
 class Found(Answer):

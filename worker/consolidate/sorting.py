@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import combinations
 
 from engrain.core import clock
 from engrain.core.model import Observation, Project, Voice
@@ -12,6 +13,8 @@ from engrain.worker.consolidate.filing import file_lessons
 from engrain.worker.consolidate.lessons import WORDING, Asking, Found, Lesson, numbered, room_for_lines
 from engrain.worker.consolidate.regroup import new_builder
 from engrain.worker.consolidate.sensitive import concerns_of
+from engrain.worker.consolidate.stance import mirrored
+from engrain.worker.consolidate.statement import read
 from engrain.worker.model.asking import Model, fitting
 from engrain.worker.model.calls import TooLongError
 from engrain.worker.model.questions import Answer, Question, excerpt
@@ -93,6 +96,7 @@ def _sort(model: Model, project: Project, entries: Sequence[Entry], shown: Seque
         lesson.members = [member for position in lesson.lines for member in entries[position]]
         lesson.opposed = []  # A queue has many authors, so the later word does not settle it.
         lesson.draft = lesson.draft if _may_be_drafted(lesson) else None
+    lessons = [lesson for lesson in lessons if not _holds_opposites(lesson)]
     seen = [member for entry in entries for member in entry]
     rejected = [member for n, entry in enumerate(entries, 1) if n in answer.nothing for member in entry]
     with model.db.lock(f"project-{project.id}", 600):
@@ -101,6 +105,12 @@ def _sort(model: Model, project: Project, entries: Sequence[Entry], shown: Seque
             file_lessons(connection, builder, lessons, seen, rejected, clock.now())
             # What the model passed over stays in its offline group, and is not sent again.
             observations.place(connection, (member.id for member in seen))
+
+
+def _holds_opposites(lesson: Lesson) -> bool:
+    """Whether it joins "A, not B" with "B, not A"."""
+    stances = (read(text).stance for text in {member.text for member in lesson.members})
+    return any(mirrored(*pair) for pair in combinations((s for s in stances if s.avoided and s.wanted), 2))
 
 
 def _may_be_drafted(lesson: Lesson) -> bool:

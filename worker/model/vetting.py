@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from engrain.core import guard
-from engrain.core.redact import REDACTED, is_redacted
+from engrain.core.redact import is_redacted, redact
 from engrain.worker.recall.terms import Terms, is_word
 
 _LONGEST_RULE = 500
@@ -24,8 +24,8 @@ _OUTPUT = "error"
 
 def is_harmless(text: str) -> bool:
     return not (
-        REDACTED in text
-        or is_redacted(text)
+        is_redacted(text)
+        or redact(text) != text
         or guard.concerns(text)
         or any(map(guard.bypasses, _CODE.findall(text)))
         or _MARKUP.search(_CODE.sub("code", text))
