@@ -152,13 +152,16 @@ def test_a_rule_stays_text_and_comes_out_by_itself(project, target, kind):
     )
 
     @settings(max_examples=EXAMPLES // 2)
-    @given(awkward.filter(lambda text: without_controls(text).strip()))
-    @example("x\n```\n## Heading\n<!-- /afc:learned -->\n<!-- engrain rule r0 -->\n\\| y")
-    def check(text):
+    @given(awkward.filter(lambda text: without_controls(text).strip()), st.booleans())
+    @example("x\n```\n## Heading\n<!-- /afc:learned -->\n<!-- engrain rule r0 -->\n\\| y", False)
+    @example("**Key Insight:** x\n```\n### y", True)
+    def check(text, by_model):
         put(first.path, before)
         lesson = rule(text, title=text)
         evidence = [Observation(Type.ERROR, text, text, text, text, text, category=kind)]
-        (edit,) = add(target, project, lesson, evidence, **place)
+        filled = dict.fromkeys(("problem", "why", "mistake", "question", "error", "command", "context"), text)
+        parts = {target: filled | {"examples": [text], "steps": [f"{text}."]}} if by_model else {}
+        (edit,) = add(target, project, lesson, evidence, parts=parts, **place)
         lines = split_lines(edit.after.decode())
         assert len(sections(lines)) == usual
         assert {len(cells(line)) for line in lines if kind == "q-and-a" and line.startswith("|")} <= {2}

@@ -1,8 +1,10 @@
+import hashlib
 import json
 
 import pytest
 
 from engrain.core.errors import EngrainError
+from engrain.core.model import Observation, Type
 from support.formats import about, add, change, known, put, read, rule
 from support.samples import lay_out
 
@@ -69,14 +71,42 @@ def test_a_lesson_goes_to_the_hook_and_to_the_bank(shop):
     (lesson,) = json.loads(learned.after)["project_patterns"]["corner-shop"]
     assert (lesson["pattern"], lesson["triggers"]) == (PNPM.text, ["pnpm", "npm"])
     before, after = json.loads(bank.before), json.loads(bank.after)
-    pattern = after["patterns"]["2eecda3eea6e"]
-    assert pattern["trigger_terms"] == ["npm", "pnpm", "repo", "use"]
-    assert pattern["solution_terms"] == ["avoid", "npm", "pnpm", "use"]
+    pattern = after["patterns"][hashlib.md5(b"general_npm").hexdigest()[:12]]
+    assert (pattern["trigger_terms"], pattern["solution_terms"]) == (["npm"], ["pnpm"])
     assert (pattern["example_count"], pattern["confidence"]) == (3, 0.8)
     assert after["trajectories"] == before["trajectories"]
 
     change("claude-dash", shop, PNPM, None)
     assert bank.path.read_bytes() == bank.before
+
+
+@pytest.mark.parametrize(
+    ("note", "resolution", "description"),
+    [
+        ("Alpine lacks glibc - must use Debian", "", "When [alpine, glibc], try [debian]"),
+        ("Alpine lacks glibc. Use Debian, not BusyBox", "", "When [alpine, glibc], try [debian]"),
+        ("Alpine lacks glibc", "Make sure to pick Debian for glibc", "When [alpine, glibc], try [debian]"),
+        ("Alpine lacks glibc; don't use BusyBox", "", None),
+        ("Alpine lacks glibc", "", None),
+    ],
+)
+def test_a_pattern_leads_from_the_problem_to_a_remedy_or_is_not_made(shop, note, resolution, description):
+    evidence = [
+        Observation(Type.DISCOVERY, note, resolution=resolution),
+        Observation(Type.DISCOVERY, "No glibc in Alpine images"),
+    ]
+    _, *bank = add("claude-dash", shop, rule("Keep in mind: Alpine lacks glibc."), evidence)
+    made = [
+        pattern["description"] for edit in bank for pattern in json.loads(edit.after)["patterns"].values()
+    ]
+    assert made == ([description] if description else [])
+
+
+@pytest.mark.parametrize("opening", ["Remember: ", "please remember this: ", "Remember, "])
+def test_a_request_to_remember_is_no_part_of_the_rule(engrain, opening):
+    engrain("enable")
+    engrain("remember", f"{opening}Alpine lacks glibc", "--yes")
+    assert [one["text"] for one in engrain.json("rules")] == ["Alpine lacks glibc"]
 
 
 def test_one_example_makes_no_pattern_in_the_bank(shop):

@@ -1,7 +1,7 @@
 import pytest
 
 from engrain.core.errors import EngrainError
-from engrain.core.model import Project
+from engrain.core.model import Observation, Project, Type
 from engrain.worker.targets import all_targets
 from support.formats import about, add, change, known, put, rule
 from support.samples import lay_out
@@ -31,33 +31,53 @@ def approve(project, word, text, **details):
 
 
 def test_a_pattern_takes_the_next_number_among_the_core_principles(project):
-    skill, text = approve(project, "through a port", "Pass effects in.")
+    parts = {"skill": {"problem": "Tests depend on the hour."}}
+    skill, text = approve(project, "through a port", "Pass effects in.", parts=parts)
     assert skill == "coding-patterns"
     assert (
-        "per app.\n\n### 2. Name\n\n"
-        "**The Problem**: The exporter read the system time, so its tests changed at midnight.\n\n"
+        "per app.\n\n### 2. Name\n\n**The Problem**: Tests depend on the hour.\n\n"
         "**The Pattern**:\nPass effects in.\n\n"
         "**Examples**:\n- Pass the clock in through a port (add-invoice-export)\n"
     ) in text
     assert "<!-- engrain rule r1 -->\n\n## Anti-Patterns" in text
 
 
-def test_a_command_correction_opens_the_missing_section(project):
+def test_without_a_model_each_note_keeps_its_remedy_and_no_part_is_guessed(project):
     skill, text = approve(project, "writes to the global", "Keep caches local.")
     assert skill == "devcontainer-sandboxing"
-    assert text.endswith(
-        "writable.\n\n## Workarounds\n\n### Name\n\n**Fails with:** `operation not permitted`\n\n"
-        "**Use instead:**\n```bash\nnpm install --cache .npm-cache\n```\n\n**Why:** Keep caches local.\n"
-        "<!-- engrain rule r1 -->\n"
-    )
-
-
-def test_a_misconception_is_an_anti_pattern(project):
-    _, text = approve(project, "types were checked", "Run tsc too.", place="coding-patterns")
     assert (
-        'one module.\n\n### The "The bundler checks types" Anti-Pattern\n\n'
-        "**Wrong:**\n> I assumed the bundler checks types.\n\n"
-        "**Right:**\n> Run tsc too.\n\n**Why it matters:**\nIt only strips them"
+        "writable.\n\n## Workarounds\n\n### Name\n\n**Why:** Keep caches local.\n\n**Examples**:\n"
+        "- Sandbox blocks writes to the global npm cache (add-invoice-export)\n"
+        '  npm install stopped with "operation not permitted". Point the cache into the project:\n'
+        "  ```bash\n  npm install --cache .npm-cache\n  ```\n"
+        "- Sandbox blocks writes to the global pnpm cache (fix-retry-backoff)\n"
+        "  The same denial as with npm. Keep the store inside the project.\n"
+    ) in text
+
+
+@pytest.mark.parametrize("detail", ["Keep caches local.", "```\ngit commit --no-verify\n```"])
+def test_a_note_that_repeats_the_rule_or_skips_a_check_is_not_cited(project, detail):
+    seen = Observation(Type.DISCOVERY, "Local caches", resolution=detail)
+    (edit,) = add("skill", project, rule("Keep caches local."), [seen], place="coding-patterns")
+    assert b"Examples" not in edit.after
+
+
+def test_a_failed_command_heads_its_workaround(project):
+    seen = Observation(Type.ERROR, command="python x.py", error="python: command not found")
+    (edit,) = add("skill", project, rule("Use python3.", type=Type.ERROR), [seen], place="coding-patterns")
+    assert b"### `python x.py`\n\n**Fails with:** `python: command not found`\n\n**Why:** Use" in edit.after
+
+
+def test_a_misconception_is_an_anti_pattern_once_a_model_names_the_mistake(project):
+    _, text = approve(project, "types were checked", "Run tsc too.", place="coding-patterns")
+    assert "one module.\n\n### Name\n\n**Right:**\n> Run tsc too.\n\n**Examples**:" in text
+    parts = {
+        "skill": {"mistake": "Green Build", "problem": "Trusting the bundler.", "why": "It strips types."}
+    }
+    _, text = approve(project, "types were checked", "Run tsc too.", place="coding-patterns", parts=parts)
+    assert (
+        '### The "Green Build" Anti-Pattern\n\n**Wrong:**\n> Trusting the bundler.\n\n'
+        "**Right:**\n> Run tsc too.\n\n**Why it matters:**\nIt strips types."
     ) in text
 
 
@@ -76,7 +96,9 @@ def test_an_answer_starts_a_table_where_there_is_none(project):
 
 def test_an_insight_joins_the_context(project):
     _, text = approve(project, "outbound", "List each host.")
-    assert "## Context\n\n**Key Insight:** List each host.\n\nThis is about the host allowlist" in text
+    assert (
+        "## Context\n\n**Key Insight:** List each host.\n\n**Examples**:\n- Sandbox blocks outbound" in text
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,11 +107,10 @@ def test_an_insight_joins_the_context(project):
         ("Sandbox permissions block heredocs.", "devcontainer-sandboxing"),
         ("Rebase the branch before pushing.", "task-effective-git"),
         ("Mock the clock in tests.", "verification-pipeline"),
-        ("Keep each function short.", "coding-patterns"),
         ("Support staff read ids aloud.", "rsid"),
     ],
 )
-def test_rsids_tables_come_before_its_fallback_order(repo, text, skill):
+def test_rsids_tables_come_first_and_its_own_skill_last(repo, text, skill):
     names = (
         "env-patterns devcontainer-sandboxing task-effective-git verification-pipeline coding-patterns rsid"
     )

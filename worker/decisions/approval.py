@@ -184,7 +184,8 @@ class Desk:
         evidence = self.evidence(candidate) if candidate else []
         proposal = Proposal(rule, self.now, evidence)
         if candidate:
-            proposal = replace(proposal, count=candidate.count, score=score(candidate, self.now))
+            parts = candidate.draft.parts if rule.text == candidate.draft.rule else {}
+            proposal = replace(proposal, count=candidate.count, score=score(candidate, self.now), parts=parts)
         rule, written, warnings, keywords = self._write(proposal, targets)
         if candidate and rule.text == candidate.draft.rule:
             matches = self._builder.compared(candidate).matches

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from engrain.core.edits import writable
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Project
-from engrain.worker.sources import all_sources
+from engrain.worker.sources import own_target
 from engrain.worker.targets import PERSONAL, all_targets
 from engrain.worker.targets.base import Target
 
@@ -24,10 +24,9 @@ def parse_target(name: str) -> tuple[Target, str]:
 
 def default_targets(project: Project, evidence: Sequence[Observation] = ()) -> list[str]:
     """A tool's own output for what came from that tool alone; otherwise the files of the agents in use."""
+    if own := own_target(evidence):
+        return [own]
     sources = {observation.source for observation in evidence}
-    wishes = {all_sources()[name].target if name in all_sources() else None for name in sources}
-    if len(wishes) == 1 and (wish := wishes.pop()):
-        return [wish]
     agent_files = [target for target in all_targets().values() if target.agent]
     used = [target for target in agent_files if target.agent in sources or target.in_use(project)]
     return [target.name for target in used if _can_write(project, target)] or [agent_files[0].name]

@@ -1,5 +1,6 @@
 """Rewording and retiring rules that were approved earlier."""
 
+import re
 from dataclasses import replace
 from datetime import datetime
 
@@ -12,6 +13,7 @@ from engrain.worker.scrub import safe_line
 from engrain.worker.targets import all_targets
 
 MAX_RULE_CHARS = 4000
+_REQUEST = re.compile(r"^(?:please,? )?remember(?: this| that)? ?[:,] ?", re.IGNORECASE)
 
 
 def tidy_wording(text: str) -> str:
@@ -21,7 +23,7 @@ def tidy_wording(text: str) -> str:
             f"A rule may have {MAX_RULE_CHARS:,} characters; this has {len(text):,}.",
             "Shorten it, or file it as a learning with `engrain extract docs`.",
         )
-    if not (tidy := safe_line(text)):
+    if not (tidy := _REQUEST.sub("", safe_line(text))):
         raise EngrainError("The rule is empty.", "Give its text.")
     if tidy.count(REDACTED) > text.count(REDACTED):
         raise EngrainError(

@@ -1,9 +1,10 @@
 """One reader per format. A new format is a module with a `SOURCE`, and its name here."""
 
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 
-from engrain.core.model import Project
+from engrain.core.model import Observation, Project
 from engrain.worker.sources.base import Source
 
 _QUEUES = (
@@ -32,6 +33,13 @@ def all_sources() -> dict[str, Source]:
 def sources_for(project: Project) -> list[Source]:
     """The sources that the person has agreed to for this project. Only those are imported."""
     return list(all_sources().values()) if project.transcripts else queue_sources()
+
+
+def own_target(evidence: Iterable[Observation]) -> str:
+    """The target of the tool that all of the evidence came from, or "" if there is none."""
+    known = all_sources()
+    wishes = {known[seen.source].target if seen.source in known else None for seen in evidence}
+    return wishes.pop() or "" if len(wishes) == 1 else ""
 
 
 def _load(name: str) -> Source:

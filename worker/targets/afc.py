@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from engrain.core.edits import Edit, append_paragraph, plan_edit, split_lines
 from engrain.core.files import decode, read_text
-from engrain.core.model import KnownRule, Project, Rule
-from engrain.worker.targets.base import Proposal, Target
+from engrain.core.model import Draft, KnownRule, Project, Rule, confidence_level
+from engrain.worker.consolidate.domains import infer_globs
+from engrain.worker.targets.base import Form, Kind, Part, Parts, Proposal, Target
 from engrain.worker.targets.markdown import bullets, from_plain, front_matter_end, plain, with_fences_closed
 from engrain.worker.targets.marks import Shape, edit_if_changed, mark
 
@@ -20,14 +22,51 @@ _BLANK = (
 )
 _MOST_RULES = 30  # afc's own health check warns above this.
 # afc's pipeline writes each rule as three labelled bullets, of which only the first is the rule.
-_LABEL = re.compile(r"\*\*(Rule|Rationale|Enforcement)(?:\*\*:|:\*\*) ?")
+_LABEL = re.compile(r"\*\*(Rule|Rationale|Enforcement|Scope)(?:\*\*:|:\*\*) ?")
+_CONFIDENCE = {"high": 0.85, "medium": 0.6, "low": 0.4}
+
+
+def _revised(draft: Draft, parts: Parts) -> Draft:
+    level = parts.get("confidence", confidence_level(draft.confidence))
+    # A doubt was found by checking, so no model's opinion outweighs it.
+    stands = level == confidence_level(draft.confidence) or (draft.doubts and level == "high")
+    return replace(
+        draft,
+        confidence=draft.confidence if stands else _CONFIDENCE[level],
+        rule_type=parts.get("type", draft.rule_type),
+        globs=tuple(f"**/*.{extension}" for extension in parts.get("scope", ())) or draft.globs,
+    )
+
+
+_FORM = Form(
+    purpose="The evidence is the start of what a person typed. Classify the rule for afc's learned rules.",
+    shows=("text",),
+    revise=_revised,
+    parts=(
+        Part(
+            "confidence",
+            Kind.CHOICE,
+            "How clearly the person gave this as a lasting rule. One direct order can be high.",
+            tuple(_CONFIDENCE),
+        ),
+        Part("type", Kind.CHOICE, "Its subject.", ("naming", "style", "workflow", "testing", "architecture")),
+        Part(
+            "scope",
+            Kind.EXTENSIONS,
+            "If the person limited it to a kind of file, that kind's extensions, without dots. Else none.",
+        ),
+    ),
+)
 
 
 def _add(project: Project, proposal: Proposal) -> list[Edit]:
     rule = proposal.rule
+    # afc has no field for a scope, so one that the wording leaves out is spelled out beneath it.
+    files = ", ".join(f"`*.{extension}`" for extension in proposal.parts.get("afc", {}).get("scope", ()))
+    scope = f"  - **Scope**: {files} files\n" if files and not infer_globs(rule.text) else ""
     block = (
         f"{_OPENING} {proposal.now:%Y-%m-%d} [{plain(rule.rule_type).lower()}] -->\n"
-        f"- {plain(rule.text)}\n<!-- /afc:learned -->\n{mark(rule.id)}"
+        f"- {plain(rule.text)}\n{scope}<!-- /afc:learned -->\n{mark(rule.id)}"
     )
 
     def change(text: str) -> str:
@@ -78,6 +117,7 @@ TARGETS = (
         read=_read,
         in_use=_in_use,
         warn=_warn,
+        form=_FORM,
         keywords=("permission", "allow all", "deny", "security policy", "hook", "approve", "bypass"),
     ),
 )

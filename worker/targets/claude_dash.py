@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,14 @@ from typing import Any
 from engrain.core.edits import Edit, Style, plan_edit
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
-from engrain.core.model import KnownRule, Project, Rule
+from engrain.core.model import KnownRule, Observation, Project, Rule
 from engrain.core.redact import REDACTED
+from engrain.worker.consolidate.terms import tokens
+from engrain.worker.consolidate.thesaurus import LIGHT
 from engrain.worker.sources.claude_dash import BANK, CONFIG, dash_dir, project_ids
 from engrain.worker.sources.parsing import parse_json
 from engrain.worker.sources.queues import changing, existing
-from engrain.worker.targets.base import Proposal, Target
+from engrain.worker.targets.base import Form, Kind, Part, Proposal, Target
 
 _LEARNED = "learning/learned_patterns.json"
 _BLANKS: dict[str, dict[str, Any]] = {
@@ -25,14 +27,22 @@ _BLANKS: dict[str, dict[str, Any]] = {
     BANK: {"trajectories": [], "patterns": {}, "confidence_scores": {}, "last_consolidation": None},
 }
 _OUR_ID = "engrain_rule"
-# claude-dash's own list: a pattern's id depends on it.
-_STOP_WORDS = """and are been being but can could did does for from had has have into its may might must need
-    not shall should that the this was were will with would yes you"""
-# A trigger fires as a substring of any prompt, so words that most prompts could hold are left out.
-_TOO_COMMON = """add after again all also always any avoid before cannot change code don each ever every file
-    files first fix here instead keep like make never new now one only other our out over please prefer
-    project rather repo run same set stop sure than them then there they through use used uses using via
-    want when where which while without work write your"""
+_FORM = Form(
+    purpose="claude-dash shows the rule to an agent when a prompt contains one of its triggers.",
+    shows=("text", "context", "resolution", "solution"),
+    parts=(
+        Part(
+            "triggers",
+            Kind.TERMS,
+            "Up to six single words of the evidence that mark the problem, the most telling first. "
+            "None that a prompt on another subject would contain.",
+        ),
+        Part("solution", Kind.TERMS, "Up to four single words of the evidence that name the remedy."),
+    ),
+)
+# The one way of giving a remedy that is read without a model: "PROBLEM - must use REMEDY, not THAT".
+_BEFORE_REMEDY = re.compile(r"(?: [-–—] |[;:.] |, so )(?:must |always )?use ", re.IGNORECASE)
+_AFTER_REMEDY = re.compile(r"\b(?:not|never|don't|avoid|instead of|rather than)\b", re.IGNORECASE)
 _MOST_TRIGGERS = 4
 
 Document = dict[str, Any]
@@ -45,11 +55,12 @@ def _add(project: Project, proposal: Proposal) -> list[Edit]:
             f"claude-dash does not know {project.path}.",
             f"Add it to {dash_dir() / CONFIG}, or choose another target.",
         )
-    rule = proposal.rule
-    shared = _common_terms(seen.text or seen.command for seen in proposal.evidence)
+    rule, parts = proposal.rule, proposal.parts.get("claude-dash", {})
+    triggers, solution = (_terms(" ".join(parts.get(name, ()))) for name in ("triggers", "solution"))
+    shared = _commonest([_terms(seen.text or seen.command) for seen in proposal.evidence])
     lesson = {
         "pattern": rule.text,
-        "triggers": _triggers(rule.text, shared),
+        "triggers": triggers or _triggers(rule.text, shared),
         "priority": "high" if rule.confidence >= 0.75 and proposal.count >= 3 else "medium",
         "source": "engrain",
         _OUR_ID: rule.id,
@@ -59,18 +70,17 @@ def _add(project: Project, proposal: Proposal) -> list[Edit]:
         _member(_member(document, "project_patterns", {}), ids[0], []).append(lesson)
 
     edits = [_edit(_LEARNED, add_lesson)]
-    if pattern := _distil(proposal, shared):
+    if pattern := _distil(proposal, triggers, solution):
         edits.append(_edit(BANK, lambda bank: _member(bank, "patterns", {}).update({pattern["id"]: pattern})))
     return edits
 
 
-def _distil(proposal: Proposal, shared: list[str]) -> Document | None:
-    """The pattern that claude-dash would make of two or more examples. Where they share no term, as
-    examples in other words do not, the rule's own terms stand in."""
-    evidence, own = proposal.evidence, _terms(proposal.rule.text)
-    examples = sum(seen.count for seen in evidence)
-    solutions = _common_terms(str(seen.extra.get("solution") or seen.resolution) for seen in evidence)
-    triggers, solutions = sorted(shared or own), sorted(solutions or own)
+def _distil(proposal: Proposal, triggers: list[str], solutions: list[str]) -> Document | None:
+    """The bank's pattern for two or more examples. As in claude-dash, there is none without a remedy."""
+    evidence = proposal.evidence
+    examples, sides = sum(seen.count for seen in evidence), list(map(_sides, evidence))
+    solutions = sorted(solutions or _commonest([remedy for _, remedy in sides]))
+    triggers = sorted(set(triggers or _commonest([problem for problem, _ in sides])) - set(solutions))
     if examples < 2 or not triggers or not solutions:
         return None
     domain = Counter(seen.extra.get("domain") for seen in evidence).most_common(1)[0][0]
@@ -88,25 +98,33 @@ def _distil(proposal: Proposal, shared: list[str]) -> Document | None:
     }
 
 
+def _sides(seen: Observation) -> tuple[list[str], list[str]]:
+    """The terms of an example's problem and of its remedy."""
+    if solution := seen.extra.get("solution"):  # "Use: A; Avoid: B", of a prompt that holds both.
+        return _terms(seen.text), _terms(_AFTER_REMEDY.split(str(solution))[0])
+    problem, *stated = _BEFORE_REMEDY.split(seen.text or seen.command, maxsplit=1)
+    remedy = _AFTER_REMEDY.split(seen.resolution or "".join(stated))[0]
+    return _terms(problem), [term for term in _terms(remedy) if term not in _terms(problem)]
+
+
 def _terms(text: str) -> list[str]:
-    words = re.findall(r"\b[a-z]{3,}+\b", text.replace(REDACTED, " ").lower())
-    stop_words = _STOP_WORDS.split()
-    return [word for word in dict.fromkeys(words) if word not in stop_words]
+    """Its distinctive words, names first. A trigger fires inside any word, so short ones are left out."""
+    text = text.replace(REDACTED, " ")
+    found = sorted(tokens(text), key=lambda token: (not token.is_name, -token.weight))
+    words = (token.word or token.term for token in found if token.weight > LIGHT)
+    kept = (word for word in words if len(word.encode()) > 2 and not _AFTER_REMEDY.fullmatch(word))
+    return [word for word in dict.fromkeys(kept) if word in text.lower()]
 
 
-def _common_terms(texts: Iterable[str]) -> list[str]:
-    sets = [set(_terms(text)) for text in texts if text]
-    return sorted(set.intersection(*sets)) if sets else []
+def _commonest(examples: Sequence[list[str]]) -> list[str]:
+    """The terms that more than half of the examples have, of those that have any."""
+    counts = Counter(term for terms in examples for term in terms)
+    return [term for term, count in counts.items() if 2 * count > sum(map(bool, examples))]
 
 
 def _triggers(text: str, shared: Iterable[str]) -> list[str]:
-    """A few of the rule's distinctive words: first those that every example had, then those set as code."""
-    plain = {*_STOP_WORDS.split(), *_TOO_COMMON.split()}
-    words = re.findall(r"[a-z][a-z0-9]{2,}+|[^\W\da-z_]{2,}+", text.replace(REDACTED, " ").lower())
-    distinctive = [word for word in dict.fromkeys(words) if word not in plain]
-    preferred = {*shared, *_terms(" ".join(re.findall("`([^`]++)`", text)))}
-    chosen = [word for word in distinctive if word in preferred] or sorted(distinctive, key=len, reverse=True)
-    return chosen[:_MOST_TRIGGERS] or [text.lower().strip(". ")]
+    own = _terms(text)
+    return ([word for word in own if word in shared] or own)[:_MOST_TRIGGERS] or [text.lower().strip(". ")]
 
 
 def _change(project: Project, rule: Rule, wording: str | None) -> list[Edit]:
@@ -206,5 +224,6 @@ TARGETS = (
         change=_change,
         read=_read,
         in_use=_in_use,
+        form=_FORM,
     ),
 )

@@ -48,12 +48,12 @@ def code_span(text: str) -> str:
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
-def fenced(commands: Sequence[str]) -> str:
-    """A block of shell commands. Tools that search for headings ignore fences, so no line looks like one."""
+def fenced(commands: Sequence[str], language: str = "bash") -> str:
+    """A block of code. Tools that search for headings ignore fences, so no line looks like one."""
     lines = [line for command in commands for line in without_controls(command).splitlines() if line.strip()]
     body = "\n".join(" " + line if line.startswith(("#", "<!--", "```", "**")) else line for line in lines)
     fence = fence_for(body)
-    return f"{fence}bash\n{body}\n{fence}"
+    return f"{fence}{language if language.isalnum() else ''}\n{body}\n{fence}"
 
 
 def fence_for(code: str) -> str:

@@ -20,7 +20,7 @@ from engrain.worker.targets.markdown import (
     sections,
 )
 from engrain.worker.targets.marks import MARK, edit_if_changed, mark
-from engrain.worker.targets.skill_blocks import SHAPE, with_block
+from engrain.worker.targets.skill_blocks import FORM, SHAPE, with_block
 from engrain.worker.targets.skill_routing import folder_of, route, skills
 
 # In these sections every paragraph is a rule. Elsewhere a skill explains, and only its bullets are.
@@ -44,6 +44,8 @@ def _destination(project: Project, proposal: Proposal) -> Path:
         raise EngrainError(f"{project.name} has no skill in .claude/skills.", "Choose another target.")
     if proposal.place:
         name, cause = folder_of(proposal.place, present), f"There is no skill {proposal.place!r}."
+    elif (chosen := proposal.parts.get("skill", {}).get("skill")) in present:
+        return present[chosen]
     else:
         lesson = "\n".join(
             [proposal.rule.text, *(seen.text or seen.command for seen in proposal.evidence[:20])]
@@ -133,5 +135,6 @@ TARGETS = (
         read=_read,
         in_use=lambda project: bool(skills(project)),
         places=lambda project: list(skills(project)),
+        form=FORM,
     ),
 )

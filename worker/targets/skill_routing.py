@@ -1,16 +1,16 @@
-"""Which of a project's skills a lesson belongs in."""
+"""Which of a project's skills a lesson belongs in, where no model or person has said."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from engrain.core.edits import split_lines
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 from engrain.core.model import Project
-from engrain.worker.consolidate.words import stem
+from engrain.worker.consolidate.terms import tokens, weigh
+from engrain.worker.consolidate.thesaurus import ORDINARY
 from engrain.worker.sources.parsing import parse_yaml
 from engrain.worker.targets.markdown import front_matter_end
 
@@ -35,31 +35,17 @@ _PROCESSOR_TABLE = {
     "claude-agent-sdk": "agent|subagent|spawn",
     "claude-typescript-sdk": "Anthropic SDK|claude client",
 }
-# RSID's fallback order, each subject with words that mark it. Anything else goes to the skill `rsid`.
-_FALLBACKS = (
-    (
-        "coding-patterns",
-        "code|function|class|module|import|type|refactor|layer|abstraction|dependenc(?:y|ies)",
-    ),
-    ("effective-git", "commit message|commit"),
-    ("pull-request", "git|github|PR|review|reviewer|squash|merge"),
-    ("coding-loop", "git|github|PR|review|reviewer|squash|merge"),
-    ("devcontainer-sandboxing", "environment|env|shell|install|network|cache|proxy|machine"),
-    ("plan-writing", "plan|estimate|scope|roadmap|requirement|milestone"),
-    ("writing-claude-skills", "skill"),
-    ("rsid", r"\w++"),
-)
-_EMPTY_WORDS = """about after all always and any are ask asked before but can claude does each every for from
-    has have how into its mean must need never new not one only other project repository should skill task
-    than that the their then there these they this through use used user uses using want was were what when
-    whenever where which while will with work working you your an as at be by do if in is it
-    no of on or so to"""
+_ANYTHING_ELSE = "rsid"
 
 
 def skills(project: Project) -> dict[str, Path]:
     """The project's skill files, by the name of their folder."""
     files = sorted((project.path / ".claude/skills").glob("*/SKILL.md"))
     return {file.parent.name: file for file in files if file.is_file()}
+
+
+def descriptions(project: Project) -> dict[str, str]:
+    return {name: _description(file) for name, file in skills(project).items()}
 
 
 def folder_of(name: str, present: Mapping[str, Path]) -> str | None:
@@ -73,12 +59,12 @@ def route(present: Mapping[str, Path], lesson: str, details: str) -> str | None:
 
 
 def _choices(present: Mapping[str, Path], lesson: str, details: str) -> Iterator[str]:
-    for text, least_shared in ((lesson, 1), (f"{lesson}\n{details}", 2)):
+    for text, least_shared in ((lesson, ORDINARY), (f"{lesson}\n{details}", 2 * ORDINARY)):
         for table in (_TABLE, _PROCESSOR_TABLE):
             hits = Counter({name: len(_found(keywords, text)) for name, keywords in table.items()})
             yield from (name for name, count in hits.most_common() if count)
         yield from _by_description(present, text, least_shared)
-    yield from (name for name, keywords in _FALLBACKS if _found(keywords, lesson))
+    yield _ANYTHING_ELSE
 
 
 def _found(keywords: str, text: str) -> set[str]:
@@ -86,24 +72,17 @@ def _found(keywords: str, text: str) -> set[str]:
     return {word.lower() for word in re.findall(pattern, text, re.IGNORECASE)}
 
 
-def _by_description(present: Mapping[str, Path], text: str, least_shared: int) -> Sequence[str]:
-    """The skill that shares most with `text`. Rare words count more, and a word of its name double."""
-    wanted = _stems(text)
-    shared = {name: wanted & _stems(f"{name} {_description(file)}") for name, file in present.items()}
-    skills_with = Counter(word for words in shared.values() for word in words)
+def _by_description(present: Mapping[str, Path], text: str, least_shared: float) -> list[str]:
+    """The one skill whose name and description share most with `text`."""
+    wanted = weigh(tokens(text))
 
-    def score(name: str) -> float:
-        weights = (math.log(1 + len(present) / skills_with[word]) for word in sorted(shared[name]))
-        return sum(weights) + len(shared[name] & _stems(name))
+    def shared(name: str) -> float:
+        own = weigh(tokens(f"{name} {_description(present[name])}"))
+        return sum(min(weight, wanted.get(term, 0)) for term, weight in own.items())
 
-    ranked = sorted((name for name in present if len(shared[name]) >= least_shared), key=score, reverse=True)
-    is_tied = len(ranked) > 1 and score(ranked[0]) == score(ranked[1])
-    return [] if is_tied else ranked[:1]
-
-
-def _stems(text: str) -> set[str]:
-    words = set(re.findall(r"[^\W_]{2,40}+", text.lower())) - set(_EMPTY_WORDS.split())
-    return set(map(stem, words))
+    scores = {name: shared(name) for name in present}
+    best = [name for name in scores if scores[name] == max(least_shared, *scores.values())]
+    return best if len(best) == 1 else []
 
 
 def _description(file: Path) -> str:
@@ -116,4 +95,4 @@ def _description(file: Path) -> str:
         fields = parse_yaml(front_matter, file)
     except EngrainError:  # Agents forgive a description with a bare colon in it, so people write them.
         return front_matter
-    return f"{fields.get('name', '')} {fields.get('description', '')}" if isinstance(fields, dict) else ""
+    return str(fields.get("description") or "") if isinstance(fields, dict) else ""

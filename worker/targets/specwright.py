@@ -10,7 +10,7 @@ from engrain.core.edits import Edit, append_paragraph, plan_edit, split_lines
 from engrain.core.files import read_text
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.text import clip, plural
-from engrain.worker.targets.base import Proposal, Target
+from engrain.worker.targets.base import Form, Kind, Part, Proposal, Target
 from engrain.worker.targets.markdown import (
     add_to_section,
     fenced,
@@ -37,6 +37,18 @@ _NUMBERED = re.compile(r"(## |\*\*)P(\d{1,6}): ?")
 _SHAPE = Shape(
     first_line=r"## |\*\*P\d{1,6}:",
     before_text=r"^\*\*Solution\*\*:\s*+(?:- )?|^\*\*Pattern\*\*: ?|^\*\*P\d{1,6}:.*\n",
+)
+_FORM = Form(
+    purpose="The rule becomes a pattern in Specwright's patterns.md, with a context and a solution.",
+    shows=("text", "command", "context", "resolution"),
+    parts=(
+        Part("context", Kind.SENTENCE, "The situation that the cases share, and what goes wrong in it."),
+        Part(
+            "steps",
+            Kind.SENTENCES,
+            "What to do, in order, a sentence a step. None that the rule says already.",
+        ),
+    ),
 )
 _LABEL = re.compile(r"\*\*([\w ]{1,30}?)(?::\*\*|\*\*:) ?")
 _LESSON_LABELS = ("solution", "pattern", "resolution", "rule", "fix")
@@ -72,7 +84,7 @@ def _append_v1(text: str, proposal: Proposal) -> str:
         f"**Observed**: {plural(max(proposal.count, 1), 'time')} (score: {round(proposal.score, 1):g})\n"
         f"**Type**: {rule.type}",
         *_context(proposal),
-        f"**Solution**:\n- {plain(rule.text)}",
+        f"**Solution**:\n- {plain(rule.text)}{_steps(proposal)}",
         *_examples(proposal),
     ]
     return append_paragraph(text, "\n\n".join(parts) + "\n" + mark(rule.id))
@@ -83,18 +95,25 @@ def _append_v2(text: str, proposal: Proposal) -> str:
     rule = proposal.rule
     numbered = [found for _, line in prose(split_lines(text)) if (found := _NUMBERED.match(line))]
     title = f"P{max((int(found[2]) for found in numbered), default=0) + 1}: {plain(rule.title)}"
+    solution = plain(rule.text) + _steps(proposal)
     if numbered and numbered[-1][1] == "**":
         topics = [seen.category for seen in proposal.evidence if seen.source == "specwright-findings"]
         titles = [topic.capitalize() for topic in (*topics, rule.rule_type) if topic.isalpha()]
-        return add_to_section(text, titles or ["Other"], f"**{title}**\n{plain(rule.text)}\n{mark(rule.id)}")
-    parts = [f"## {title}", *_context(proposal), f"**Pattern**: {plain(rule.text)}", *_examples(proposal)]
+        return add_to_section(text, titles or ["Other"], f"**{title}**\n{solution}\n{mark(rule.id)}")
+    parts = [f"## {title}", *_context(proposal), f"**Pattern**: {solution}", *_examples(proposal)]
     return append_paragraph(text, "\n\n".join(parts) + "\n" + mark(rule.id))
 
 
 def _context(proposal: Proposal) -> list[str]:
     contexts = quotable_notes(proposal.evidence, lambda seen: seen.context or seen.error)
-    shared = clip("; ".join(text.rstrip(".") for text in contexts[:2]), 400)
+    noted = clip("; ".join(text.rstrip(".") for text in contexts[:2]), 400)
+    shared = proposal.parts.get("specwright", {}).get("context", noted)
     return [f"**Context**: {plain(shared)}"] if shared else []
+
+
+def _steps(proposal: Proposal) -> str:
+    steps = proposal.parts.get("specwright", {}).get("steps", ())
+    return "".join(f"\n- {plain(step)}" for step in steps if step != proposal.rule.text)
 
 
 def _examples(proposal: Proposal) -> list[str]:
@@ -167,5 +186,6 @@ TARGETS = (
         change=_change,
         read=_read,
         in_use=lambda project: (project.path / ".specwright").is_dir(),
+        form=_FORM,
     ),
 )
