@@ -114,6 +114,20 @@ def test_one_example_makes_no_pattern_in_the_bank(shop):
     assert json.loads(edit.after)["project_patterns"]["corner-shop"][0]["triggers"] == ["prettier"]
 
 
+@pytest.mark.parametrize(
+    ("text", "triggers"),
+    [
+        ("Always run pre-commit first.", ["pre-commit"]),
+        ("Use `pathlib`, not `os.path`.", ["pathlib", "os.path"]),
+        ("Use the compose service name, not localhost.", ["compose", "localhost"]),
+        ("必ずテストを実行する", ["テス", "スト", "実行"]),
+    ],
+)
+def test_no_trigger_is_a_common_word_or_a_piece_of_a_name(shop, text, triggers):
+    (edit,) = add("claude-dash", shop, rule(text))
+    assert json.loads(edit.after)["project_patterns"]["corner-shop"][0]["triggers"] == triggers
+
+
 def test_rewording_replaces_triggers_that_no_longer_fit(shop, learning):
     add("claude-dash", shop, PNPM)
     change("claude-dash", shop, PNPM, "Use yarn.")

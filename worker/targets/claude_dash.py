@@ -15,7 +15,8 @@ from engrain.core.files import read_text
 from engrain.core.model import KnownRule, Observation, Project, Rule
 from engrain.core.redact import REDACTED
 from engrain.worker.consolidate.terms import tokens
-from engrain.worker.consolidate.thesaurus import LIGHT
+from engrain.worker.consolidate.thesaurus import COMMON, LIGHT
+from engrain.worker.consolidate.words import UNSPACED, words
 from engrain.worker.sources.claude_dash import BANK, CONFIG, dash_dir, project_ids
 from engrain.worker.sources.parsing import parse_json
 from engrain.worker.sources.queues import changing, existing
@@ -43,6 +44,7 @@ _FORM = Form(
 # The one way of giving a remedy that is read without a model: "PROBLEM - must use REMEDY, not THAT".
 _BEFORE_REMEDY = re.compile(r"(?: [-–—] |[;:.] |, so )(?:must |always )?use ", re.IGNORECASE)
 _AFTER_REMEDY = re.compile(r"\b(?:not|never|don't|avoid|instead of|rather than)\b", re.IGNORECASE)
+_AROUND_A_WORD = "`'\"“”‘’*()[]{}<>,.;:!?…"
 _MOST_TRIGGERS = 4
 
 Document = dict[str, Any]
@@ -107,13 +109,18 @@ def _sides(seen: Observation) -> tuple[list[str], list[str]]:
     return _terms(problem), [term for term in _terms(remedy) if term not in _terms(problem)]
 
 
-def _terms(text: str) -> list[str]:
-    """Its distinctive words, names first. A trigger fires inside any word, so short ones are left out."""
-    text = text.replace(REDACTED, " ")
-    found = sorted(tokens(text), key=lambda token: (not token.is_name, -token.weight))
-    words = (token.word or token.term for token in found if token.weight > LIGHT)
-    kept = (word for word in words if len(word.encode()) > 2 and not _AFTER_REMEDY.fullmatch(word))
-    return [word for word in dict.fromkeys(kept) if word in text.lower()]
+def _terms(text: str, above: float = LIGHT) -> list[str]:
+    """Its distinctive words. A trigger fires inside any word, so names stay whole and short words go."""
+    found: list[str] = []
+    for written in text.replace(REDACTED, " ").lower().split():
+        found += words(written) if re.search(f"[{UNSPACED}]", written) else [written.strip(_AROUND_A_WORD)]
+    return [
+        word
+        for word in dict.fromkeys(found)
+        if len(word) > (2 if word.isascii() else 1)
+        and any(token.weight > above for token in tokens(word))
+        and not _AFTER_REMEDY.fullmatch(word)
+    ]
 
 
 def _commonest(examples: Sequence[list[str]]) -> list[str]:
@@ -123,7 +130,7 @@ def _commonest(examples: Sequence[list[str]]) -> list[str]:
 
 
 def _triggers(text: str, shared: Iterable[str]) -> list[str]:
-    own = _terms(text)
+    own = _terms(text, above=COMMON) or _terms(text)
     return ([word for word in own if word in shared] or own)[:_MOST_TRIGGERS] or [text.lower().strip(". ")]
 
 
