@@ -87,3 +87,11 @@ def test_cues_follow_the_text_when_the_hook_reads_a_changed_file(engrain, repo, 
     assert Session(repo).prompt("fix the payroll") == ""
     file.write_text(written)
     assert RULE in Session(repo).prompt("fix the payroll")
+
+
+def test_telling_words_from_different_phrases_add_up(repo, server):
+    server.answer = answering_each(lambda item: {"words": [], "tasks": ["close quarter", "accrue bonus"]})
+    save_rules(repo, RULE, confidence=0.95)
+    prepare()
+    assert RULE in Session(repo).prompt("show the bonus for this quarter")
+    assert Session(repo).prompt("show the bonus") == ""

@@ -1,13 +1,13 @@
 """Cues: the words and short phrases that a model said should bring a rule up.
 
 A cue is a term that lists its stems, the most telling first. It counts only when a task has them all, close
-together, so the everyday words in a phrase match nothing by themselves.
+together. Each word of a phrase is a faint cue too, since a task may mix the words of several.
 """
 
 from engrain.worker.recall.terms import Terms
 from engrain.worker.recall.vocabulary import CUE
 
-_LONE_WORD = 0.8  # Of its weight, since a guess at a word is less sure than one in the rule.
+_PART = 0.4  # Of its weight, for a word without the rest of its phrase. That is never enough alone.
 _STRONGEST = 1.0
 _MOST_WORDS = 4
 _NEAR = 6  # Words between a phrase's first and any other.
@@ -19,15 +19,17 @@ def cue_of(*roots: str) -> str:
 
 def cue_terms(cues: tuple[str, ...]) -> dict[str, float]:
     """Each weighs what its words tell together."""
-    found = {}
+    found: dict[str, float] = {}
     for cue in map(Terms, cues):
         weights = {root: cue.weights.get(root, 0.0) for root in cue.stems}
         telling = {root: weight for root, weight in weights.items() if weight}
         # Without its filler, "sign up" would be any "sign".
         roots = sorted(telling if len(telling) > 1 else weights, key=lambda r: (-weights[r], -len(r), r))
         if telling and len(roots) <= _MOST_WORDS:
-            weight = sum(telling.values()) * (_LONE_WORD if len(telling) == 1 else 1)
-            found[cue_of(*roots)] = min(weight, _STRONGEST)
+            whole = {cue_of(*roots): min(sum(telling.values()), _STRONGEST)}
+            parts = {cue_of(root): weight * _PART for root, weight in telling.items()}
+            for term, value in (parts | whole).items():
+                found[term] = max(found.get(term, 0), value)
     return found
 
 

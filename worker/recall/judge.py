@@ -38,6 +38,9 @@ def judge(driver: "Driver", project_id: int, text: str) -> list[Verdict]:
         text = f"{text[:_HEAD]}\n{text[-_TAIL:]}"
     task = Terms(text)
     worth, shortlist = retrieve(driver, project_id, task.weights, cued=_cued(driver, project_id, task))
+    # A rule has many more cues than words, so a long task meets some by chance.
+    chance = _brevity(task.length, 2 * USUAL_TASK)
+    worth = {term: value * chance if term[0] == CUE else value for term, value in worth.items()}
     scale = ASIDE if is_aside(text, task.words) else 1.0
     return best([weigh(entry, task, worth, scale) for entry in shortlist])
 
