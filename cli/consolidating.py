@@ -1,14 +1,16 @@
 """`engrain consolidate`."""
 
 from engrain.cli.context import Context
-from engrain.cli.output import note, print_json, say
+from engrain.cli.model_work import reading_summary, work_with_progress
+from engrain.cli.output import note, print_json, say, wrapped
 from engrain.cli.views import Json
 from engrain.core.errors import DamagedError, EngrainError
 from engrain.core.model import UNDECIDED, Project
 from engrain.core.text import plural
-from engrain.worker.health import malformed_lines, project_counts
+from engrain.worker.health import lapsed_consent, malformed_lines, project_counts
 from engrain.worker.jobs import run_consolidation
-from engrain.worker.model_work import run_model_work
+from engrain.worker.model_work import ModelWork
+from engrain.worker.sessions.unread import unread_ids
 
 
 def consolidate_and_report(context: Context, *, force: bool, as_json: bool) -> None:
@@ -36,10 +38,21 @@ def _consolidate(context: Context, project: Project, force: bool, as_json: bool)
         note(f"warning: {problem}")
     runs = force or project_counts(db, project).pending >= threshold
     grouped = run_consolidation(db, project, context.settings) if runs else 0
-    if runs and (failure := run_model_work(db, project, context.settings, everything=force).failure):
-        note(f"warning: {failure}")
+    work = work_with_progress(context, project, everything=force) if runs and not dry_run else ModelWork()
+    unread = len(unread_ids(db, project)) if project.transcripts else 0
     counts = project_counts(db, project)
     result = {"path": project.path, "ran": runs, "dry_run": dry_run, "grouped": grouped, **vars(counts)}
+    stopped = str(work.failure) if work.failure else None
+    result |= {"read_sessions": work.sessions, "unread_sessions": unread}
+    result |= {"capped": work.is_capped, "model_stopped": stopped}
+    if not as_json and project.reads_deeply(context.settings.assist):
+        say(reading_summary(work, unread))
+        if unread and not stopped:
+            say("A dry run sends nothing." if dry_run else "To read now: engrain consolidate --force")
+    if stopped:
+        note(wrapped(stopped if work.is_capped else f"warning: {stopped}"))
+    if lapsed := lapsed_consent(project, context.settings.assist):
+        note(wrapped(f"warning: {lapsed}"))
     if not as_json:
         malformed = f", {counts.malformed} malformed" if counts.malformed else ""
         say(f"{project.name}: {plural(counts.pending, 'undecided observation')}{malformed}.")

@@ -83,17 +83,24 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 @contextmanager
-def progress_bar(description: str) -> Iterator["OnProgress | None"]:
+def progress_bar(description: str, unit: str = "") -> Iterator["OnProgress | None"]:
+    """With no `unit` it counts bytes, and shows only if there are many."""
     if not sys.stderr.isatty():
         yield None
         return
-    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
+    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeElapsedColumn
 
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn())
+    # A model takes minutes over one step, so the clock shows that it is still at work.
+    figures = (TextColumn("{task.fields[count]}"), TimeElapsedColumn()) if unit else (DownloadColumn(),)
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(30), *figures)
     with Progress(*columns, console=console(stderr=True), transient=True) as bar:
-        task = bar.add_task(visible(description), visible=False)
+        task = bar.add_task(visible(description), total=None, visible=False, count="")
         yield lambda done, total: bar.update(
-            task, completed=done, total=total, visible=total > _WORTH_A_BAR_BYTES
+            task,
+            completed=done,
+            total=total + 1 if unit else total,  # Work follows the last one, and a full bar stops its clock.
+            visible=bool(unit) or total > _WORTH_A_BAR_BYTES,
+            count=f"{done:,} of {total:,} {unit}" if total else "",
         )
 
 

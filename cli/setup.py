@@ -6,24 +6,25 @@ from pathlib import Path
 from engrain.cli import connections
 from engrain.cli.connections import CONNECT
 from engrain.cli.context import Context
+from engrain.cli.offer import offer_deep_reading
 from engrain.cli.options import Mode
 from engrain.cli.output import confirm, is_interactive, note, say, short_path, wrapped
 from engrain.core import paths
-from engrain.core.errors import EngrainError, explain
+from engrain.core.errors import DamagedError, EngrainError, explain
 from engrain.core.model import Project
 from engrain.core.text import plural
 from engrain.daemon import service
 from engrain.daemon.state import daemon_state
 from engrain.db import sessions
 from engrain.worker.agents.catalog import Agent, choose
-from engrain.worker.health import Counts, project_counts
+from engrain.worker.health import project_counts
 from engrain.worker.jobs import run_consolidation
 from engrain.worker.projects import enable
 
 _FIRST_REVIEW = 5
 
 
-def ask_to_set_up(context: Context, yes: bool) -> list[Agent]:
+def ask_to_set_up(context: Context, *, yes: bool, deep: bool) -> list[Agent]:
     """Say what will be touched, and return the agents that the person agreed to connect."""
     context.db.close()
     project, agents = context.project_or_folder, choose()
@@ -34,6 +35,8 @@ def ask_to_set_up(context: Context, yes: bool) -> list[Agent]:
         f"{short_path(project.path / paths.PROJECT_FOLDER)}: a folder that git ignores",
         f"{short_path(Path(paths.data_dir()))}: engrain's database, with redacted excerpts only",
     ]
+    if deep and not context.settings.assist.recipient:
+        steps.append(f"{short_path(Path(paths.config_file()))}: the agent whose model reads your sessions")
     if _needs_service():
         steps += [f"{short_path(path)}: a service that starts at login" for path in service.planned_files()]
     steps += connections.announcement(CONNECT, connections.attempt(CONNECT.plan, agents))
@@ -43,17 +46,32 @@ def ask_to_set_up(context: Context, yes: bool) -> list[Agent]:
     return agents
 
 
-def set_up(context: Context, agents: Sequence[Agent]) -> bool:
-    """False if an agent could not be connected. The other steps are taken all the same."""
+def set_up(context: Context, agents: Sequence[Agent], *, yes: bool, deep: bool) -> bool:
+    """False if an agent could not be connected, or deep reading not switched on.
+
+    The other steps are taken all the same.
+    """
     project = enable(context.db, context.project_or_folder, context.now, transcripts=True)
     say(f"Enabled {short_path(project.path)}.")
     outcomes = connections.attempt(CONNECT.apply, agents)
     connections.report(CONNECT, outcomes)
     # Before the service starts, or it would read the history in the background with nothing to show.
-    counts = _read_history(context, project)
+    _read_history(context, project)
+    failed = any(outcome.error for outcome in outcomes)
+    try:
+        if deep or not yes:
+            offer_deep_reading(context, project, agreed=deep)
+        elif not project.reads_deeply(context.settings.assist):
+            say("Nothing was sent. To have a model read your sessions: engrain setup --deep")
+    except DamagedError:
+        raise
+    except (EngrainError, OSError) as error:
+        note(wrapped(f"Deep reading is not set up: {explain(error)}"))
+        failed = True
+    counts = project_counts(context.db, project)
     _start_service()
     if counts.ready + counts.watching == 0:
-        say("Nothing keeps recurring so far. Once something does, `engrain review` shows it.")
+        say("No candidate so far. Once something keeps recurring, `engrain review` shows it.")
     elif is_interactive():
         from engrain.cli.review.session import run_review
 
@@ -66,10 +84,10 @@ def set_up(context: Context, agents: Sequence[Agent]) -> bool:
         )
     else:
         say("Next: engrain review" + ("" if counts.ready else " --all"))
-    return not any(outcome.error for outcome in outcomes)
+    return not failed
 
 
-def _read_history(context: Context, project: Project) -> Counts:
+def _read_history(context: Context, project: Project) -> None:
     context.collect(project)
     run_consolidation(context.db, project, context.settings)
     counts = project_counts(context.db, project)
@@ -79,7 +97,6 @@ def _read_history(context: Context, project: Project) -> Counts:
         f"Read {plural(session_count, 'session')}: {plural(counts.observations, 'observation')}, "
         f"{plural(counts.ready, 'candidate')} ready, {counts.watching} watching."
     )
-    return counts
 
 
 def _needs_service() -> bool:

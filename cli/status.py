@@ -13,6 +13,8 @@ from engrain.daemon.service import service_state
 from engrain.daemon.state import DaemonState, daemon_problems, daemon_state, notification_state
 from engrain.db import backups
 from engrain.worker.health import Health, project_health
+from engrain.worker.model import ledger
+from engrain.worker.model_work import is_capped
 from engrain.worker.rulebook import current_rules
 
 
@@ -40,6 +42,10 @@ def show_status(folder: Path | None, as_json: bool) -> bool:
     problems += [problem for _, health in rows for problem in health.problems]
     problems += [problem for problem in daemon_problems(context.db) if problem not in problems]
     warnings = [warning for _, health in rows for warning in health.warnings]
+    assist, spent = context.settings.assist, ledger.spent_today(context.db, context.now)
+    if failure := ledger.last_failure(context.db, assist):
+        when = relative_time(failure.at, context.now)
+        warnings.append(f"The last model call failed {when}. {failure.cause} {failure.fix}".strip())
     size = database.stat().st_size if database.exists() else 0
     if as_json:
         print_json(
@@ -47,6 +53,8 @@ def show_status(folder: Path | None, as_json: bool) -> bool:
                 "daemon": vars(daemon) | {"installed": installed},
                 "notifications": vars(notifications),
                 "database": {"path": database, "bytes": size},
+                "model": {"provider": assist.provider, "calls": spent.calls, "tokens": spent.tokens}
+                | {"daily_calls": assist.daily_calls, "daily_tokens": assist.daily_tokens},
                 "projects": [_project_json(context, project, health) for project, health in rows],
                 "problems": problems,
                 "warnings": warnings,
@@ -58,6 +66,9 @@ def show_status(folder: Path | None, as_json: bool) -> bool:
         "Notifications", notifications.state + (f" ({notifications.detail})" if notifications.detail else "")
     )
     _row("Database", f"{short_path(database)} ({f'{size / 1e6:.1f} MB' if size else 'not created yet'})")
+    if assist.recipient:
+        tokens = f"{spent.tokens:,} of {assist.daily_tokens:,} tokens"
+        _row("Model", f"{assist.recipient}; today {spent.calls} of {assist.daily_calls} calls, {tokens}")
     for project, health in rows:
         _print_project(context, project, health, daemon.running)
     if not rows:
@@ -73,6 +84,8 @@ def _project_json(context: Context, project: Project, health: Health) -> dict[st
         "path": project.path,
         "enabled": project.enabled,
         "transcripts": project.transcripts,
+        "deep": project.reads_deeply(context.settings.assist),
+        "unread_sessions": health.unread_sessions,
         "drain": project.drain,
         **vars(health.counts),
         "rules": len(current_rules(context.db, project)),
@@ -98,6 +111,8 @@ def _print_project(context: Context, project: Project, health: Health, running: 
     reads = "queues and transcripts" if project.transcripts else "queues"
     say(f"\n{short_path(project.path)}")
     _row("  Reading", reads if project.enabled else "nothing; run `engrain enable`")
+    if project.transcripts:
+        _row("  Deep reading", _deep_line(context, project, health.unread_sessions, running))
     malformed = f", {counts.malformed:,} malformed" if counts.malformed else ""
     _row(
         "  Observations",
@@ -113,6 +128,17 @@ def _print_project(context: Context, project: Project, health: Health, running: 
         _row("  Next run", _next_run_line(context, counts.new, health.next_run))
     elif health.next_run:
         _row("  Next run", "when the service starts, or at `engrain consolidate`")
+
+
+def _deep_line(context: Context, project: Project, unread: int, running: bool) -> str:
+    assist, waiting = context.settings.assist, f"{plural(unread, 'session')} unread"
+    if not project.reads_deeply(assist):
+        return f"off, {waiting}; run `engrain setup`" if unread else "off"
+    if not unread:
+        return "on, nothing unread"
+    if is_capped(context.db, project, assist, context.now):
+        return f"on, {waiting}; today's cap is reached"
+    return f"on, {waiting}" + "; run `engrain consolidate --force`" * (not running)
 
 
 def _next_run_line(context: Context, new: int, timer: datetime) -> str:

@@ -15,6 +15,7 @@ from engrain.daemon.backoff import Backoff
 from engrain.daemon.collector import Collector
 from engrain.daemon.desktop import Desktop
 from engrain.daemon.logs import log
+from engrain.daemon.model_jobs import ModelJobs
 from engrain.daemon.problems import NO_PROJECT, Problems
 from engrain.daemon.runner import Runner
 from engrain.daemon.schedule import Schedule
@@ -50,6 +51,8 @@ class Daemon:
         self._watcher = self._parts.enter_context(closing(Watcher(wakeup.ring)))
         self._timers = self._parts.enter_context(closing(Timers(wakeup.ring)))
         self._runner = self._parts.enter_context(closing(Runner(self._problems, wakeup.ring)))
+        self._model_jobs = ModelJobs(db, self._problems, wakeup.ring)
+        self._parts.callback(self._model_jobs.runner.close)
         self._collector = Collector(db, self._watcher, self._runner, self._problems)
         self._schedule = Schedule(db, self._runner)
         self._announcer = Announcer(db, desktop.show, wakeup.ring)
@@ -88,10 +91,10 @@ class Daemon:
                 return Ending.UPGRADED
             self._collector.sweep()
         self._take_changes()
-        job = self._runner.finished()
+        job, model_job = self._runner.finished(), self._model_jobs.runner.finished()
         if job:
             self._collector.read_again(job.project_id)
-        if ticks or job or time.monotonic() >= min(self._refresh_at, self._refresh_again_at):
+        if ticks or job or model_job or time.monotonic() >= min(self._refresh_at, self._refresh_again_at):
             if self._db.revision() != self._revision:
                 return Ending.UPGRADED if self._code.has_successor() else Ending.DATABASE_CHANGED
             self._refresh()
@@ -99,7 +102,9 @@ class Daemon:
             self._announcer.announce(self._enabled, self.settings, clock.now())
             self._announce_at = self._announcer.next_attempt
         next_read = self._collector.read_next(self.settings, on_news=self._refresh_soon)
-        next_job = self._runner.start_next()
+        next_job = min(self._runner.start_next(), self._model_jobs.start_next(self._runner.is_working_on))
+        if self._problems.unpublished:
+            self._refresh_soon()
         self._next_step = min(
             next_read, next_job, self._refresh_at, self._refresh_again_at, self._announce_at
         )
@@ -127,6 +132,7 @@ class Daemon:
             self._enabled = projects.enabled(connection)
         self._collector.follow(self._enabled)
         self._schedule.request_due_jobs(self._enabled, self.settings, clock.now())
+        self._model_jobs.follow(self._enabled, self.settings)
         self._problems.publish(self._db)
         self._refresh_at, self._announce_at = math.inf, 0
         if self._refresh_again_at <= time.monotonic():

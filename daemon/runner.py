@@ -17,7 +17,7 @@ from typing import Any
 from engrain.daemon.backoff import Backoff
 from engrain.daemon.logs import log
 from engrain.daemon.problems import NO_PROJECT, Problems
-from engrain.daemon.worker import Work
+from engrain.daemon.worker import GRACE_SECONDS, Work
 
 _LONGEST_JOB_SECONDS = 3600
 _DOING = {
@@ -25,6 +25,7 @@ _DOING = {
     Work.COLLECT: "Reading",
     Work.CONSOLIDATE: "Consolidating",
     Work.DAILY: "The daily backup and pruning",
+    Work.MODEL: "Asking the model about",
 }
 
 
@@ -50,9 +51,12 @@ class WorkerProcess:
         self._reader.start()
 
     def kill(self) -> None:
-        if self._process.returncode is None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+        """A worker that is asking an agent's CLI needs a moment to end that too."""
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            if self._process.returncode is None:
+                with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+                    os.killpg(self._process.pid, number)
+                    self._process.wait(GRACE_SECONDS)
 
     def report(self) -> dict[str, Any]:
         """Wait for the end. The report has an "error" if the job was not done."""
@@ -77,8 +81,10 @@ class WorkerProcess:
 
 
 class Runner:
-    def __init__(self, problems: Problems, wake: Callable[[], None]) -> None:
-        self._problems, self._wake = problems, wake
+    def __init__(
+        self, problems: Problems, wake: Callable[[], None], longest_seconds: float = _LONGEST_JOB_SECONDS
+    ) -> None:
+        self._problems, self._wake, self._longest_seconds = problems, wake, longest_seconds
         self._wanted: dict[Job, bool] = {}  # In order of arrival.
         self._backoffs: dict[Job, Backoff] = {}
         self._rests: dict[Job, Backoff] = {}  # For jobs that are needed again as soon as they are done.
@@ -96,6 +102,9 @@ class Runner:
             if self._backoffs.pop(job, None):
                 self._problems.set(job.project_id, job.work)
 
+    def request(self, job: Job, due: bool) -> None:
+        (self.want if due else self.withdraw)(job)
+
     def cancel(self, project_id: int) -> None:
         if self.is_working_on(project_id):
             self.close()
@@ -112,7 +121,7 @@ class Runner:
     def finished(self) -> Job | None:
         """The job that has just ended, well or badly, if one has."""
         worker = self._worker
-        if worker and time.monotonic() - worker.started > _LONGEST_JOB_SECONDS:
+        if worker and time.monotonic() - worker.started > self._longest_seconds:
             worker.kill()
         if not worker or not worker.done:
             return None

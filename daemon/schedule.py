@@ -25,17 +25,11 @@ class Schedule:
         self._waiting_since = {key: self._waiting_since.get(key, time.monotonic()) for key in waiting}
         for project in enabled:
             due = project.id in new and self._is_due(project, new[project.id], settings, now)
-            self._request(Job(Work.CONSOLIDATE, project.id, str(project.path)), due)
-        self._request(Job(Work.DAILY), jobs.daily_is_due(self._db, now))
+            self._runner.request(Job(Work.CONSOLIDATE, project.id, str(project.path)), due)
+        self._runner.request(Job(Work.DAILY), jobs.daily_is_due(self._db, now))
 
     def _is_due(self, project: Project, new: int, settings: Settings, now: datetime) -> bool:
         # The time waited counts too, in case the wall clock stands still or was set back.
         waited = time.monotonic() - self._waiting_since[project.id, project.last_run]
         due = jobs.is_due(project, new, settings, now) or waited >= settings.consolidate.interval_seconds
         return due and project.path.is_dir()
-
-    def _request(self, job: Job, due: bool) -> None:
-        if due:
-            self._runner.want(job)
-        else:
-            self._runner.withdraw(job)

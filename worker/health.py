@@ -8,7 +8,7 @@ from pathlib import Path
 from engrain.core.errors import EngrainError
 from engrain.core.files import open_regular, read_text
 from engrain.core.model import Project, State
-from engrain.core.settings import Settings
+from engrain.core.settings import AssistSettings, Settings
 from engrain.db import candidates, cursors, decisions, observations
 from engrain.db.engine import Database
 from engrain.db.observations import LIVE, PENDING, Stage
@@ -16,6 +16,7 @@ from engrain.worker.ingest import problem_with
 from engrain.worker.jobs import next_run
 from engrain.worker.passes import stamp_of
 from engrain.worker.projects import require_folder
+from engrain.worker.sessions.unread import unread_ids
 from engrain.worker.sources import queue_sources
 from engrain.worker.sources.base import Reading
 
@@ -41,6 +42,7 @@ class Health:
     ignored: dict[str, int]
     problems: list[str]  # Something cannot be read, so the project is unhealthy.
     warnings: list[str]
+    unread_sessions: int  # By a model, whether or not one may read them.
 
 
 def project_counts(db: Database, project: Project) -> Counts:
@@ -73,13 +75,25 @@ def project_health(db: Database, project: Project, settings: Settings, now: date
     ]
     if project.enabled:
         warnings += [*malformed_lines(db, project), *_full_queues(project)]
+        warnings += filter(None, [lapsed_consent(project, settings.assist)])
         problems += _unreadable_queues(db, project)
         try:
             require_folder(project)
         except EngrainError as error:
             problems = [str(error)]
     due = next_run(project, settings)
-    return Health(project_counts(db, project), due and max(due, now), ignored, problems, warnings)
+    unread = len(unread_ids(db, project)) if project.transcripts else 0
+    return Health(project_counts(db, project), due and max(due, now), ignored, problems, warnings, unread)
+
+
+def lapsed_consent(project: Project, assist: AssistSettings) -> str | None:
+    if project.deep_reader in ("", assist.recipient):
+        return None
+    remedy = "Run `engrain enable --deep` there to agree" if assist.recipient else "Set assist.provider again"
+    return (
+        f"Deep reading of {project.name} has stopped: you agreed to {project.deep_reader}, and the provider "
+        f"is now {assist.recipient or 'off'}. {remedy}, or end it with `engrain enable --no-deep`."
+    )
 
 
 def malformed_lines(db: Database, project: Project) -> list[str]:

@@ -1,21 +1,37 @@
-"""All that a model does for a project after a consolidation. Whatever fails, the offline result stands."""
+"""All that a model does for a project after a consolidation. Whatever fails, the offline result stands.
 
+Light to import, since the daemon asks whether it is due.
+"""
+
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
 
 from engrain.core import clock
 from engrain.core.model import Project
-from engrain.core.settings import Settings
-from engrain.db import facts
+from engrain.core.settings import AssistSettings, Settings
+from engrain.db import facts, projects
 from engrain.db.engine import Database
 from engrain.worker.model import ledger
-from engrain.worker.model.calls import ModelError
-from engrain.worker.model.turns import turn
-from engrain.worker.sessions.unread import reading_is_due, unread_sessions
+from engrain.worker.model.calls import CappedError, ModelError
+from engrain.worker.model.turns import is_taken, turn
+from engrain.worker.sessions.unread import reading_is_due, unread_ids, unread_sessions
+
+if TYPE_CHECKING:
+    from engrain.worker.model.asking import Model
 
 # A model that has just failed is likely to fail again, and each try costs a call.
 _PAUSE_AFTER_FAILURE = timedelta(hours=1)
+_POLL_SECONDS = 0.5
+
+# The facts kept for each project.
+_CAUGHT_UP = "caught-up"  # After which consolidation the model last finished its work.
+_READING = "reading"  # A reading was begun and not finished.
+_CAPPED = "capped"  # The day on which the next call did not fit the caps, and those caps.
+
+OnRead = Callable[[int, int], None]  # Told how many sessions have been read, and how many there are.
 
 
 @dataclass
@@ -23,19 +39,26 @@ class ModelWork:
     sessions: int = 0  # How many were read.
     failure: ModelError | None = None  # Why the work was left unfinished.
 
+    @property
+    def is_capped(self) -> bool:
+        return isinstance(self.failure, CappedError)
+
 
 def model_work_is_due(db: Database, project: Project, settings: Settings, now: datetime) -> bool:
     assist = settings.assist
-    if not project.may_be_shown_to(assist):
+    if not project.may_be_shown_to(assist) or is_capped(db, project, assist, now) or is_taken(db, project):
         return False
-    spent, failure = ledger.spent_today(db, now), ledger.last_failure(db, assist)
-    if spent.calls >= assist.daily_calls or spent.tokens >= assist.daily_tokens:
-        return False
+    failure = ledger.last_failure(db, assist)
     if failure and abs(now - failure.at) < max(failure.rest, _PAUSE_AFTER_FAILURE):
         return False
-    with db.read() as connection:
-        is_behind = facts.get(connection, _caught_up(project)) != _last_run(project)
-    return is_behind or (project.reads_deeply(assist) and reading_is_due(db, project, now))
+    return _fact(db, project, _CAUGHT_UP) != _last_run(project) or _reads_now(db, project, assist, now)
+
+
+def is_capped(db: Database, project: Project, assist: AssistSettings, now: datetime) -> bool:
+    """Whether the project's work waits for tomorrow. Tokens may be left, but too few for its next call."""
+    spent = ledger.spent_today(db, now)
+    used_up = spent.calls >= assist.daily_calls or spent.tokens >= assist.daily_tokens
+    return used_up or _fact(db, project, _CAPPED) == _todays_caps(assist, now)
 
 
 def run_model_work(
@@ -44,50 +67,98 @@ def run_model_work(
     settings: Settings,
     *,
     everything: bool = False,
-    on_progress: Callable[[int, int], None] | None = None,
+    on_progress: OnRead | None = None,
 ) -> ModelWork:
-    """With `everything`, all unread sessions are read, finished or not, whether or not that is due.
-
-    `on_progress` is told how many sessions have been read, and how many there are.
-    """
-    from engrain.worker.consolidate.deep import read_sessions
-    from engrain.worker.consolidate.model_judge import judge_candidates
-    from engrain.worker.consolidate.sorting import sort_queue
+    """With `everything`, all unread sessions are read, finished or not, whether or not that is due."""
     from engrain.worker.model.asking import model_for
 
-    work, model, now = ModelWork(), model_for(db, project, settings), clock.now()
+    work, model, tell = ModelWork(), model_for(db, project, settings), on_progress or (lambda *_: None)
     if model is None:
         return work
+    if everything:
+        work.sessions = _watch_other_reader(db, project, tell)
+        _end_rest(db, settings.assist)
     with turn(db, project, wait=everything) as ours:
-        if not ours:
-            return work
-        reads = project.reads_deeply(settings.assist) and (everything or reading_is_due(db, project, now))
-        sessions = (
-            [s for s in unread_sessions(db, project) if everything or s.is_finished(now)] if reads else []
-        )
-
-        def on_read(count: int) -> None:
-            work.sessions += count
-            if on_progress:
-                on_progress(work.sessions, len(sessions))
-
         try:
-            on_read(0)
-            # The queue comes first, or a long history would spend each day's calls before it.
-            sort_queue(model, project, settings)
-            read_sessions(model, project, settings, sessions, on_read)
-            judge_candidates(model, project)
+            if ours:
+                _catch_up(model, _current(db, project), settings, everything, work, tell)
         except ModelError as error:
             work.failure = error
-        else:
-            with db.write() as connection:
-                facts.put(connection, _caught_up(project), _last_run(project))
+            if work.is_capped:
+                _note(db, project, {_CAPPED: _todays_caps(settings.assist, clock.now())})
     return work
 
 
-def _caught_up(project: Project) -> str:
-    """The fact that says after which consolidation the model last finished its work."""
-    return f"model-caught-up-{project.id}"
+def _catch_up(
+    model: "Model", project: Project, settings: Settings, everything: bool, work: ModelWork, tell: OnRead
+) -> None:
+    from engrain.worker.consolidate.deep import read_sessions
+    from engrain.worker.consolidate.model_judge import judge_candidates
+    from engrain.worker.consolidate.sorting import sort_queue
+
+    db, assist, now = model.db, settings.assist, clock.now()
+    reads = project.reads_deeply(assist) if everything else _reads_now(db, project, assist, now)
+    sessions = [s for s in unread_sessions(db, project) if everything or s.is_finished(now)] if reads else []
+    total = work.sessions + len(sessions)
+
+    def on_read(count: int) -> None:
+        work.sessions += count
+        tell(work.sessions, total)
+
+    on_read(0)
+    _note(db, project, {_READING: bool(sessions), _CAPPED: None})
+    # The queue comes first, or a long history would spend each day's calls before it.
+    steps: tuple[Callable[[], None], ...] = (
+        lambda: sort_queue(model, project, settings),
+        lambda: read_sessions(model, project, settings, sessions, on_read),
+        lambda: judge_candidates(model, project),
+    )
+    for step in steps:
+        if not (current := _current(db, project)).enabled or not current.may_be_shown_to(assist):
+            return
+        step()
+    _note(db, project, {_READING: None, _CAUGHT_UP: _last_run(project)})
+
+
+def _reads_now(db: Database, project: Project, assist: AssistSettings, now: datetime) -> bool:
+    """A reading that was cut short goes on, however few sessions it left."""
+    return project.reads_deeply(assist) and (_fact(db, project, _READING) or reading_is_due(db, project, now))
+
+
+def _watch_other_reader(db: Database, project: Project, tell: OnRead) -> int:
+    """The service may be at it already. Returns how many sessions it read meanwhile."""
+    if not is_taken(db, project):
+        return 0
+    unread = unread_ids(db, project)
+    while is_taken(db, project):
+        tell(len(unread - unread_ids(db, project)), len(unread))
+        time.sleep(_POLL_SECONDS)
+    return len(unread - unread_ids(db, project))
+
+
+def _end_rest(db: Database, assist: AssistSettings) -> None:
+    if failure := ledger.last_failure(db, assist):
+        ledger.note_failure(db, assist, failure.at, ModelError(failure.cause, failure.fix))
+
+
+def _current(db: Database, project: Project) -> Project:
+    with db.read() as connection:
+        return projects.get(connection, project.id)
+
+
+def _fact(db: Database, project: Project, name: str) -> Any:
+    with db.read() as connection:
+        return facts.get(connection, f"model-{name}-{project.id}")
+
+
+def _note(db: Database, project: Project, values: dict[str, object]) -> None:
+    with db.write() as connection:
+        for name, value in values.items():
+            facts.put(connection, f"model-{name}-{project.id}", value)
+
+
+def _todays_caps(assist: AssistSettings, now: datetime) -> str:
+    return f"{now.astimezone().date()} {assist.daily_calls} {assist.daily_tokens}"
 
 
 def _last_run(project: Project) -> float | None:

@@ -27,16 +27,22 @@ def register(app: typer.Typer) -> None:
     app.command()(mcp)
 
 
-def setup(project: ProjectOption = None, yes: YesOption = False) -> None:
+def setup(
+    deep: Annotated[
+        bool, typer.Option("--deep", help="Agree to have your model read a digest of each session.")
+    ] = False,
+    project: ProjectOption = None,
+    yes: YesOption = False,
+) -> None:
     """Get going in this project. It asks first.
 
-    Enables it, connects your agents, installs the service and reviews your history.
+    Enables it, connects your agents, offers deep reading, installs the service and reviews your history.
     """
     from engrain.cli.context import open_context
     from engrain.cli.setup import ask_to_set_up, set_up
 
-    agents = ask_to_set_up(open_context(project, read_only=True), yes)
-    if not set_up(open_context(project), agents):
+    agents = ask_to_set_up(open_context(project, read_only=True), yes=yes, deep=deep)
+    if not set_up(open_context(project), agents, yes=yes, deep=deep):
         raise typer.Exit(1)
 
 

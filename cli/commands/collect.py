@@ -28,20 +28,26 @@ def enable(
     as_json: JsonOption = False,
 ) -> None:
     """Start collecting in this project."""
+    from engrain.cli.consent import require_provider, what_goes_where
     from engrain.cli.context import open_context
-    from engrain.cli.output import print_json, say
+    from engrain.cli.output import print_json, say, wrapped
     from engrain.daemon.state import daemon_state
     from engrain.worker import projects
     from engrain.worker.decisions.follow_up import refresh_recall
 
+    if deep and transcripts is False:
+        raise typer.BadParameter("--deep reads transcripts, so it cannot go with --no-transcripts.")
     context = open_context(project)
+    assist = context.settings.assist
+    if deep:
+        require_provider(assist)
     switches = ("afc",) if afc else ()
     enabled = projects.enable(
         context.db,
         context.project_or_folder,
         context.now,
         transcripts=deep or transcripts,
-        deep_reader=None if deep is None else context.settings.assist.recipient if deep else "",
+        deep_reader=None if deep is None else assist.recipient if deep else "",
         drain=drain,
         switches=switches,
     )
@@ -52,11 +58,17 @@ def enable(
                 "path": enabled.path,
                 "enabled": True,
                 "transcripts": enabled.transcripts,
+                "deep": enabled.reads_deeply(assist),
                 "drain": enabled.drain,
             }
         )
         return
     say(f"Enabled {enabled.path}: reading its queues{' and transcripts' if enabled.transcripts else ''}.")
+    if enabled.reads_deeply(assist):
+        say(wrapped(what_goes_where(assist)))
+        say("To have the sessions read now: engrain consolidate --force")
+    elif deep is False:
+        say("Deep reading is off: no digest is sent.")
     if not enabled.transcripts:
         say("To learn from your agents' sessions too: engrain enable --transcripts")
     if not daemon_state().running:
@@ -109,7 +121,9 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
 
 
 def consolidate(
-    force: Annotated[bool, typer.Option("--force", help="Group even below the threshold.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Group even below the threshold, and read every unread session.")
+    ] = False,
     dry_run: DryRunOption = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,

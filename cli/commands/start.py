@@ -23,7 +23,7 @@ def scan(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Show what this project's agents keep repeating. Stores nothing."""
     from engrain.cli.context import open_context
     from engrain.cli.listing import print_candidates
-    from engrain.cli.output import note, print_json, progress_bar, say
+    from engrain.cli.output import note, print_json, progress_bar, say, wrapped
     from engrain.cli.views import candidate_json
     from engrain.core.text import plural
     from engrain.worker import scan as scanning
@@ -35,7 +35,8 @@ def scan(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     for problem in found.problems:
         note(f"warning: {problem}")
     if as_json:
-        figures = {name: getattr(found, name) for name in ("sessions", "repeats", "failures", "covered")}
+        names = ("sessions", "repeats", "failures", "covered", "unread_prompts")
+        figures = {name: getattr(found, name) for name in names}
         listed = [candidate_json(c, found.evidence[c.id], here, context.now) for c in found.candidates]
         print_json(figures | {"candidates": listed})
         return
@@ -43,11 +44,16 @@ def scan(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     if found.failures:
         failures = plural(found.failures, "failure")
         say(f"{found.covered} of {failures} were repeats that a rule would have covered.")
-    if not found.candidates:
+    if found.candidates:
+        say()
+        print_candidates(context.at(here), [(here, c) for c in found.candidates[:_SCAN_SHOWN]], ids=False)
+        if len(found.candidates) > _SCAN_SHOWN:
+            say(f"…and {len(found.candidates) - _SCAN_SHOWN} more, which --json lists.")
+        say("\nNothing was stored or sent. To turn these into rules: engrain setup")
+    else:
         say("Nothing keeps recurring so far. `engrain setup` starts watching.")
-        return
-    say()
-    print_candidates(context.at(here), [(here, c) for c in found.candidates[:_SCAN_SHOWN]], ids=False)
-    if len(found.candidates) > _SCAN_SHOWN:
-        say(f"…and {len(found.candidates) - _SCAN_SHOWN} more, which --json lists.")
-    say("\nNothing was stored. To turn these into rules: engrain setup")
+    if found.unread_prompts:
+        how = "consolidate --force" if here.reads_deeply(context.settings.assist) else "setup"
+        unread = plural(found.unread_prompts, "message")
+        say(wrapped(f"Scan asks no model, so it could not read {unread} that you typed."))
+        say(f"To have your own model read them for lessons: engrain {how}")

@@ -1,11 +1,20 @@
 import os
+import re
 import sys
+from pathlib import Path
 
 import pexpect
 import pytest
 
+from engrain.core import paths
+from engrain.core.settings import load_settings
 from engrain.daemon.service import service_state
 from support.cli import failures, tree
+from support.daemons import configure, fake_program, until
+from support.model_server import Raw
+from support.reading import RULE, finish_sessions, reader
+from support.terminal import Terminal
+from support.transcripts import Codex, Gemini
 
 
 @pytest.fixture(autouse=True)
@@ -66,3 +75,95 @@ def test_at_a_terminal_it_asks_and_leads_into_review(engrain):
     terminal.expect_exact("python3")
     terminal.close(force=True)
     assert engrain.json("rules") == []
+
+
+@pytest.fixture
+def model(repo):
+    finish_sessions(repo, 3)
+    with reader() as model:
+        model.configure()
+        yield model
+
+
+def at_the_question():
+    return Terminal("setup").press("y\n", after="Go ahead?").see("sessions? [y/N]")
+
+
+def test_yes_alone_sends_nothing_and_with_deep_it_reads(engrain, model):
+    before = Path(paths.config_file()).read_text()
+    assert "setup --deep" in engrain("setup", "--yes").out
+    assert (model.requests, engrain.counts()["deep"]) == ([], False)
+    result = engrain("setup", "--deep", "--yes")
+    assert "read 3 sessions" in result.out
+    estimate = int(re.search(r"About ([\d,]+) tokens for 3 sessions", result.err)[1].replace(",", ""))
+    assert 0.7 < estimate / (len(model.requests[0].text) / 4) < 1.5
+    assert [candidate["rule"] for candidate in engrain.json("candidates")] == [RULE]
+    assert Path(paths.config_file()).read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("config", "projects"),
+    [
+        ("# Mine\n", "deep"),
+        ("[assist]\n# Mine\ndaily_calls = 5\n\n[notify]\nenabled = false\n", "deep"),
+        ('assist.provider = "off"  # Mine\n', "deep"),
+        ('[assist]\nprojects = "all"  # Mine\n', "all"),
+    ],
+)
+def test_it_picks_the_cli_on_path_that_wrote_most_and_keeps_the_settings(engrain, repo, config, projects):
+    finish_sessions(repo, 1)
+    finish_sessions(repo, 2, Codex)
+    finish_sessions(repo, 3, Gemini)
+    calls = {name: fake_program(name, "exit 1") for name in ("claude", "codex")}
+    configure(config)
+    linked = Path(paths.config_file()).rename(Path.home() / "dotfile")
+    Path(paths.config_file()).symlink_to(linked)
+    said = engrain("setup", "--deep", "--yes").err
+    assist = load_settings().assist
+    assert (assist.provider, assist.projects, "# Mine" in linked.read_text()) == ("codex", projects, True)
+    assert ("other projects" in said) == (projects == "all")
+    assert (bool(calls["codex"]()), calls["claude"]()) == (True, [])
+    assert Path(paths.config_file()).is_symlink()
+
+
+def test_an_agent_that_wrote_no_session_is_not_sent_any(engrain, repo):
+    finish_sessions(repo, 1, Codex)
+    calls = fake_program("claude")
+    assert "assist.provider" in engrain("setup", "--deep", "--yes", code=1).err
+    assert (calls(), engrain.counts()["enabled"], load_settings().assist.provider) == ([], True, "off")
+
+
+def test_a_no_sends_and_sets_nothing(engrain, repo):
+    finish_sessions(repo, 3)
+    calls = fake_program("claude")
+    terminal = at_the_question().press("\n", after="")
+    assert terminal.finish() == 0
+    said = " ".join(terminal.text.split())
+    assert all(part in said for part in ("Claude Code's model", "tokens for 3 sessions"))
+    assert (calls(), Path(paths.config_file()).exists()) == ([], False)
+
+
+def test_a_yes_reads_and_opens_the_review(engrain, model):
+    terminal = at_the_question().press("y\n", after="").see("of 3 sessions").see(RULE).press("a")
+    assert terminal.finish() == 0
+    assert [rule["text"] for rule in engrain.json("rules")] == [RULE]
+
+
+@pytest.mark.parametrize("interrupted", [True, False], ids=["ctrl-c", "failure"])
+def test_a_reading_that_stops_loses_nothing_and_setup_finishes(engrain, model, service_manager, interrupted):
+    service_manager("exit 0")
+    finds = model.answer
+    model.answer = lambda request: model.free.wait() and Raw(400)
+    model.free.clear()
+    terminal = at_the_question().press("y\n", after="")
+    until(lambda: model.requests)
+    if interrupted:
+        terminal.press("\x03", after="of 3 sessions")
+    else:
+        model.free.set()
+    assert terminal.finish() == 0
+    assert service_state().installed
+    assert "The service reads the rest later" in terminal.text
+    model.answer = finds
+    model.free.set()
+    assert engrain.json("consolidate", "--force")["read_sessions"] == 3

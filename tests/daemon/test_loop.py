@@ -35,7 +35,9 @@ def problems(world):
 class NotedRunner:
     def __init__(self):
         self.wanted = set()
-        self.want, self.withdraw = self.wanted.add, self.wanted.discard
+
+    def request(self, job, due):
+        (self.wanted.add if due else self.wanted.discard)(job)
 
 
 @pytest.fixture

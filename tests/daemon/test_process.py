@@ -96,9 +96,8 @@ def test_the_daemon_leaves_heavy_libraries_to_its_worker():
         "import sys, engrain.daemon.main, engrain.worker.sources as s; s.all_sources(); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert not {"numpy", "rich", "alembic", "typer", "pydantic", "desktop_notifier"} & set(
-        loaded.stdout.split()
-    )
+    heavy = {"numpy", "rich", "alembic", "typer", "pydantic", "desktop_notifier", "httpx"}
+    assert not {*heavy, "engrain.worker.sessions.digest"} & set(loaded.stdout.split())
 
 
 def test_bad_settings_at_the_start_name_the_key():

@@ -75,11 +75,14 @@ def test_no_secret_is_stored_logged_shown_exported_sent_or_written(engrain, repo
     plant(repo, home, texts)
     world = World(tmp_path)
     with ModelServer() as model:
-        model.answer = lambda request: "{}"
-        assist.configure(provider="openai", url=f"{model.url}/v1", model="small")
-        engrain("enable", "--transcripts")
+        model.answer = assist.answering_lessons({})
+        assist.configure(provider="openai", url=f"{model.url}/v1", model="small", context_tokens=128_000)
+        engrain("enable", "--deep")
         with world.daemon_thread():
             until(lambda: world.desktop.notices, seconds=120)
+        assert engrain.json("consolidate", "--force")["unread_sessions"] == 0
+        sent = [line for request in model.requests for line in assist.lines_of(request).values()]
+        assert {"person", "failed", "text"} <= {part for line in sent for part in line}
         seen = [repr(world.desktop.notices), *(request.text for request in model.requests)]
 
     def run(*arguments, **options):

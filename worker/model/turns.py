@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sqlalchemy import Connection
+
 from engrain.core.model import Project
 from engrain.db import facts
 from engrain.db.engine import Database
@@ -19,7 +21,7 @@ _POLL_SECONDS = 0.25
 @contextmanager
 def turn(db: Database, project: Project, *, wait: bool) -> Iterator[bool]:
     """Yields whether it is our turn, which with `wait` it always comes to be."""
-    name = f"model-turn-{project.id}"
+    name = _name(project)
     while not (taken := _take(db, name)) and wait:
         time.sleep(_POLL_SECONDS)
     try:
@@ -30,10 +32,23 @@ def turn(db: Database, project: Project, *, wait: bool) -> Iterator[bool]:
                 facts.put(connection, name, None)
 
 
+def is_taken(db: Database, project: Project) -> bool:
+    with db.read() as connection:
+        return _is_held(connection, _name(project))
+
+
+def _name(project: Project) -> str:
+    return f"model-turn-{project.id}"
+
+
+def _is_held(connection: Connection, name: str) -> bool:
+    holder, since = facts.get(connection, name, (0, 0))
+    return abs(time.time() - since) < _LONGEST_TURN_SECONDS and _is_running(holder)
+
+
 def _take(db: Database, name: str) -> bool:
     with db.write() as connection:
-        holder, since = facts.get(connection, name, (0, 0))
-        if abs(time.time() - since) < _LONGEST_TURN_SECONDS and _is_running(holder):
+        if _is_held(connection, name):
             return False
         facts.put(connection, name, (os.getpid(), time.time()))
     return True

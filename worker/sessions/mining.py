@@ -18,6 +18,8 @@ from engrain.worker.sources.base import Line, Reading, Source, own_key
 
 _MOST_PREFERENCES = 100
 
+NO_LESSON = "a prompt with no lasting lesson"
+
 
 @dataclass(frozen=True, kw_only=True)
 class TranscriptSource(Source):
@@ -89,7 +91,7 @@ class _Miner:
 
     def _stated(self, id_: str, time: str, preference: Preference | None) -> str | None:
         if preference is None:
-            return "a prompt with no lasting lesson"
+            return NO_LESSON
         said: list[str] = self._state.setdefault("said", [])
         mark = digest(preference.text, 10)
         if mark in said:

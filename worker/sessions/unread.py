@@ -10,7 +10,6 @@ from engrain.core.model import Project
 from engrain.db import facts, reads
 from engrain.db.engine import Database
 from engrain.db.reads import UnreadFile
-from engrain.worker.sessions.transcript import moment
 
 ENOUGH_SESSIONS = 10
 _AT_LEAST_EVERY = timedelta(days=1)
@@ -30,6 +29,8 @@ class UnreadSession:
 
 def unread_sessions(db: Database, project: Project) -> list[UnreadSession]:
     """The most recent first."""
+    from engrain.worker.sessions.transcript import moment
+
     files = defaultdict(list)
     with db.read() as connection:
         for file in reads.unread_files(connection, project.id):
@@ -39,6 +40,11 @@ def unread_sessions(db: Database, project: Project) -> list[UnreadSession]:
         for id_, own in files.items()
     )
     return sorted(sessions, key=lambda session: (session.last_event, session.id), reverse=True)
+
+
+def unread_ids(db: Database, project: Project) -> set[str]:
+    with db.read() as connection:
+        return {file.session for file in reads.unread_files(connection, project.id)}
 
 
 def reading_is_due(db: Database, project: Project, now: datetime) -> bool:
