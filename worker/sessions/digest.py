@@ -132,7 +132,9 @@ class _Digester:
 
     def _ran(self, command: Command) -> None:
         self._last_call = command.line
-        error = " | ".join(complaints(command.line, command.output, command.failed))
+        # Redacted before lines are picked out, since a secret's name may stand on the line above it.
+        output = safe(command.output) if command.failed else command.output
+        error = " | ".join(complaints(command.line, output, command.failed))
         failed = command.failed or bool(error)
         programs = _programs(command.line) if failed or self._unfixed else set()
         self._follow(command.line, programs, failed)
