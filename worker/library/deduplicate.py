@@ -71,10 +71,3 @@ class Filing:
 def usual_action(alike: Sequence[Likeness]) -> Action:
     """With nobody asked, only what is certainly the same is merged. Keeping both loses nothing."""
     return Action.UPDATE if alike and alike[0].kinship is Kinship.SAME else Action.ADD
-
-
-def fault(placement: Placement, filing: Filing) -> str:
-    held = filing.revision.learnings.get(placement.path)
-    if held is None or placement.page.item.id not in (held.id, *held.list_of("merged_from")):
-        return f"{placement.path} does not hold it"
-    return ""

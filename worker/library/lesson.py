@@ -69,9 +69,7 @@ def lesson_of(
     passage: Passage, parts: Mapping[Part, str], root: Path, *, title: str = "", tags: Iterable[str] = ()
 ) -> Lesson:
     parts = {part: parts[part] for part in Part if parts.get(part)}
-    title = _title(
-        title or passage.title or next(iter(parts.values()), ""), whole=bool(title or passage.title)
-    )
+    title = _title(title or passage.title or _first_sentence(next(iter(parts.values()), "")))
     prose = "\n".join([title, passage.error, *parts.values()])
     domain = infer_domain(" ".join([prose, *passage.files[:1]]))
     applicability = _applicability(prose, passage, root, domain)
@@ -91,11 +89,13 @@ def lesson_of(
     )
 
 
-def _title(text: str, *, whole: bool) -> str:
-    if not whole:
-        text = sentences(re.sub(r"^\s*+(?:[-*+] |\d++\. )|\*\*|```[^`]*+```", "", text))[0]
+def _first_sentence(text: str) -> str:
+    return sentences(re.sub(r"^\s*+(?:[-*+] |\d++\. )|\*\*|```[^`]*+```", "", text))[0]
+
+
+def _title(text: str) -> str:
     title = clip(one_line(text).rstrip(" .:;,"), TITLE_CHARS)
-    return title[:1].upper() + title[1:] if re.match(r"[a-z]++(?:'\w++)? ", title) else title
+    return title[:1].upper() + title[1:] if re.match(r"[a-z]++(?:'\w++)? ", title) else title or "Untitled"
 
 
 def _applicability(prose: str, passage: Passage, root: Path, domain: str) -> Applicability:

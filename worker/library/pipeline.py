@@ -11,7 +11,6 @@ from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError, explain
 from engrain.core.settings import Settings
 from engrain.core.text import plural
-from engrain.worker.library import deduplicate, structure
 from engrain.worker.library.categories import CATEGORIES
 from engrain.worker.library.deduplicate import Action, Filing, Placement, usual_action
 from engrain.worker.library.extract import passages_in
@@ -23,7 +22,7 @@ from engrain.worker.library.select_offline import select_offline
 from engrain.worker.library.select_with_model import select_with_model, tokens_to_send
 from engrain.worker.library.shelf import Library, load_library
 from engrain.worker.library.similarity import Kinship, Likeness
-from engrain.worker.library.structure import Page
+from engrain.worker.library.structure import Page, structure
 from engrain.worker.model.asking import Model
 from engrain.worker.model.calls import ModelError
 
@@ -114,7 +113,7 @@ def prepare(
         if item.is_unsure and not (guide.attended and asks(item)):
             result.ignored["without both a problem and a remedy"] += 1
         elif kept := guide.review(item) if item.doubts and asks(item) else item:
-            _file(structure.structure(kept, now), filing, guide, result, asking=asks(item))
+            _file(structure(kept, now), filing, guide, result, asking=asks(item))
         else:
             result.skipped += 1
     result.edits = filing.revision.edits()
@@ -139,14 +138,9 @@ def _select(model: Model | None, passages: Sequence[Passage], root: Path, result
 
 
 def _file(page: Page, filing: Filing, guide: Guide, result: Prepared, *, asking: bool) -> None:
-    origin = page.item.passage.origin
-    if problem := structure.fault(page):
-        guide.pause(f"{origin} cannot become a learning: {problem}.")
-    elif (concerns := page.concerns) and not guide.allows(page, concerns):
+    if (concerns := page.concerns) and not guide.allows(page, concerns):
         result.held_back.append((page, concerns))
     elif placement := _place(page, filing, guide if asking else Guide()):
-        if problem := deduplicate.fault(placement, filing):
-            raise EngrainError(f"{origin}: {problem}.", "Nothing was saved.")
         result.placements.append(placement)
     else:
         result.skipped += 1

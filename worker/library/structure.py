@@ -68,18 +68,6 @@ def structure(item: Lesson, now: datetime, extra: Mapping[str, front_matter.Valu
     return Page(item, slug, text, parse_learning(text, f"{item.category}/{slug}.md", Path()))
 
 
-def fault(page: Page) -> str:
-    read, item = page.learning, page.item
-    if (read.title, read.category, tuple(read.tags), read.id) != (
-        item.title,
-        item.category,
-        item.tags,
-        item.id,
-    ):
-        return "its front matter does not read back as it was written"
-    return "" if "\n## " in read.body else "it has no section"
-
-
 def slug_of(title: str) -> str:
     letters = "".join(
         c for c in unicodedata.normalize("NFKD", title.lower()) if not "\u0300" <= c <= "\u036f"
