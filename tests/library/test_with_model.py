@@ -7,6 +7,7 @@ import pytest
 from support.assist import answering_each, configure, items
 from support.library import CODE, commit_all, git, pages, write
 from support.model_server import ModelServer, Raw
+from support.secrets import planted_secrets
 from support.terminal import Terminal
 
 SAID = "The gateway rounds each line before summing"
@@ -56,6 +57,35 @@ def test_every_kind_is_sent_redacted_and_written_up(engrain, repo, server, kind,
     assert "1 passage" in result.err
     assert "127.0.0.1" in result.err
     assert secret not in server.requests[0].text
+
+
+@pytest.mark.parametrize(
+    ("kind", "layout"),
+    [
+        ("code", "# HACK: deploy {number} needs {text}\n\n"),
+        ("commit", "commit {number:07}\nDate: 1\n\n    Deploy {indented}\n"),
+        (
+            "commit",
+            "commit {number:07}\nDate: 1\n\n    Deploy {number}\n\ndiff --git a b\n\n@@\n+{added}\n",
+        ),
+        ("docs", "## Deploy {number}\n\n{text}\n\n"),
+        ("error", "ValueError: step {number}\n{text}\n\n"),
+        ("review", "a.py:{number} {text}\n\n"),
+    ],
+)
+def test_a_secret_that_spans_the_pieces_of_a_passage_is_not_sent(engrain, server, kind, layout):
+    server.answer = lambda request: '{"answers": []}'
+    planted = planted_secrets().values()
+    material = "".join(
+        layout.format(
+            number=n, text=text, indented=text.replace("\n", "\n    "), added=text.replace("\n", "\n+")
+        )
+        for n, (text, _) in enumerate(planted)
+    )
+    engrain("extract", kind, "--send", stdin=material)
+    sent = [str(item) for request in server.requests for item in items(request)]
+    assert len(sent) > 30
+    assert [item for item in sent if any(secret in item for _, secret in planted)] == []
 
 
 def test_only_the_cited_commit_is_filed_and_nothing_is_sent_twice(engrain, repo, server):

@@ -1,14 +1,16 @@
 """Material to passages, each redacted and with a reference to where it was found."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from engrain.core.errors import EngrainError, explain
+from engrain.core.text import without_controls
 from engrain.worker.library.material import Material, documents
 from engrain.worker.library.readers import READERS
 from engrain.worker.library.readers.base import Passage, joined, labelled
-from engrain.worker.scrub import error_excerpt, safe
+from engrain.worker.scrub import error_excerpt, redact_lines, safe
 
 
 def passages_in(root: Path, material: Material, error_chars: int, problems: list[str]) -> Iterator[Passage]:
@@ -28,18 +30,22 @@ def passages_in(root: Path, material: Material, error_chars: int, problems: list
 
 def _cleaned(passage: Passage, error_chars: int) -> Passage:
     """Without secrets, and with what its author labelled moved to its parts."""
-    text, parts = labelled(safe(passage.text))
+    # A secret's name and value may have been cut apart, or be disguised by a diff's margin.
+    plain = re.sub(r"(?m)^[-+ ]", "", passage.code) if passage.language == "diff" else ""
+    pieces = (passage.title, passage.text, passage.code, passage.error, passage.sequel, plain)
+    title, text, code, error, sequel, _ = redact_lines([without_controls(piece) for piece in pieces])
+    text, parts = labelled(text)
     for part, said in passage.parts.items():
-        parts[part] = joined(parts.get(part, ""), safe(said))
+        parts[part] = joined(parts.get(part, ""), title if said == passage.title else safe(said))
     return replace(
         passage,
         origin=safe(passage.origin),
-        title=safe(passage.title),
+        title=title,
         text=text,
         parts={part: said for part, said in parts.items() if said},
-        error=error_excerpt(safe(passage.error), error_chars),
-        code=safe(passage.code),
+        error=error_excerpt(error, error_chars),
+        code=code,
         files=tuple(map(safe, passage.files)),
         tags=tuple(map(safe, passage.tags)),
-        sequel=safe(passage.sequel),
+        sequel=sequel,
     )

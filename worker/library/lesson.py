@@ -69,7 +69,7 @@ def lesson_of(
     passage: Passage, parts: Mapping[Part, str], root: Path, *, title: str = "", tags: Iterable[str] = ()
 ) -> Lesson:
     parts = {part: parts[part] for part in Part if parts.get(part)}
-    title = _title(title or passage.title or _first_sentence(next(iter(parts.values()), "")))
+    title = _title(title or passage.title or next(filter(None, map(_first_sentence, parts.values())), ""))
     prose = "\n".join([title, passage.error, *parts.values()])
     domain = infer_domain(" ".join([prose, *passage.files[:1]]))
     applicability = _applicability(prose, passage, root, domain)

@@ -25,6 +25,7 @@ _METADATA = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ITEM = re.compile(r"^(?:[-*+]|\d{1,3}[.)]) ++(?!\[[ xX]\])")
+_NUMBER = re.compile(r"^(?:\[[A-Z]++-[\w-]++\]|(?:ADR|Task|Issue)[ -]?#?\d*+[:.]|\d[\d.]{0,8}[.):]) ++", re.I)
 _UNDERLINE = re.compile(r"([=^-])\1{2,}+")
 
 
@@ -121,7 +122,7 @@ def _passage(name: str, sections: Sequence[_Section], *, is_record: bool) -> Pas
 
 def _title(heading: str) -> str:
     """Without its number. A heading such as "Usage" or "The Problem" names no lesson."""
-    title = re.sub(r"^(?:\[[A-Z]++-[\w-]++\]|(?:[A-Za-z]{1,5}[ -]?#?)?\d[\d.]{0,8}[.):]) ++", "", heading)
+    title = _NUMBER.sub("", heading)
     return "" if part_named(title) or (title.isascii() and " " not in title) else title
 
 
