@@ -18,9 +18,9 @@ from harness import CHECKOUT
 from engrain.core.model import Relation
 from engrain.worker.consolidate import judge
 from engrain.worker.consolidate.claim import Claim, claims
-from engrain.worker.consolidate.conflicts import conflict
 from engrain.worker.consolidate.doubts import dispute
 from engrain.worker.consolidate.judge import Clues, chance, clues, may_repeat
+from engrain.worker.consolidate.stance import mirrored
 
 LABELLED = CHECKOUT / "tests/data/labelled"
 NOTE_WEIGHT, MANUAL_WEIGHT, STRANGER_WEIGHT, RIDGE = 0.3, 0.1, 0.2, 0.3
@@ -58,7 +58,11 @@ def strangers(pairs: list[Example]) -> Iterator[Example]:
     paired = {(a.wording, b.wording) for a, b, *_ in pairs}
     firsts, seconds = {a.wording: a for a, *_ in pairs}, {b.wording: b for _, b, *_ in pairs}
     for a, b in product(firsts.values(), seconds.values()):
-        if (a.wording, b.wording) not in paired and 0.05 < judge.cosine(a, b) < 0.65 and not conflict(a, b):
+        if (
+            (a.wording, b.wording) not in paired
+            and 0.05 < judge.cosine(a, b) < 0.65
+            and not mirrored(a.stance, b.stance)
+        ):
             yield Example(a, b, "", STRANGER_WEIGHT)
 
 

@@ -12,11 +12,9 @@ from pathlib import Path
 
 from engrain.core.model import Observation
 from engrain.worker.consolidate import likeness
-from engrain.worker.consolidate.disputes import at_odds
 from engrain.worker.consolidate.group import group, neighbours
 from engrain.worker.consolidate.likeness import Clues, Likeness, logistic
-from engrain.worker.consolidate.near_misses import fill_one_blank, incompatible
-from engrain.worker.consolidate.profile import profile
+from engrain.worker.consolidate.profile import incompatible, profile
 from engrain.worker.consolidate.vectors import normalise
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -35,7 +33,7 @@ def examples(queue: list[Observation], weight: float) -> Iterator[Example]:
     for (a, one), (b, other) in combinations(profiles.items(), 2):
         if one.terms.keys().isdisjoint(other.terms) or (one.signature and one.signature == other.signature):
             continue
-        if not (incompatible(one, other) or fill_one_blank(one, other) or at_odds(one, other)):
+        if not incompatible(one, other):
             yield seen.clues(a, b), labelled.lesson(queue[a]) == labelled.lesson(queue[b]), weight
 
 

@@ -1,4 +1,4 @@
-"""Grouping, duplicate and conflict scores on the model-labelled sets. See docs/grouping.md."""
+"""Grouping, duplicate and conflict scores on the model-labelled sets. See docs/benchmarks.md."""
 
 import sys
 from pathlib import Path

@@ -15,6 +15,7 @@ from engrain.cli.review.batch import approve_together
 from engrain.cli.review.card import Choices, deal, draw
 from engrain.cli.review.screen import Screen
 from engrain.cli.views import Json
+from engrain.core.edits import one_after_another
 from engrain.core.errors import BusyError, ChangedError
 from engrain.core.model import Candidate, State
 from engrain.core.text import plural
@@ -121,7 +122,8 @@ def _decide(screen: Screen, listed: Sequence[Candidate], mode: Mode) -> None:
     if mode is Mode.SMART:
         screen.run(doubtful)
     if not screen.quit and (clear or mode is Mode.YOLO):
-        cards = [deal(screen.context, candidate, Choices()) for candidate in clear]
+        with one_after_another():  # Two may change the same lines of one file.
+            cards = [deal(screen.context, candidate, Choices()) for candidate in clear]
         approve_together(screen, cards, doubtful if mode is Mode.YOLO else [])
 
 

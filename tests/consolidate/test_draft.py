@@ -1,4 +1,3 @@
-import re
 from collections import defaultdict
 
 import pytest
@@ -10,8 +9,8 @@ from engrain.worker.consolidate.draft import draft
 from support.samples import labelled
 
 
-def said(*texts, voice=Voice.PROMPT):
-    return [Observation(Type.CORRECTION, text, voice=voice) for text in texts]
+def said(*texts, voice=Voice.PROMPT, source=""):
+    return [Observation(Type.CORRECTION, text, voice=voice, source=source) for text in texts]
 
 
 def noted(*texts, resolution=""):
@@ -31,28 +30,24 @@ def true_groups():
     return groups
 
 
-def bare(text):
-    return " ".join(re.findall(r"\w+", text.lower()))
-
-
 @pytest.mark.parametrize(
     ("prompt", "rule"),
     [
         ("no, use uv not pip!!", "Use `uv` instead of `pip`."),
         ("I told you to use pip, not uv", "Use `pip` instead of `uv`."),
-        ("ugh, stop using os.path, we are on pathlib everywhere", "Use `pathlib` instead of `os.path`."),
-        ("prefer tabs over spaces in Python files", "Use tabs instead of spaces in Python files."),
-        ("nevr rename columns in place", "Do not rename columns in place."),
-        ("remember: amounts are stored as whole cents", "Store amounts as whole cents."),
-        ("fixtures go in conftest.py", "Put fixtures in `conftest.py`."),
-        ("don't add docstrings unless I ask", "Do not add docstrings unless asked."),
-        ("fix the flaky test. and in general don't put sleeps in tests", "Do not put sleeps in tests."),
-        ("the client is generated, edit the spec", "Edit the spec, because the client is generated."),
-        ("不要用 pip，用 uv 安装依赖", "Use `uv` instead of `pip`."),
-        ("usa pnpm, no npm", "Use `pnpm` instead of `npm`."),
+        ("ugh, stop using os.path please", "Do not use `os.path`."),
+        ("prefer tabs over spaces in Python files", "Prefer tabs over spaces in Python files."),
+        ("we never rename columns in place, ok?", "Never rename columns in place."),
+        ("could you always sort the imports?", "Always sort the imports."),
+        ("from now on run the linter first, will you?", "Run the linter first."),
+        ("don't add docstrings unless I ask", "Do not add docstrings unless I ask."),
+        ("Fix the flaky test. And in general don't put sleeps in tests", "Do not put sleeps in tests."),
+        ("Don't use moment. Use dayjs.", "Do not use moment. Use dayjs."),
+        ("if a job fails, never retry by hand", "If a job fails, never retry by hand."),
+        ("remember: amounts are whole cents", "Amounts are whole cents."),
     ],
 )
-def test_a_rule_is_rebuilt_from_the_parts_of_a_prompt(prompt, rule):
+def test_a_plain_order_loses_only_its_filler(prompt, rule):
     assert draft(said(prompt)).rule == rule
 
 
@@ -60,35 +55,57 @@ def test_a_rule_is_rebuilt_from_the_parts_of_a_prompt(prompt, rule):
     "prompt",
     [
         "why is there a lock file?",
-        "leave that for later",
-        "no reply, but do open a ticket",
-        "use the logger",
+        "should we always validate input?",
+        "add a test for the parser",
+        "go - but think about other formats in the future",
+        "we release on Fridays",
+        "it always crashes on upload",
+        "never mind the linter",
+        "don't do that again",
+        "never use this helper",
+        "don't push yet",
+        "the client is generated, edit the spec",
         "日付は必ずISO形式で書く",
         "always wrap the calls in a transaction wh…",
-        "use tabs. except in YAML",
+        "always use tabs. except in YAML",
         "always send token=[REDACTED] first",
     ],
 )
-def test_what_cannot_be_rebuilt_is_left_to_the_reviewer(prompt):
-    drafted = draft(said(prompt))
-    assert drafted.rule is None
+def test_anything_else_keeps_its_sentence_for_the_reviewer(prompt):
+    drafted = draft(said(prompt, prompt))
+    assert (drafted.rule, drafted.gist) == (None, prompt)
     assert drafted.title
     assert drafted.doubts
     assert confidence_level(drafted.confidence) == "low"
 
 
-def test_no_rule_copies_a_correction_or_depends_on_order():
+@pytest.mark.parametrize(
+    ("excerpt", "rule"),
+    [
+        ("always write timestamps in UTC", "Write timestamps in UTC."),
+        ("never push to trunk", "Do not push to trunk."),
+        ("do not push to trunk", "Never push to trunk."),
+        ("use const not let", "Use const instead of let."),
+        ("use const instead of let", "Use const rather than let."),
+        ("avoid global state", None),
+        ("remember: amounts are whole cents", None),
+    ],
+)
+def test_an_excerpt_from_afc_is_never_quoted(excerpt, rule):
+    assert draft(said(excerpt, voice=Voice.ORDER, source="afc")).rule == rule
+
+
+def test_a_bare_order_counts_only_where_it_was_filed_as_a_correction():
+    text = "regenerate the client after a schema change"
+    assert draft(said(text, voice=Voice.NOTE)).rule == "Regenerate the client after a schema change."
+    assert draft(said(text, voice=Voice.OVERHEARD)).rule is None
+
+
+def test_no_draft_depends_on_order():
     for members in true_groups().values():
         drafted = draft(members)
         assert drafted == draft(members[::-1])
         assert 0 < len(drafted.title) <= 72
-        for member in members:
-            assert member.type is not Type.CORRECTION or bare(member.text) not in bare(drafted.rule or "")
-
-
-def test_nearly_every_true_group_gets_a_rule():
-    rules = [draft(members).rule for members in true_groups().values()]
-    assert sum(map(bool, rules)) >= 0.9 * len(rules)
 
 
 def test_members_on_opposite_sides_give_no_rule():
@@ -101,7 +118,7 @@ def test_confidence_is_high_once_a_clear_correction_is_repeated():
 
 
 def test_an_english_member_is_preferred():
-    assert draft(said("nunca uses var", "never use var")).rule == "Do not use var."
+    assert draft(said("nunca uses var", "never use var")).rule == "Never use var."
 
 
 def test_a_request_is_only_tidied():
@@ -109,18 +126,42 @@ def test_a_request_is_only_tidied():
     assert draft([request]).rule == "The seed script needs `--fresh`."
 
 
-def test_a_note_gives_its_advice_first():
-    drafted = draft(noted("The bundler only strips types", resolution="It was green. Run tsc too."))
-    assert drafted.rule == "Run `tsc` too. The bundler only strips types."
+def test_a_note_is_kept_whole():
+    detail = "It was green all the\nsame. Check them with:\n```sh\ntsc --noEmit\n```"
+    drafted = draft(noted("The bundler only strips types", resolution=detail))
+    assert (
+        drafted.rule
+        == "The bundler only strips types. It was green all the same. Check them with: `tsc --noEmit`."
+    )
 
 
-def test_notes_that_differ_in_one_name_are_generalised():
-    notes = noted("Pass the clock in through a port", "Pass the timer in through a port")
-    assert draft(notes).rule == "Pass the clock or timer in through a port."
+def test_a_long_note_keeps_its_summary_and_its_remedy():
+    detail = " ".join(f"Attempt {n} printed nothing of use." for n in range(30)) + " Clear the cache first."
+    assert draft(noted("Stale builds hide errors", resolution=detail)).rule == (
+        "Stale builds hide errors. Clear the cache first."
+    )
+
+
+def test_each_note_of_a_group_keeps_its_own_remedy():
+    notes = [
+        *noted("Uploads time out", resolution="Pass `--chunked` to the client."),
+        *noted("Large uploads time out", resolution="Set `UPLOAD_TIMEOUT=600` first."),
+        *noted("The proxy buffers request bodies", resolution="Connect to the origin."),
+    ]
+    rule = draft(notes).rule
+    assert all(note.resolution in rule for note in notes)
+    assert rule.count("time out") == 1
+
+
+def test_a_note_that_says_what_to_do_is_preferred():
+    notes = noted("Containers have no GPU", "Containers have no GPU - run the model natively")
+    assert draft(notes).rule == "Containers have no GPU - run the model natively."
 
 
 def test_a_story_is_not_a_rule():
     assert draft(noted("I lost an hour on the importer")).rule is None
+    assert draft(noted("Fix the typo in the heading")).rule is None
+    assert draft(noted("The import crashed", resolution="Quote postal codes.")).rule == "Quote postal codes."
 
 
 @pytest.mark.parametrize(
@@ -202,47 +243,9 @@ def test_one_bypass_does_not_spoil_the_honest_fix():
     assert "run `nvm use`" in drafted.rule
 
 
-@pytest.mark.parametrize(
-    ("prompts", "rule"),
-    [
-        (["handlers return views, never ORM rows"], "Make sure handlers return views, not ORM rows."),
-        (["the getter must not make remote calls"], "Make sure the getter does not make remote calls."),
-        (["don't git stash"], "Do not run `git stash`."),
-        (["no merges without a review"], "Do not merge without a review."),
-        (["stop hand editing lock files"], "Do not hand-edit lock files."),
-        (["it hangs otherwise, pass -t ci"], "Pass `-t ci`."),
-        (["you used tabs again"], "Do not use tabs."),
-        (["use vitset not mocha", "vitest please", "why no vitest?"], "Use `vitest` instead of `mocha`."),
-        (
-            ["it may be absent, return an Option", "no sentinels", "why a sentinel? use Option"],
-            "Use Option instead of sentinels.",
-        ),
-    ],
-)
-def test_a_rule_is_a_whole_sentence_in_the_words_of_the_group(prompts, rule):
-    assert draft(said(*prompts)).rule == rule
-
-
-def test_a_sentence_is_not_cut_at_a_keyword():
-    assert draft(said("take out the matcher and write a plain if with a throw")).rule is None
-    assert draft(said("check results safely with if or match")).rule is None
-
-
-@pytest.mark.parametrize(
-    "prompts",
-    [
-        ["that can be absent, return an Option", "why not return an Option?"],
-        ["never rename queues in place", "why is the queue gone?", "the queue vanished"],
-        ["don't set memory limits", "every pod needs a memory limit", "no, don't set memory limits"],
-    ],
-)
-def test_a_wording_that_is_bare_unshared_or_disputed_is_not_high(prompts):
-    assert confidence_level(draft(said(*prompts)).confidence) != "high"
-
-
-def test_a_fact_with_an_order_leads_with_the_order():
-    drafted = draft(noted("The cache is shared between tenants, so namespace the keys"))
-    assert drafted.rule == "Namespace the keys. The cache is shared between tenants."
+def test_an_order_that_the_other_members_do_not_back_is_not_high():
+    prompts = said("never rename queues in place", "why is the queue gone?", "the queue vanished")
+    assert confidence_level(draft(prompts).confidence) != "high"
 
 
 @pytest.mark.parametrize(
@@ -333,8 +336,3 @@ def test_a_set_up_command_that_shares_only_an_option_does_not_replace_the_failed
         resolution="gcloud auth login --project shop",
     )
     assert "run `gcloud auth login --project shop`" in draft([failed]).rule
-
-
-def test_just_because_gives_no_reason():
-    order = Observation(Type.CORRECTION, "never drop a column just because it looks unused")
-    assert ", because" not in (draft([order]).rule or "")

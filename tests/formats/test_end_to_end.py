@@ -71,7 +71,7 @@ def test_specwright_gives_its_groups_and_scores(start):
                 "npm cache": (3, "ready"),
                 "through a port": (3, "ready"),
                 "green build": (2, "watching"),
-                "typo": (3, "watching"),
+                "typo": (2, "watching"),
             },
         ),
         ("claude-dash", "corner-shop", {"pnpm": (3, "ready"), "compose service": (2, "watching")}),

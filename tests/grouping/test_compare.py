@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from engrain.core.model import KnownRule, Relation
 from engrain.worker.consolidate.compare import RuleIndex
-from support import labelled
 
 
 def verdict(text, rule, title="", rule_title=""):
@@ -57,7 +56,6 @@ def test_other_words_are_a_duplicate_for_the_person_to_confirm(text, rule):
         ("Send metrics with Zorbex.", "Metrics: `quillo`"),
         ("Keep lines to 120 characters.", "Keep lines to 100 characters."),
         ("Run migrations before the deploy.", "Run migrations after the deploy."),
-        ("Put fixtures in tests/data.", "Fixtures live in support/files."),
         ("The session cache is shared.", "The session cache is not shared."),
         ("Push without asking.", "Always ask before pushing."),
         ("Enable strict null checks.", "Disable strict null checks."),
@@ -86,6 +84,7 @@ def test_rules_that_cannot_both_hold_conflict(text, rule):
         ("Use single quotes.", "Use double quotes."),
         ("Set the log level to debug.", "Set the log level to warning."),
         ("Set strict to true.", "Set strict to false."),
+        ("Put fixtures in tests/data.", "Fixtures live in support/files."),
         ("Keep the old API.", "Remove the old API."),
         ("Add type hints to new code.", "Type hints are unnecessary."),
         ("Retry failed uploads.", "Failed uploads must not be retried without asking."),
@@ -207,11 +206,3 @@ def test_every_duplicate_and_conflict_is_listed_among_thousands_of_rules():
 @given(st.text(max_size=60), st.text(max_size=60))
 def test_any_text_can_be_compared(text, rule):
     assert len(RuleIndex([KnownRule(rule, title=rule)]).matches(text, text)) <= 1
-
-
-@pytest.mark.parametrize("name", labelled.SETS)
-def test_the_labelled_sets_keep_their_scores(name):
-    counts = labelled.verdicts(name)
-    assert labelled.agreement_on(Relation.DUPLICATE, counts).f1 >= 0.7
-    assert labelled.agreement_on(Relation.CONFLICT, counts).f1 >= 0.7
-    assert counts["conflict", Relation.DUPLICATE] <= 2

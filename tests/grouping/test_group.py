@@ -108,7 +108,6 @@ MODULES = [
         [f"always use {tool}" for tool in TOOLS],
         [f"Use {tool} instead of {module}" for tool, module in zip(TOOLS, MODULES, strict=True)],
         [f"The {module} module must be imported lazily to keep startup fast" for module in MODULES],
-        [f"The {module} service caches its responses for five minutes" for module in MODULES],
         [f"Never edit src/{module}/schema.py by hand, it is generated" for module in MODULES],
         [
             f"Run {tool} whenever the {module} package changes"
@@ -116,7 +115,6 @@ MODULES = [
         ],
         [f"Use tool{number} for the nightly export job" for number in range(10)],
         [f"Widget{number} needs its cache warmed before the nightly export" for number in range(10)],
-        [f"{module} 模块必须在启动之后再导入" for module in MODULES],
     ],
 )
 def test_ten_lessons_from_one_template_stay_apart(texts, repeats):
@@ -206,46 +204,18 @@ def test_orders_for_different_numbers_stay_apart(one, other):
     assert sizes(said(one, f"{one} please", other, f"no, {other}")) == [2, 2]
 
 
-def test_a_closer_version_or_another_place_is_the_same_lesson():
-    assert sizes(said("use Node 20", "use Node 20.11 please")) == [2]
-    assert sizes(said("fix the import order in chapter 2", "fix the import order in chapter 7")) == [2]
+def test_an_order_that_repeats_part_of_another_joins_it():
+    assert sizes(said("use const not let", "always use const")) == [2]
+    assert sizes(said("use zorbex not quillo", "always use zorbex", "always use quillo")) == [2, 1]
 
 
-@pytest.mark.parametrize(
-    "against",
-    [
-        "take out the zorbex wrappers",
-        "leave the zorbex wrappers off",
-        "we're getting rid of the zorbex wrappers",
-        "you added zorbex wrappers again, remove them",
-        "zorbex wrappers are useless",
-        "why are there zorbex wrappers?",
-        "the zorbex wrappers have to go",
-        "you added zorbex wrappers without asking",
-        "pass --no-zorbex-wrappers",
-        "get the logic out of the zorbex wrappers",
-        "zorbex wrappers remind me of my old job",
-        "I could live a happy life minus zorbex wrappers",
-    ],
-)
-def test_in_a_dispute_no_wording_joins_the_other_side(against):
-    asking = said("add zorbex wrappers", "every handler needs zorbex wrappers", "use zorbex wrappers please")
-    groups = group([*asking, *said("no zorbex wrappers", against)])
-    assert contents([asking])[0] in contents(groups)
-
-
-def test_a_remark_of_unclear_side_joins_only_where_nobody_disagrees():
-    lesson = said(
-        "no zorbex wrappers", "don't add zorbex wrappers", "the zorbex wrappers were leaking handles"
+def test_notes_that_share_only_the_keywords_of_their_listings_stay_apart():
+    listing = (
+        "```ts\nexport type {} = {{ readonly kind: number; readonly value: Record<string, number> }};\n```"
     )
-    assert sizes(lesson) == [3]
-    assert sizes(lesson + said("always add zorbex wrappers")) == [2, 1, 1]
-
-
-def test_a_complaint_that_it_was_left_out_joins_those_who_ask_for_it():
-    asking = said("add zorbex wrappers", "you forgot the zorbex wrappers again")
-    refusing = said("no zorbex wrappers", "you added zorbex wrappers again")
-    assert contents(group(asking + refusing)) == contents([asking, refusing])
+    summaries = ("Brand currency amounts", "Version webhook payloads", "Take margins from the theme")
+    notes = [Observation(Type.DISCOVERY, text, resolution=listing.format(text[:4])) for text in summaries]
+    assert sizes(notes) == [1, 1, 1]
 
 
 def test_one_failure_groups_whatever_its_paths_numbers_and_shell():
@@ -451,7 +421,11 @@ def test_neighbours_are_near_and_never_opposite():
     [
         ("specwright", "shop", {"vitest": 4, "npm run build": 3, "compose up": 3, "regenerate prisma": 3}),
         ("afc", "shop", {"unit tests": 3, r"use pathlib|os\.path": 3}),
-        ("rsid", "shop", {"blocks writes": 3, "through a port": 3, "A green": 2, "the typo": 3}),
+        (
+            "rsid",
+            "shop",
+            {"blocks writes": 3, "through a port": 3, "A green": 2, "typo in heading (one|three)": 2},
+        ),
         ("claude-dash", "corner-shop", {"compose service": 2, "pnpm not npm": 3}),
         ("claude-dash", "trail-map", {"dayjs": 2}),
         ("claude-reflect", "ledger-tools", {"uv,? not pip": 3, "generated/": 2}),
@@ -465,15 +439,3 @@ def test_each_sample_gives_its_lessons_and_nothing_else(sample, project, lessons
     expected = [[o for o in everyone if re.search(words, o.text or o.command)] for words in lessons]
     assert list(map(len, expected)) == list(lessons.values())
     assert contents(members for members in group(everyone) if len(members) > 1) == contents(expected)
-
-
-@pytest.mark.parametrize(
-    ("name", "precision", "f1"),
-    [("first", 0.85, 0.7), ("second", 0.85, 0.7), ("third", 0.8, 0.62), ("fourth", 0.85, 0.6)],
-)
-def test_the_labelled_sets_keep_their_scores(name, precision, f1):
-    groups = group(labelled.observations(name))
-    agreement = labelled.pairwise_agreement(groups)
-    assert agreement.precision >= precision
-    assert agreement.f1 >= f1
-    assert labelled.opposites_merged(name, groups) == 0

@@ -125,3 +125,14 @@ def test_a_long_lesson_is_cut_between_characters():
 )
 def test_hostile_prompts_are_dealt_with(unit):
     assert taken(f"{RULE}\n\nThen {unit * 30_000}").text == RULE
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "add as a learning to AGENTS.md: seed the database first",
+        "add a learning to @CLAUDE.md: seed the database first, ok?",
+    ],
+)
+def test_a_learning_can_be_asked_for(typed):
+    assert preference_in(typed) == ("seed the database first", True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from engrain.worker.consolidate.drafting.english import AUXILIARIES, VERBS
+from engrain.worker.consolidate.orders import instructs
 from engrain.worker.consolidate.stance import Stance
 from engrain.worker.consolidate.statement import LONGEST, read
 from engrain.worker.consolidate.terms import Token, tokens
@@ -35,11 +35,6 @@ _PADDING = re.compile(
     r"\b(?:from now on|going forward|(?:remember|make sure)(?: that| to)?|always|please|the|an?(?= ))\b"
 )
 _WORDING = re.compile(r"(?:(?<!\w)--?)?\w++[+#]*+|[<>=]|!(?==)")
-_ORDER = re.compile(
-    r"\b(?:must|should|shall|always|never|avoid|prefer|banned|forbidden|prohibited|allowed|instead of"
-    r"|rather than)\b|(?:^|[.,;:(] ?|\bwe )(?:no|use|do not|don['’]?t|only)\b",
-    re.IGNORECASE,
-)
 # Ways of wording a rule that the parser would read on the wrong side, or not connect with the plain way.
 _PLAINER = {
     "never committed": r"\b(?:git-?ignored|untracked)\b",
@@ -155,7 +150,7 @@ def claim(text: str) -> Claim:
     numbers = frozenset(token.number for token in said.tokens) - {""}
     named = " , ".join(quoted or capital for quoted, capital in _PROPER.findall(text[:LONGEST]))
     proper = frozenset(own.keys() & {token.term for token in tokens(named)} | own.keys() & thesaurus().tools)
-    instructs = _instructs(plain)
+    is_order = instructs(plain)
     return Claim(
         wording(text),
         said.terms,
@@ -169,26 +164,21 @@ def claim(text: str) -> Claim:
             for one, next_ in pairwise(said.tokens)
             if one.word and next_.word
         ),
-        _against(said.stance, instructs),
-        instructs,
+        _against(said.stance, is_order),
+        is_order,
     )
 
 
-def _against(stance: Stance, instructs: bool) -> frozenset[str]:
+def _against(stance: Stance, is_order: bool) -> frozenset[str]:
     weight = thesaurus().weight
     found: set[str] = set()
-    for phrase in filter(None, (*stance.avoided, stance.denied if instructs else ())):
+    for phrase in filter(None, (*stance.avoided, stance.denied if is_order else ())):
         if all(weight(term) <= LIGHT for term in phrase):  # "Entities must never appear in responses."
             found.update(stance.scope)
         found.update(_UNDOING.intersection(phrase) or phrase)  # "Never delete tests" is not against tests.
     if stance.wanted and (stance.wanted[0] in _UNDOING or stance.wanted[-1] == "disabl"):
         found.update(set(stance.wanted) - _UNDOING)
     return frozenset(found)
-
-
-def _instructs(text: str) -> bool:
-    first, second, *_ = *text.lower().split(maxsplit=2), "", ""
-    return (first in VERBS and second not in AUXILIARIES) or bool(_ORDER.search(text))
 
 
 def wording(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Is a rule new, a duplicate of one that stands, or in conflict with one? docs/grouping.md explains how."""
+"""Is a rule new, a duplicate of one that stands, or in conflict with one? docs/candidates.md explains how."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

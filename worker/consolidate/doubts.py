@@ -5,8 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from engrain.worker.consolidate.claim import IDLE_VERBS, Claim, alone, telling
-from engrain.worker.consolidate.conflicts import conflict, count_other_things, follows
-from engrain.worker.consolidate.stance import rival_choices
+from engrain.worker.consolidate.stance import Phrase, rival_choices, turned_round
 from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
 
 _OPPOSITE_WORDS = (("up", "down"), ("on", "off"), ("before", "after"), ("above", "below"), ("over", "under"))
@@ -25,7 +24,7 @@ class Dispute(NamedTuple):
 
 def dispute(a: Claim, b: Claim) -> Dispute | None:
     found = _parting(a, b)
-    if conflict(a, b):
+    if turned_round(a.stance, b.stance):
         return (found or Dispute(set(), set()))._replace(is_guess=False, is_outright=True)
     return found
 
@@ -39,7 +38,7 @@ def _parting(a: Claim, b: Claim) -> Dispute | None:
             refused | {one for one, _ in rivals}, refused | {other for _, other in rivals}, frozenset(ban)
         )
     ours, theirs = a.numbers - b.numbers, b.numbers - a.numbers
-    if ours and theirs and not count_other_things(a, b) and not _other_subjects(a, b):
+    if ours and theirs and not _count_other_things(a, b) and not _other_subjects(a, b):
         return Dispute(set(ours), set(theirs))
     our_names, their_names = _lone_names(a, b), _lone_names(b, a)
     if _shapes(a, our_names) & _shapes(b, their_names):
@@ -66,10 +65,22 @@ def _taken_up(a: Claim, b: Claim) -> set[str]:
     phrases.append(ruled_out(a, b).difference(*phrases))
     agreed = ruled_out(b, a).union(b.against, b.stance.conditional)
     bans = (telling(phrase) or phrase - IDLE_VERBS for phrase in phrases)
-    named = (ban for ban in bans if (hit := ban & b.own.keys()) and not (hit & agreed or follows(b, a, hit)))
+    named = (ban for ban in bans if (hit := ban & b.own.keys()) and not (hit & agreed or _follows(b, a, hit)))
     # "Mock the mailer" has its own object, so it does not take up "never mock the database".
     same_object = (ban for ban in named if not (alone(ban, b) and alone(b.stance.wanted, a)))
     return min(same_object, key=lambda ban: len(alone(ban, b)), default=set())
+
+
+def _follows(claim: Claim, objector: Claim, phrase: Phrase | set[str]) -> bool:
+    """Whether it asks for what the objector does, and has the phrase only as its setting."""
+    wanted, instead = set(claim.stance.wanted), telling(objector.stance.wanted)
+    return bool(instead) and instead <= wanted and wanted.isdisjoint(phrase)
+
+
+def _count_other_things(a: Claim, b: Claim) -> bool:
+    """As in "40 lines" and "100 characters", but not "30 seconds" and "5 minutes"."""
+    ours, theirs, rivals = a.units(), b.units(), thesaurus().rivals
+    return bool(ours and theirs) and all(theirs.isdisjoint({unit, *rivals.get(unit, ())}) for unit in ours)
 
 
 def _one_value_each(a: Claim, b: Claim) -> bool:
@@ -105,7 +116,7 @@ def may_disagree(a: Claim, b: Claim) -> bool:
         or rival_choices(a.stance, b.stance)
         or (a.numbers - b.numbers and b.numbers - a.numbers)
         or _one_thing_swapped(a, b)
-        or conflict(a, b)
+        or turned_round(a.stance, b.stance)
     )
 
 
@@ -120,7 +131,7 @@ def _lone_negation(a: Claim, b: Claim) -> bool:
     for phrase in filter(None, (*a.stance.avoided, a.stance.denied, conditional)):
         key = set(phrase) - IDLE_VERBS or set(phrase)
         mentioned = phrase[0] in b.own or len(key & b.own.keys()) * 2 > len(key)
-        if mentioned and key.isdisjoint(against) and not follows(b, a, key):
+        if mentioned and key.isdisjoint(against) and not _follows(b, a, key):
             return True
     return False
 

@@ -1,4 +1,4 @@
-"""Observations to groups that each teach one lesson. docs/grouping.md explains how."""
+"""Observations to groups that each teach one lesson. docs/candidates.md explains how."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -7,7 +7,6 @@ from itertools import groupby, product
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation
 from engrain.core.text import digest
-from engrain.worker.consolidate.disputes import at_odds
 from engrain.worker.consolidate.keyword_rule import link_by_keywords
 from engrain.worker.consolidate.linking import link
 from engrain.worker.consolidate.partition import Key, Partition, Unit
@@ -81,7 +80,7 @@ def neighbours(
         pairs = list(product(ours, profiles))
         cosines = [cosine(a.terms, b.terms) for a, b in pairs] or [0]
         score = (max(cosines) + sum(cosines) / len(cosines)) / 2
-        if score >= NEIGHBOURLY and not any(at_odds(a, b) or opposed(a.stance, b.stance) for a, b in pairs):
+        if score >= NEIGHBOURLY and not any(opposed(a.stance, b.stance) for a, b in pairs):
             scored.append((-score, index))
     return [index for _, index in sorted(scored)[:limit]]
 

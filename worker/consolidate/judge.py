@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from engrain.core.model import Relation
 from engrain.worker.consolidate.claim import Claim, alone, telling, weight_of
-from engrain.worker.consolidate.conflicts import TELLING
 from engrain.worker.consolidate.doubts import Dispute, dispute, may_disagree, ruled_out
 
 FAINT = 0.08  # Below this cosine, even rivals are named for different ends.
 NEAR = 0.2  # The cosine from which a rule is worth showing.
-LIKELY_DUPLICATE, LIKELY_CONFLICT = 0.35, 0.35
+TELLING = 0.9  # Terms that weigh more than this together are not shared by chance.
+LIKELY_DUPLICATE, LIKELY_CONFLICT = 0.35, 0.45
 
 
 class Clues(NamedTuple):
@@ -37,31 +37,31 @@ class Clues(NamedTuple):
 
 
 DUPLICATE = Clues(
-    base=-7.4,
-    cosine=3.2,
+    base=-7.3,
+    cosine=3.1,
     same_number=2.7,
     same_ban=3.4,
-    same_wish=2.1,
-    same_words=3.7,
-    same_opening=0.7,
+    same_wish=2.0,
+    same_words=3.6,
+    same_opening=0.8,
     same_ending=1.3,
-    unshared=-1.1,
+    unshared=-1.0,
 )
 CONFLICT = Clues(
-    base=0.5,
-    same_words=1.1,
-    same_opening=1.9,
-    same_ending=-1.2,
-    unshared=-1.3,
-    prose=-2.2,
-    outright=2.2,
-    guessed=-1.9,
-    mere_mention=-1.1,
-    partial=-1.0,
-    common=-0.8,
-    groundless=-0.7,
-    elsewhere=-1.1,
-    other_names=-2.2,
+    base=1.6,
+    same_words=1.3,
+    same_opening=2.0,
+    same_ending=-1.1,
+    unshared=-1.6,
+    prose=-2.0,
+    outright=1.0,
+    guessed=-2.9,
+    mere_mention=-0.9,
+    partial=-1.8,
+    common=-1.0,
+    groundless=-0.9,
+    elsewhere=-1.5,
+    other_names=-2.3,
 )
 
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from operator import mul
 from typing import NamedTuple
 
-from engrain.worker.consolidate.near_misses import only_touch, swapped_terms
 from engrain.worker.consolidate.profile import Profile
-from engrain.worker.consolidate.thesaurus import thesaurus
+from engrain.worker.consolidate.thesaurus import COMMON, thesaurus
 from engrain.worker.consolidate.vectors import LENGTH, nearest
 
 
@@ -31,13 +30,12 @@ class Clues(NamedTuple):
 
 
 # A logistic regression, fitted by benchmarks/fit_likeness.py.
-WEIGHTS = Clues(-1.4, 2.2, 0.0, 6.3, 1.0, 3.3, 10.6, -9.4, -2.0, -3.9, 6.5, -5.7)
+WEIGHTS = Clues(-1.4, 2.3, 0.8, 6.2, 0.9, 3.0, 10.9, -9.3, -2.0, -3.8, 6.3, -5.9)
 SURELY_ALIKE = 0.75  # A cosine that no crowd outweighs.
 MOST_SHARED, MOST_CROWDED = 0.5, 0.7  # The fit has seen no more than this.
 LEAST_CROWDED = 0.25  # A queue too small to show a crowd has near misses all the same.
 FITTED_SIZE = 500  # The weights hold for up to this many profiles.
 SHORT = 14  # Words.
-TEMPLATE_USES = 4  # A wording that this many others fill in differently is a template.
 
 
 class Likeness:
@@ -50,35 +48,23 @@ class Likeness:
         self._weights = WEIGHTS._replace(base=WEIGHTS.base - coincidence)
         self.near = nearest({index: profile.terms for index, profile in profiles.items()})
         self._crowding = {index: sum(list(near.values())[3:8]) / 500 for index, near in self.near.items()}
-        for index, profile in profiles.items():
-            profile.from_template = profile.from_template or self._fills_a_template(index)
-
-    def _fills_a_template(self, index: int) -> bool:
-        profile = self.profiles[index]
-        fillings: set[frozenset[str]] = set()
-        for other, hundredths in self.near[index].items():
-            if not profile.wording or hundredths < 20 or len(fillings) == TEMPLATE_USES:
-                break
-            swapped = swapped_terms(profile, self.profiles[other])
-            if swapped:
-                fillings.add(frozenset(swapped[1]))
-        return len(fillings) == TEMPLATE_USES
 
     def chance(self, a: int, b: int) -> float:
         one, other = self.profiles[a], self.profiles[b]
         if one.signature and one.signature == other.signature:
             return 1.0
+        if _repeats_part_of(one, other) or _repeats_part_of(other, one):
+            return 0.9
         clues = self.clues(a, b)
         chance = logistic(self._weights, _for_length(clues, one, other)) if clues.best_term else 0.0
         if clues.cosine >= SURELY_ALIKE and clues.other_terms:
             return max(chance, 0.9)
-        return 0.0 if chance > 0.1 and clues.cosine < 0.5 and only_touch(one, other) else chance
+        return 0.0 if chance > 0.1 and clues.cosine < 0.5 and _only_touch(one, other) else chance
 
     def clues(self, a: int, b: int) -> Clues:
         one, other = self.profiles[a], self.profiles[b]
         parts = {t: one.terms[t] * other.terms[t] / LENGTH**2 for t in one.terms.keys() & other.terms.keys()}
-        sides = one.leaning.sides, other.leaning.sides
-        avoided = [term for term in parts if sides[0].get(term, 0) < 0 and sides[1].get(term, 0) < 0]
+        avoided = [term for term in parts if one.stance.avoids(term) and other.stance.avoids(term)]
         ours, theirs = self.near[a], self.near[b]
         shared = math.sqrt(sum([min(ours[n], theirs[n]) ** 4 for n in ours.keys() & theirs.keys()])) / 100**2
         best = _best_term(parts)
@@ -100,9 +86,29 @@ class Likeness:
         )
 
 
+def _repeats_part_of(a: Profile, b: Profile) -> bool:
+    """As "always use const" does of "use const, not let": it asks for the same, and says nothing else."""
+    same_wish = a.stance.is_order and b.stance.is_order and a.stance.wanted == b.stance.wanted
+    return same_wish and bool(a.wording) and set(a.wording) <= set(a.stance.wanted)
+
+
+def _only_touch(a: Profile, b: Profile) -> bool:
+    """Whether two texts share only a common word or two, or say different things of one subject."""
+    if not (a.wording and b.wording):
+        return False
+    shared = a.terms.keys() & b.terms.keys()
+    if all(thesaurus().weight(term) <= COMMON for term in shared) and (
+        len(shared.intersection(a.wording, b.wording)) < 2 or (a.stance.avoided and b.stance.avoided)
+    ):
+        return True
+    opening = next((at for at, (x, y) in enumerate(zip(a.wording, b.wording, strict=False)) if x != y), 0)
+    ours, theirs = a.wording[opening:], b.wording[opening:]
+    return opening > 0 and min(len(ours), len(theirs)) >= 2 and set(ours).isdisjoint(theirs)
+
+
 def _for_length(clues: Clues, a: Profile, b: Profile) -> Clues:
     """Long notes from one project share its jargon by chance. The fit has seen only short ones."""
-    share = (SHORT / max(min(len(a.wording), len(b.wording)), SHORT)) ** 1.5
+    share = (SHORT / max(min(a.length, b.length), SHORT)) ** 1.5
     if share == 1:
         return clues
     return clues._replace(

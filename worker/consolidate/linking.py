@@ -6,17 +6,15 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise, product
 
-from engrain.worker.consolidate.disputes import Disputes, at_odds
 from engrain.worker.consolidate.likeness import Likeness
-from engrain.worker.consolidate.near_misses import fill_one_blank, incompatible
 from engrain.worker.consolidate.partition import Partition
-from engrain.worker.consolidate.profile import Profile
+from engrain.worker.consolidate.profile import Profile, incompatible
+from engrain.worker.consolidate.stance import Stance, opposed
 from engrain.worker.consolidate.thesaurus import thesaurus
 from engrain.worker.consolidate.vectors import normalise
 
-THRESHOLD = 0.33  # The mean chance, over pairs of their members, at which two sets join.
+THRESHOLD = 0.38  # The mean chance, over pairs of their members, at which two sets join.
 SAMPLE = 5  # A larger set is judged by this many of its members.
-TEMPLATE_SHARE = 0.3  # Sets stay apart if this share of their pairs fill one blank differently.
 LARGE, THINNED = 6, 2  # A set with this many wordings is a crowd; this many are left when it is thinned.
 
 Sample = tuple[int, ...]
@@ -26,35 +24,31 @@ class _Sides:
     """Witnesses to the sides in a set, so that opposites cannot meet through members outside its sample."""
 
     def __init__(self) -> None:
-        self.asking: dict[str, Profile] = {}  # By term; the firmest that asks for it stands for all.
-        self.refusing: dict[str, Profile] = {}
+        self.asking: dict[str, Stance] = {}  # By term; the firmest that asks for it stands for all.
+        self.refusing: dict[str, Stance] = {}
 
     def clashes(self, other: "_Sides") -> bool:
         rivals = thesaurus().rivals
         return any(
-            at_odds(one.asking[term], two.refusing[term])
+            opposed(one.asking[term], two.refusing[term])
             for one, two in ((self, other), (other, self))
             for term in one.asking.keys() & two.refusing.keys()
         ) or any(
-            at_odds(self.asking[term], other.asking[choice])
+            opposed(self.asking[term], other.asking[rival])
             for term in self.asking
-            for choice in (term, *rivals.get(term, ()))
-            if choice in other.asking
+            for rival in other.asking.keys() & rivals.get(term, ())
         )
 
-    def add(self, profile: Profile) -> None:
-        for term in (*profile.leaning.asked, *profile.stance.wanted):
-            held = self.asking.get(term)
-            if held is None or _firmness(profile, term) > _firmness(held, term):
-                self.asking[term] = profile
-        for phrase in (*profile.leaning.refused, *profile.stance.avoided):
+    def add(self, stance: Stance) -> None:
+        for term in stance.wanted:
+            self.asking[term] = max(self.asking.get(term, stance), stance, key=_firmness)
+        for phrase in stance.avoided:
             for term in phrase:
-                self.refusing.setdefault(term, profile)
+                self.refusing.setdefault(term, stance)
 
 
-def _firmness(profile: Profile, term: str) -> tuple[bool, ...]:
-    leaning = profile.leaning
-    return term in leaning.asked, bool(leaning.amounts), bool(leaning.refused), profile.stance.is_order
+def _firmness(stance: Stance) -> tuple[bool, bool]:
+    return bool(stance.avoided), stance.is_order
 
 
 def link(profiles: Mapping[int, Profile], partition: Partition) -> None:
@@ -71,7 +65,6 @@ class _Linker:
     def __init__(self, profiles: Mapping[int, Profile], partition: Partition) -> None:
         self._profiles, self._partition = profiles, partition
         self._likeness = Likeness({})
-        self._disputes = Disputes({}, {})
         self._samples: dict[int, Sample] = {}
         self._sides: dict[int, _Sides] = {}  # Only for sets that have outgrown their sample.
         for index in profiles:
@@ -86,7 +79,6 @@ class _Linker:
 
     def join_among(self, profiles: Mapping[int, Profile]) -> bool:
         self._likeness = Likeness(profiles)
-        self._disputes = Disputes(self._profiles, self._likeness.near)
         self._mean_chance = lru_cache(maxsize=1 << 14)(self._measure)
         edges, find, joined = list(self._edges()), self._partition.find, False
         # A join can make another worthwhile. Going on until none does, a second run changes nothing.
@@ -106,7 +98,6 @@ class _Linker:
                     (a < b or a not in near[b])
                     and self._partition.may_join(find(a), find(b))
                     and self._likeness.chance(a, b) >= THRESHOLD
-                    and self._disputes.allows(a, b)
                     and not self._clash((a,), (b,))
                 ):
                     yield a, b
@@ -140,13 +131,7 @@ class _Linker:
         return sum(chances) / len(chances) if chances else 0.0
 
     def _clash(self, ours: Sample, theirs: Sample) -> bool:
-        pairs = [(self._profiles[a], self._profiles[b]) for a, b in product(ours, theirs)]
-        # Among many wordings of one lesson, a few will look like a template by chance.
-        return (
-            sum([fill_one_blank(a, b) for a, b in pairs]) >= TEMPLATE_SHARE * len(pairs)
-            or any(incompatible(a, b) or at_odds(a, b) for a, b in pairs)
-            or any(self._disputes.divides(a, b) for a, b in product(ours, theirs))
-        )
+        return any(incompatible(self._profiles[a], self._profiles[b]) for a, b in product(ours, theirs))
 
     def _sets_clash(self, a: int, b: int) -> bool:
         if (a in self._sides or b in self._sides) and self._sides_of(a).clashes(self._sides_of(b)):
@@ -158,7 +143,7 @@ class _Linker:
         if sides is None:
             sides = _Sides()
             for index in self._samples[root]:
-                sides.add(self._profiles[index])
+                sides.add(self._profiles[index].stance)
         return sides
 
     def _join(self, a: int, b: int) -> None:
@@ -176,7 +161,7 @@ class _Linker:
         if len(together) > SAMPLE:
             ours = self._sides[root] = self._sides_of(root)
             for index in sample:
-                ours.add(self._profiles[index])
+                ours.add(self._profiles[index].stance)
             for witness in (*sides.asking.values(), *sides.refusing.values()) if sides else ():
                 ours.add(witness)
         # The same members give the same sample, in whatever order they came together.

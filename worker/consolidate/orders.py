@@ -1,10 +1,7 @@
-"""Tell a prompt with no lesson, and a lasting order, from an ordinary correction."""
+"""Whether a text gives an order: any at all, one plain enough to be a rule, one that outlasts the task."""
 
-import re
-from collections.abc import Callable
-from functools import cache
-
-_regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
+from engrain.worker.consolidate.drafting.english import VERBS, base_verb, is_code, is_imperative, regex, terms
+from engrain.worker.sessions.own_words import sentences
 
 _LONGEST_READ = 2000
 # afc cuts a prompt at 80 bytes without leaving a mark.
@@ -59,19 +56,98 @@ _PASSING = (
     r"\b(?:for now|just this once|this time|today|for this (?:one|run|task|pr)|in this (?:pr|commit|run)"
     r"|might|por ahora|erstmal|pour l'instant)\b|[?？]\s*+$"
 )
+_OPENERS = (
+    r"(?i)^(?:(?:no|nope|yes|stop|wait|again|wrong|thanks|remember(?: this)?|note|important|rule)[,:!.]++ ?"
+    r"|(?:ugh|hmm+|oh|ok(?:ay)?|hey|btw|also|and|but|so|please|pls|just|actually|seriously"
+    r"|from (?:now|here) on|going forward|in (?:the )?future|next time|in general|as a rule"
+    r"|(?:remember|make sure|be sure) to|(?:can|could|would) you|you (?:should|must)"
+    r"|i(?:'ve| have)? (?:already )?(?:told|asked) you(?: to)?|i said|for the last time"
+    r"|in this (?:repo|project|codebase)|we(?: should| must)?(?= always| never| use))\b[,:]? ?)++"
+)
+_FILLER = (
+    r"(?i),? (?:please|pls|thanks|thank you|again|ever|any ?more|from (?:now|here) on|going forward|lol|here"
+    r"|(?:in|for|on) this (?:repo|repository|project|codebase))(?=[,.;!?]| please|$)"
+    r"|(?<=never) ever\b| (?:fucking|damn|bloody|freaking)\b"
+)
+_TAG_QUESTION = (
+    r"(?i)(?:,? (?:ok(?:ay)?|got it|understood|(?:will|would|can|could|won't) you)"
+    r"|, (?:right|yeah|yes|no|alright|remember|clear|agreed))\?++$"
+)
+_CONDITION = r"(?i)^(?:when|whenever|if|before|after|for|in|on|to)\b[^,]{2,80}+, "
+_MARKED = r"(?i)(?:always|never|do not|only) (?:\w+ly )?(\S++)"
+_CHOOSES = r"(?i)^(?:avoid|prefer) |\b(?:instead of|rather than)\b|, (?:not|never) |^use \S++(?: \S++)? not "
+_OBLIGES = (
+    r"(?i)\b(?:must|should|shall|always|never|avoid|prefer|banned|forbidden|prohibited|allowed|instead of"
+    r"|rather than)\b|(?:^|[.,;:(] ?|\bwe )(?:no|use|do not|don['’]?t|only)\b"
+)
+# Words that mean something only in the session where they were said.
+_POINTS = (
+    r"(?i)\b(?:th(?:is|ese|ose|ere)|yet|now|later|the (?:other|last|same|rest)|my|i(?! ask)|why|stuff)\b"
+    r"|\b(?:that|one)(?:$|,)|\b(?:for|in|to|of|on|with|like) that\b|\byou \w+ed\b|https?://|#\d"
+    r"|^(?:(?:always|never|do not|only) )?\S++ (?:that|it|them)\b"
+)
+
+
+def instructs(text: str) -> bool:
+    """Whether it says what to do, in any wording. Otherwise it only describes."""
+    clauses = regex(r",? so |[:;] | [-–—] ").split(regex(_CONDITION).sub("", text))
+    return any(map(is_imperative, clauses)) or bool(regex(_OBLIGES).search(text))
+
+
+def plain_orders(text: str, *, lasting: bool = False) -> list[str]:
+    """Its sentences of the form "always X", "never Y" or "A, not B", without filler.
+
+    Where the text is known to be `lasting`, or says so, a bare "do X" counts too.
+    """
+    said = sentences(text[:_LONGEST_READ].replace("’", "'"))
+    if text.endswith(("…", "\ufffd", "...", "[cut]")):  # What was cut off may have been an exception.
+        said = said[:-1]
+    if any(regex(r"(?i)(?:except|unless|but|only (?:if|when|in|for))\b").match(one) for one in said[1:]):
+        return []
+    orders: list[str] = []
+    for one in said:
+        order = regex(r"(?i)^(?:stop|quit) (\w+ing)\b").sub(
+            lambda m: f"do not {base_verb(m[1])}" if base_verb(m[1]) else m[0], without_filler(one)
+        )
+        completes = bool(orders) and order.lower().startswith("use ")  # "Don't use npm. Use pnpm."
+        said_to_last = is_standing_order(one.rstrip("?")) and not is_standing_order(order)  # "From now on, …"
+        if _is_plain(order, completes or said_to_last or (lasting and len(said) == 1)):
+            orders.append(order)
+    return orders
+
+
+def without_filler(text: str) -> str:
+    text = regex(_TAG_QUESTION).sub("", text.strip())
+    if regex(r"(?i)(?:can|could|would) you\b").match(text):  # It asks for no answer.
+        text = text.rstrip("?")
+    text = regex(r"(?i)\bdon'?t\b").sub("do not", regex(_FILLER).sub("", text))
+    return regex(_OPENERS).sub("", text).strip(" ,").rstrip(".!")
+
+
+def _is_plain(order: str, is_lasting: bool) -> bool:
+    prose = regex(r"`[^`]*+`").sub("code", order)
+    if "?" in prose or "`" in prose or regex(_POINTS).search(prose) or regex(_PASSING).search(prose.lower()):
+        return False
+    order = regex(_CONDITION).sub("", order)
+    if marked := regex(_MARKED).match(order):
+        is_verb = marked[1].lower() in VERBS or is_code(marked[1])
+        return is_verb and bool(terms(order[marked.end() :]) or marked[1].lower() not in ("use", "stop"))
+    return (
+        is_imperative(order) and not is_vague(order) and (is_lasting or bool(regex(_CHOOSES).search(order)))
+    )
 
 
 def is_vague(text: str) -> bool:
     """Whether a prompt excerpt holds no lesson. When unsure, it is not vague."""
     lower = text[:_LONGEST_READ].lower().replace("’", "'")
-    words = _regex(r"\w++").findall(lower.replace("'", ""))
+    words = regex(r"\w++").findall(lower.replace("'", ""))
     if all(word in _EMPTY_WORDS for word in words):
-        return not _regex(r"\b(?:use|using) any\b").search(lower)  # The type of that name.
-    if _regex(_ADVICE).search(_regex(_DISMISSAL).sub("", lower)):
+        return not regex(r"\b(?:use|using) any\b").search(lower)  # The type of that name.
+    if regex(_ADVICE).search(regex(_DISMISSAL).sub("", lower)):
         return False
-    if _regex(_DISMISSAL).match(lower):
+    if regex(_DISMISSAL).match(lower):
         return len(words) <= 8
-    is_narrative = bool(_regex(r"(?:so |ok |well )?(?:i|there|this|it|when|while|after)\b").match(lower))
+    is_narrative = bool(regex(r"(?:so |ok |well )?(?:i|there|this|it|when|while|after)\b").match(lower))
     return is_narrative and (
         lower.endswith(("…", "\ufffd")) or len(text.encode(errors="replace")) in _UNMARKED_CUT
     )
@@ -80,7 +156,7 @@ def is_vague(text: str) -> bool:
 def is_standing_order(text: str) -> bool:
     """Whether `text` is one clear order that outlasts the task: enough to be ready by itself."""
     lower = text[:_LONGEST_READ].lower().replace("’", "'").strip()
-    if not (_regex(_STANDING).search(lower) or _regex(_STANDING_ABROAD).search(lower)):
+    if not (regex(_STANDING).search(lower) or regex(_STANDING_ABROAD).search(lower)):
         return False
-    is_request = _regex(r"(?:can|could|would|will) you\b").match(lower)
-    return not is_vague(text) and not _regex(_PASSING).search(lower.rstrip("?") if is_request else lower)
+    is_request = regex(r"(?:can|could|would|will) you\b").match(lower)
+    return not is_vague(text) and not regex(_PASSING).search(lower.rstrip("?") if is_request else lower)

@@ -1,14 +1,13 @@
 """What grouping knows about an observation."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from engrain.core.model import Observation
-from engrain.worker.consolidate import cues
-from engrain.worker.consolidate.leaning import NO_LEANING, Leaning, read_leaning
 from engrain.worker.consolidate.signature import Failure, masked, read_failure
-from engrain.worker.consolidate.stance import NO_STANCE, Stance
+from engrain.worker.consolidate.stance import NO_STANCE, Stance, opposed
 from engrain.worker.consolidate.statement import LONGEST, read
 from engrain.worker.consolidate.terms import Token, tokens, weigh
 from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
@@ -17,21 +16,21 @@ from engrain.worker.consolidate.vectors import Vector, whole
 # How much each field counts, the text of a note being 1.
 ERROR, FIX, COMMAND, DETAIL = 0.8, 1.0, 0.25, 0.4
 MOST_TERMS = 32
-CLAUSE_END = ","
+
+_LISTING = re.compile(r"(?s)```.*?(?:```|$)")  # Its keywords are those of any code in that language.
 
 
 @dataclass(slots=True)
 class Profile:
     terms: Vector
     stance: Stance = NO_STANCE
-    leaning: Leaning = NO_LEANING
-    wording: tuple[str, ...] = ()  # Every word of the text in order, as its term where it has one.
-    names: tuple[str, ...] = ()  # The tools, files and identifiers that the text is about.
+    length: int = 0  # Of the text, in words.
+    wording: tuple[str, ...] = ()  # Its telling terms and its numbers, in order.
+    names: tuple[str, ...] = ()  # The tools, files, identifiers and numbers that it is about.
     signature: str = ""
     culprit: str = ""
     lacks_command: bool = False
     remedy: tuple[str, ...] = ()  # What the fix did, unless it was aimed at this culprit alone.
-    from_template: bool = False  # Many others have its wording with another subject.
 
 
 def profile(alike: Sequence[Observation]) -> Profile:
@@ -41,14 +40,8 @@ def profile(alike: Sequence[Observation]) -> Profile:
     if first.text:
         said = read(first.text)
         terms, found.stance = said.terms, said.stance
-        found.leaning = read_leaning(first.text)
-        found.wording = tuple(
-            [
-                t.term or (t.word if t.stem else CLAUSE_END)
-                for t in said.tokens
-                if t.term or t.stem or t.word in cues.CLAUSE_END
-            ]
-        )
+        found.length = sum(bool(t.term or t.stem) for t in said.tokens)
+        found.wording = tuple([t.number or t.term for t in said.tokens if t.number or t.weight > LIGHT])
         found.names = _subjects(said.tokens)
     failure = read_failure(first.error, first.command)
     if failure.signature:
@@ -59,15 +52,40 @@ def profile(alike: Sequence[Observation]) -> Profile:
         _add(terms, [masked(o.command[:LONGEST]) for o in alike], COMMAND)
         _add(terms, fixes, FIX)
     else:
-        _add(
-            terms,
-            [masked(f"{o.resolution} {o.command}"[:LONGEST]) for o in alike if o.resolution or o.command],
-            DETAIL,
-        )
+        details = [
+            f"{_LISTING.sub(' ', o.resolution)} {o.command}" for o in alike if o.resolution or o.command
+        ]
+        _add(terms, [masked(detail[:LONGEST]) for detail in details], DETAIL)
     if len(terms) > MOST_TERMS:
         terms = dict(sorted(terms.items(), key=lambda item: -item[1])[:MOST_TERMS])
     found.terms = whole(terms)
     return found
+
+
+def incompatible(a: Profile, b: Profile) -> bool:
+    """Whether they are different lessons, however alike they read."""
+    if a.culprit and b.culprit and a.culprit != b.culprit:
+        return len(set(a.remedy) & set(b.remedy)) <= 0.6 * min(len(a.remedy), len(b.remedy))
+    return opposed(a.stance, b.stance) or _fill_one_blank(a, b)
+
+
+def _fill_one_blank(a: Profile, b: Profile) -> bool:
+    """Whether they are one wording with other names in it, or one order with another object."""
+    if len(a.wording) != len(b.wording) or (a.signature and a.signature == b.signature):
+        return False
+    if (
+        a.stance.avoided
+        and a.stance.avoided == b.stance.avoided
+        and a.stance.wanted[:1] == b.stance.wanted[:1]
+    ):
+        return False  # The same choice, made in two places.
+    swapped = [
+        (x, y) for x, y in zip(a.wording, b.wording, strict=True) if x not in b.wording and y not in a.wording
+    ]
+    if 2 * len(swapped) > len(a.wording) + 1:
+        return False
+    are_orders = a.stance.is_order and b.stance.is_order and len(swapped) == 1
+    return any(are_orders or x in a.names or y in b.names for x, y in swapped)
 
 
 def _fix(observation: Observation) -> str:
@@ -99,7 +117,7 @@ def _subjects(found: list[Token]) -> tuple[str, ...]:
     """Names, but not a tool that only qualifies the next word, as in "the global npm cache"."""
     tools = thesaurus().tools
     return tuple(
-        token.term
+        token.number or token.term
         for token, following in pairwise(found)
-        if token.is_name and not (token.term in tools and following.term)
+        if token.number or (token.is_name and not (token.term in tools and following.term))
     )

@@ -80,14 +80,18 @@ def opposed(a: Stance, b: Stance) -> bool:
 
 
 def mirrored(a: Stance, b: Stance) -> bool:
-    """Whether one says what the other does, but with a rival, a "not", or its parts the other way round."""
+    """Whether one says what the other does, but with a rival or turned round."""
+    return turned_round(a, b) or bool(rivals_chosen(a, b))
+
+
+def turned_round(a: Stance, b: Stance) -> bool:
+    """Whether one says what the other does, but with a "not", or with its parts the other way round."""
     return (
         bool(a.avoided and _swapped(a, b))
         or bool(b.avoided and _swapped(b, a))
         or denies(a, b)
         or denies(b, a)
         or reverses(a, b)
-        or bool(rivals_chosen(a, b))
     )
 
 

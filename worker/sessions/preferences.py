@@ -44,7 +44,8 @@ def _requested_rule(said: list[str]) -> str:
             continue
         before, after = sentence[: request.start()].rstrip(" ,;-"), sentence[request.end() :]
         if introduction := named("introduces-rule").match(after):
-            rules = [after[introduction.end() :].removesuffix("?"), *said[index + 1 : index + 2]]
+            stated = named("tag").sub("", after[introduction.end() :]).removesuffix("?")
+            rules = [stated, *said[index + 1 : index + 2]]
         elif not _has_substance(after):  # "…, put that in the rules"
             rules = [earlier for earlier in (before, *said[:index][-1:]) if _weight(earlier) > 0]
         else:

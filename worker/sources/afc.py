@@ -111,6 +111,7 @@ SOURCE = Source(
     settle=_settle,
     target="afc",
     banned=_banned,
+    quotable=False,
     cap=50,
     switch=_switch,
 )

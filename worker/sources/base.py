@@ -106,6 +106,7 @@ class Source:
     transcript: bool = False  # Read only with the project's consent to transcripts.
     # The producer's own ban: the subjects in a text on which no rule may be drafted from its entries.
     banned: Callable[[str], list[str]] | None = None
+    quotable: bool = True  # Whether a rule may repeat one of its prompts word for word.
     cap: int | None = None  # The number of lines at which the producer starts dropping entries.
     # Housekeeping on files that are ours, given the paths of those that are stored to their last byte.
     tidy: Callable[[Project, Collection[Path]], None] | None = None

@@ -4,13 +4,9 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from engrain.worker.consolidate.words import stem
+from engrain.worker.consolidate.words import stem, word_set
 
 regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
-
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
 
 
 VERBS = word_set(
@@ -84,15 +80,6 @@ _CODE = (
     r"|[a-z]{2,}+[A-Z][a-z]"
     r"|(?!and/or|[A-Z]++/[A-Z]++$)[\w.*-]*+/"
 )
-_GARBLED = (
-    r"\b(?:an?|the|every|your|and|or|but|of|with|into|than|because|if|when|unless|not)[.,](?: |$)"
-    r"|\b(?:an?|the|[Ii]f|[Ww]hen|[Uu]se|of) (?:with|of|to|for|from|and|or|is|are|instead)\b(?![-_])"
-    r"|\b[Uu]se (?:use|do|never|always|not|no)\b(?!-)"
-)
-_FOREIGN = word_set(
-    """el los las que por para con una usa en es se siempre nunca le les pas une des du est dans toujours
-    jamais der die das und nicht kein keine bitte ist immer nie mit não uma sempre com il di che de la""",
-)
 
 
 def base_verb(word: str) -> str:
@@ -118,14 +105,6 @@ def is_imperative(clause: str) -> bool:
         if word in FUNCTION_WORDS or word in ("what", "how", "why", "whether"):
             break
     return bool(rest) and rest[0] != "of"
-
-
-def is_english(text: str) -> bool:
-    prose = regex(r"`[^`]*+`|\"[^\"]*+\"").sub("", text.lower())
-    if not prose.isascii() and sum(char.isalpha() and char > "\u024f" for char in prose) > 1:
-        return False
-    words = regex(r"[\w'./-]++").findall(prose)
-    return sum(word in _FOREIGN for word in words) <= sum(word in FUNCTION_WORDS for word in words) // 2
 
 
 @lru_cache(maxsize=4096)
@@ -190,14 +169,11 @@ def _names_a_target(tokens: list[tuple[str, str, str]], at: int) -> bool:
     if before[-1] in ("run", "running"):
         return True
     ends = at + 2 >= len(tokens) or tokens[at + 1][2] or tokens[at + 2][1] in FUNCTION_WORDS
-    return bool(ends) and not (before[-1] == "not" and before[0] in AUXILIARIES | {"do"})
-
-
-def is_well_formed(rule: str) -> bool:
-    """Whether no cut has left a word dangling or a bracket open."""
-    prose = regex(r"`[^`]*+`").sub("code", rule)
-    is_closed = prose.count("(") == prose.count(")") and prose.count('"') % 2 == 0 and "`" not in prose
-    return is_closed and not regex(_GARBLED).search(prose)
+    return (
+        tokens[at][1] == "make"
+        and bool(ends)
+        and not (before[-1] == "not" and before[0] in AUXILIARIES | {"do"})
+    )
 
 
 def _peeled(token: str) -> tuple[str, str, str]:
@@ -211,12 +187,5 @@ def _peeled(token: str) -> tuple[str, str, str]:
 def sentence(text: str) -> str:
     """With a capital and a full stop."""
     text = text.strip(" ,;:")
-    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "。", "!", "?")) else ".")
-
-
-def uncapitalised(text: str) -> str:
-    """For the middle of a sentence. A word that may be a name keeps its capital."""
-    first = text.partition(" ")[0].lower()
-    is_common = first in FUNCTION_WORDS or base_verb(first) or base_verb(first.removesuffix("s"))
-    is_name = text[1:2].isupper() or (first == "go" and not is_imperative(text))
-    return text[:1].lower() + text[1:] if is_common and not is_name else text
+    is_closed = text.endswith((".", "!", "?", "…")) or text[-1:] >= "\u2e80"  # Or it takes no Latin stop.
+    return text[:1].upper() + text[1:] + ("" if is_closed else ".")

@@ -33,6 +33,3 @@ class Theme:
         """The part of its terms that more than one member uses."""
         own = terms(wording)
         return sum(self._counts[term] > 1 for term in own) / max(len(own), 1)
-
-    def shares(self, wording: str) -> bool:
-        return any(self._counts[term] > 1 for term in terms(wording))
