@@ -94,7 +94,9 @@ def _catch_up(
 ) -> None:
     from engrain.worker.consolidate.deep import read_sessions
     from engrain.worker.consolidate.model_judge import judge_candidates
+    from engrain.worker.consolidate.parts import fill_parts
     from engrain.worker.consolidate.sorting import sort_queue
+    from engrain.worker.recall.model_cues import prepare_triggers
 
     db, assist, now = model.db, settings.assist, clock.now()
     reads = project.reads_deeply(assist) if everything else _reads_now(db, project, assist, now)
@@ -112,6 +114,8 @@ def _catch_up(
         lambda: sort_queue(model, project, settings),
         lambda: read_sessions(model, project, settings, sessions, on_read),
         lambda: judge_candidates(model, project),
+        lambda: fill_parts(model, project),
+        lambda: prepare_triggers(model, project),
     )
     for step in steps:
         if not (current := _current(db, project)).enabled or not current.may_be_shown_to(assist):

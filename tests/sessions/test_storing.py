@@ -42,8 +42,8 @@ def test_one_error_with_five_fixes_gives_no_confident_rule(engrain, repo):
         Claude(repo).ran(*MISSING).ran(f"{fix} app.py")
     engrain("enable", "--transcripts")
     engrain("consolidate", "--force")
-    [candidate] = engrain.json("candidates")
-    assert candidate["confidence"] < 0.75
+    [candidate] = engrain.json("candidates", "--all")
+    assert (candidate["rule"], candidate["state"]) == (None, "watching")
 
 
 def test_sessions_are_found_by_their_folder_of_work_whatever_their_own_folder_is_called(

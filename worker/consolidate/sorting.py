@@ -13,7 +13,7 @@ from engrain.worker.consolidate.filing import file_lessons
 from engrain.worker.consolidate.lessons import WORDING, Asking, Found, Lesson, numbered, room_for_lines
 from engrain.worker.consolidate.regroup import new_builder
 from engrain.worker.consolidate.sensitive import concerns_of
-from engrain.worker.consolidate.stance import mirrored
+from engrain.worker.consolidate.stance import turned_round
 from engrain.worker.consolidate.statement import read
 from engrain.worker.model.asking import Model, fitting
 from engrain.worker.model.calls import TooLongError
@@ -110,7 +110,9 @@ def _sort(model: Model, project: Project, entries: Sequence[Entry], shown: Seque
 def _holds_opposites(lesson: Lesson) -> bool:
     """Whether it joins "A, not B" with "B, not A"."""
     stances = (read(text).stance for text in {member.text for member in lesson.members})
-    return any(mirrored(*pair) for pair in combinations((s for s in stances if s.avoided and s.wanted), 2))
+    return any(
+        turned_round(*pair) for pair in combinations((s for s in stances if s.avoided and s.wanted), 2)
+    )
 
 
 def _may_be_drafted(lesson: Lesson) -> bool:
