@@ -42,17 +42,8 @@ def _consolidate(context: Context, project: Project, force: bool, as_json: bool)
     unread = len(unread_ids(db, project)) if project.transcripts else 0
     counts = project_counts(db, project)
     result = {"path": project.path, "ran": runs, "dry_run": dry_run, "grouped": grouped, **vars(counts)}
-    stopped = str(work.failure) if work.failure else None
     result |= {"read_sessions": work.sessions, "unread_sessions": unread}
-    result |= {"capped": work.is_capped, "model_stopped": stopped}
-    if not as_json and project.reads_deeply(context.settings.assist):
-        say(reading_summary(work, unread))
-        if unread and not stopped:
-            say("A dry run sends nothing." if dry_run else "To read now: engrain consolidate --force")
-    if stopped:
-        note(wrapped(stopped if work.is_capped else f"warning: {stopped}"))
-    if lapsed := lapsed_consent(project, context.settings.assist):
-        note(wrapped(f"warning: {lapsed}"))
+    result |= {"capped": work.is_capped, "model_stopped": work.failure and str(work.failure)}
     if not as_json:
         malformed = f", {counts.malformed} malformed" if counts.malformed else ""
         say(f"{project.name}: {plural(counts.pending, 'undecided observation')}{malformed}.")
@@ -60,6 +51,7 @@ def _consolidate(context: Context, project: Project, force: bool, as_json: bool)
             say(f"{counts.ready} ready, {counts.watching} watching, {counts.documented} already documented.")
         else:
             say(f"That is below the threshold of {threshold}, so nothing was grouped. Use --force to do so.")
+    _report_reading(context, project, work, unread, quiet=as_json)
     if dry_run and runs:
         from engrain.cli import listing
 
@@ -71,3 +63,15 @@ def _consolidate(context: Context, project: Project, force: bool, as_json: bool)
     if not as_json and (dry_run or counts.ready):
         say("Dry run: nothing was changed." if dry_run else "Next: engrain review")
     return result
+
+
+def _report_reading(context: Context, project: Project, work: ModelWork, unread: int, *, quiet: bool) -> None:
+    assist = context.settings.assist
+    if not quiet and project.reads_deeply(assist):
+        say(reading_summary(work, unread))
+        if unread and not work.failure:
+            say("To read now: engrain consolidate --force" if context.db.path else "A dry run sends nothing.")
+    if work.failure:
+        note(wrapped(str(work.failure) if work.is_capped else f"warning: {work.failure}"))
+    if lapsed := lapsed_consent(project, assist):
+        note(wrapped(f"warning: {lapsed}"))

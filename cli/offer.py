@@ -19,10 +19,14 @@ from engrain.worker.model.asking import Model
 from engrain.worker.projects import enable
 from engrain.worker.sessions.unread import UnreadSession, unread_ids, unread_sessions
 
-_READ_LATER = "The service reads the rest later. To stop that: engrain enable --no-deep"
+_READ_LATER = [
+    "The service reads the rest later, or `engrain consolidate --force` now.",
+    "To end deep reading: engrain enable --no-deep",
+]
 
 
-def offer_deep_reading(context: Context, project: Project, *, agreed: bool) -> None:
+def offer_deep_reading(context: Context, project: Project, *, agreed: bool) -> list[str]:
+    """Returns what there is to say about sessions that are left unread."""
     configured, sessions = context.settings.assist, unread_sessions(context.db, project)
     if project.reads_deeply(configured):
         return _read(context, project)
@@ -33,9 +37,9 @@ def offer_deep_reading(context: Context, project: Project, *, agreed: bool) -> N
         )
         if agreed:
             raise missing
-        return note(wrapped(str(missing)))
+        return [str(missing)]
     if not _agrees(context, project, assist, sessions, agreed):
-        return say("Nothing was sent. To change your mind, run `engrain setup` again.")
+        return ["Nothing was sent to a model. To change your mind, run `engrain setup` again."]
     if assist != configured:
         save_reader(assist)
         say(wrapped(f"Set assist.provider to {assist.provider} in {_config()}."))
@@ -66,25 +70,21 @@ def _agrees(
         if assist.projects == "all" and not context.settings.assist.recipient:
             lines.append('As assist.projects is "all", other projects\' rules and excerpts go there too.')
         note("\n" + "\n".join(wrapped(line) for line in lines))
-        return agreed or ask(f"Have {assist.recipient} read this project's sessions?")
+        return agreed or ask(f"Let {assist.recipient} read this project's sessions?")
     except KeyboardInterrupt:
         note("")
         return False
 
 
-def _read(context: Context, project: Project) -> None:
+def _read(context: Context, project: Project) -> list[str]:
     try:
         work = work_with_progress(context, project, everything=True)
     except KeyboardInterrupt:
-        say(f"Stopped, with {plural(len(unread_ids(context.db, project)), 'session')} unread.")
-        say(_READ_LATER)
-        return
+        return ["You stopped the reading. What was read is kept.", *_READ_LATER]
     counts, unread = project_counts(context.db, project), len(unread_ids(context.db, project))
     ready = f"{plural(counts.ready, 'candidate')} ready, {counts.watching} watching."
     say(wrapped(f"{reading_summary(work, unread)} {ready}"))
-    if work.failure:
-        note(wrapped(str(work.failure) if work.is_capped else f"warning: {work.failure}"))
-        say(_READ_LATER)
+    return [f"The reading stopped early. {work.failure}", *_READ_LATER] if work.failure else []
 
 
 def _config() -> str:

@@ -58,18 +58,25 @@ def set_up(context: Context, agents: Sequence[Agent], *, yes: bool, deep: bool) 
     # Before the service starts, or it would read the history in the background with nothing to show.
     _read_history(context, project)
     failed = any(outcome.error for outcome in outcomes)
+    last_words = []
     try:
         if deep or not yes:
-            offer_deep_reading(context, project, agreed=deep)
+            last_words = offer_deep_reading(context, project, agreed=deep)
         elif not project.reads_deeply(context.settings.assist):
             say("Nothing was sent. To have a model read your sessions: engrain setup --deep")
     except DamagedError:
         raise
     except (EngrainError, OSError) as error:
-        note(wrapped(f"Deep reading is not set up: {explain(error)}"))
-        failed = True
-    counts = project_counts(context.db, project)
+        failed, last_words = True, [f"Deep reading is not set up. {explain(error)}"]
     _start_service()
+    _lead_into_review(context, project)
+    for line in last_words:  # The review would have pushed them off the screen.
+        note(wrapped(line))
+    return not failed
+
+
+def _lead_into_review(context: Context, project: Project) -> None:
+    counts = project_counts(context.db, project)
     if counts.ready + counts.watching == 0:
         say("No candidate so far. Once something keeps recurring, `engrain review` shows it.")
     elif is_interactive():
@@ -84,7 +91,6 @@ def set_up(context: Context, agents: Sequence[Agent], *, yes: bool, deep: bool) 
         )
     else:
         say("Next: engrain review" + ("" if counts.ready else " --all"))
-    return not failed
 
 
 def _read_history(context: Context, project: Project) -> None:
