@@ -62,12 +62,28 @@ def install_clients() -> Path:
     return Path(node)
 
 
+def claude_program() -> Path:
+    """Claude Code's launcher is put in place by an install script, and we run none."""
+    return next(_MODULES.glob("@anthropic-ai/claude-code-linux-*/claude"))
+
+
+def claude_variables(model: ModelServer, scratch: Path | str) -> dict[str, str]:
+    switches = ("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
+    account = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "scripted"}
+    return dict.fromkeys(switches, "1") | account | {"CLAUDE_CODE_TMPDIR": str(scratch)}
+
+
 @contextmanager
-def loopback_only() -> Iterator[None]:
-    """Move this thread, and all that it starts, into a network namespace of its own. Needs root."""
+def loopback_only(shared_with: str = "") -> Iterator[None]:
+    """Move this thread, and all that it starts, into a new network namespace or a process's. Needs root."""
     libc = ctypes.CDLL(None, use_errno=True)
     with open("/proc/thread-self/ns/net") as outside:
-        assert libc.unshare(_NEW_NETWORK) == 0, f"No network namespace: {os.strerror(ctypes.get_errno())}."
+        if shared_with:
+            with open(f"/proc/{shared_with}/ns/net") as theirs:
+                status = libc.setns(theirs.fileno(), _NEW_NETWORK)
+        else:
+            status = libc.unshare(_NEW_NETWORK)
+        assert status == 0, f"No network namespace: {os.strerror(ctypes.get_errno())}."
         try:
             subprocess.run(
                 ["ip", "link", "set", "lo", "up"], env={"PATH": "/usr/sbin:/sbin:/bin"}, check=True
@@ -86,9 +102,7 @@ class Client:
         (scratch / "bin").mkdir()
         (scratch / "bin/node").symlink_to(node)
         self.program = scratch / "bin" / name
-        # Claude Code's launcher is put in place by an install script, and we run none.
-        native = next(_MODULES.glob("@anthropic-ai/claude-code-linux-*/claude"))
-        self.program.symlink_to(native if name == "claude" else _MODULES / ".bin" / name)
+        self.program.symlink_to(claude_program() if name == "claude" else _MODULES / ".bin" / name)
         os.environ.update(
             PATH=f"{scratch / 'bin'}:{os.environ['PATH']}",
             SHELL="/bin/bash",
@@ -100,13 +114,7 @@ class Client:
         folder = Path.home() / f".{name}"
         folder.mkdir()
         if name == "claude":
-            switches = (
-                "DISABLE_AUTOUPDATER",
-                "DISABLE_TELEMETRY",
-                "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
-            )
-            os.environ.update(dict.fromkeys(switches, "1"), CLAUDE_CODE_TMPDIR=os.environ["TMPDIR"])
-            os.environ.update(ANTHROPIC_BASE_URL=model.url, ANTHROPIC_API_KEY="scripted")
+            os.environ.update(claude_variables(model, os.environ["TMPDIR"]))
         elif name == "codex":
             os.environ.update(SCRIPTED_API_KEY="scripted")
             (folder / "config.toml").write_text(_CODEX_CONFIG.format(url=model.url))

@@ -1,13 +1,16 @@
 """The built wheel as a systemd user service, with a real notification server and a real terminal."""
 
 import json
+import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from support.cli import failures
+from support.clients import claude_program, claude_variables, install_clients, loopback_only
 from support.desktop_session import install_wheel, user_session
+from support.reading import RULE, finish_sessions, reader
 
 # F12 makes xterm write what it shows to a file.
 X_RESOURCES = r"""
@@ -99,6 +102,42 @@ def test_from_appended_lines_through_a_click_and_a_key_to_a_written_rule(session
     session.run("xdotool", "key", "Return")
     session.until(lambda: not session.run("pgrep", "xterm", code=None))
     assert len(session.notifications()) == 1
+
+
+@pytest.fixture(scope="module")
+def claude(venv):
+    """A folder that holds the pinned Claude Code, where the throwaway user can run it."""
+    install_clients()
+    (folder := venv.parent / "claude").mkdir()
+    shutil.copy(claude_program(), folder)
+    return folder
+
+
+def test_claude_code_reads_finished_sessions_and_approval_writes_the_rule(session, shop, claude, home):
+    session.environment["PATH"] += f":{claude}"
+    session.append(session.home / ".claude/settings.json", "{}")
+    session.start_display()
+    session.start_dunst()
+    with loopback_only(shared_with=session.pid), reader() as model:
+        variables = (f"{name}={value}" for name, value in claude_variables(model, session.home).items())
+        session.run("systemctl", "--user", "set-environment", *variables)
+        session.engrain("setup", "--deep", "--yes", "--project", shop)
+        assert model.requests == []
+
+        for finished in finish_sessions(shop, 10):
+            session.append(session.home / finished.path.relative_to(home), finished.path.read_text())
+        [notification] = session.until(session.notifications)
+    assert "1 candidate to review" in notification
+    assert "changelog" in notification
+    assert len(model.typed) == 10
+    assert all(request.headers["User-Agent"].startswith("claude-cli/") for request in model.requests)
+    assert session.status()["projects"][0].items() >= {"deep": True, "unread_sessions": 0}.items()
+
+    [candidate] = json.loads(session.engrain("candidates", "--json", "--project", shop))
+    assert (candidate["count"], candidate["sessions"]) == (10, 10)
+    assert not (shop / ".claude/rules").exists()
+    session.engrain("approve", candidate["id"], "--yes", "--project", shop)
+    assert RULE in (shop / ".claude/rules/engrain.md").read_text()
 
 
 def test_the_service_comes_back_after_kill_9_and_uninstall_keeps_the_data(session, shop):
