@@ -55,7 +55,7 @@ def test_without_a_model_each_note_keeps_its_remedy_and_no_part_is_guessed(proje
     ) in text
 
 
-@pytest.mark.parametrize("detail", ["Keep caches local.", "```\ngit commit --no-verify\n```"])
+@pytest.mark.parametrize("detail", ["```text\nKeep caches local.\n```", "```\ngit commit --no-verify\n```"])
 def test_a_note_that_repeats_the_rule_or_skips_a_check_is_not_cited(project, detail):
     seen = Observation(Type.DISCOVERY, "Local caches", resolution=detail)
     (edit,) = add("skill", project, rule("Keep caches local."), [seen], place="coding-patterns")

@@ -167,7 +167,7 @@ def _notes(proposal: Proposal) -> list[str]:
     said, bullets = set(words(proposal.rule.text)), list[str]()
     for seen in proposal.evidence:
         note = f"{seen.text}\n{seen.resolution}"
-        is_new = not said.issuperset(words(note))
+        is_new = not said.issuperset(words(re.sub(r"```\w*", "", note)))
         if seen.voice is Voice.NOTE and seen.text and is_new and not concerns(note) and not bypasses(note):
             said.update(words(note))
             bullets.append("".join(_note(seen)))
