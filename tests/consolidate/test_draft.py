@@ -186,6 +186,13 @@ def test_a_story_is_not_a_rule():
             "GOCACHE=.cache go build ./...",
             "Set `GOCACHE=.cache` when running `go build`",
         ),
+        ("npm run test", "Missing script", "npm run check", "Use `npm run check` instead of `npm run test`"),
+        (
+            "bun run lint",
+            "the script exited with code 126",
+            "bun install && bun run lint",
+            "run `bun install`",
+        ),
         ("jest --watch=no a", "unknown option --watch", "jest a", "Do not pass `--watch=no` to `jest`"),
         ("timeout 5 ./app", "timeout: command not found", "./app", "without the wrapper `timeout`"),
         ("find . -name *.go", "no matches found", "find . -name '*.go'", "Quote arguments such as `'*.go'`"),

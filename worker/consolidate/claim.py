@@ -63,11 +63,6 @@ class Claim:
     against: frozenset[str]  # What it wants none of, once double negatives have cancelled.
     instructs: bool  # It is worded as an order. Otherwise it may only describe.
 
-    def subject(self, term: str) -> set[str]:
-        """What is spoken of in the same breath as `term`."""
-        near = [clause for clause in self.clauses if any(token.term == term for token in clause)]
-        return {token.term for clause in near for token in clause if token.weight > LIGHT} - {term}
-
     def settings(self) -> Iterator[tuple[str, set[str], set[str]]]:
         """The linking word, subject and value of "logs go in var", "log with Foo" and "use Foo for logs"."""
         for clause in self.clauses:

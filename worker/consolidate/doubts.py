@@ -1,6 +1,5 @@
 """Signs that two claims may be opposed, from a plain conflict down to a faint doubt."""
 
-import re
 from itertools import groupby
 from typing import NamedTuple
 
@@ -9,7 +8,6 @@ from engrain.worker.consolidate.stance import Phrase, rival_choices, turned_roun
 from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
 
 _OPPOSITE_WORDS = (("up", "down"), ("on", "off"), ("before", "after"), ("above", "below"), ("over", "under"))
-_ADDING = re.compile(r"(?:add|check|document|ignore|include|install|read|run|update|validate)\b(?!.* with )")
 
 
 class Dispute(NamedTuple):
@@ -18,14 +16,13 @@ class Dispute(NamedTuple):
     ours: set[str]
     theirs: set[str]
     ban: frozenset[str] = frozenset()  # All of what one forbids, if the other names any of it.
-    is_guess: bool = False  # They differ, but nothing says that one rules the other out.
     is_outright: bool = False  # By their grammar, the two cannot both be followed.
 
 
 def dispute(a: Claim, b: Claim) -> Dispute | None:
     found = _parting(a, b)
     if turned_round(a.stance, b.stance):
-        return (found or Dispute(set(), set()))._replace(is_guess=False, is_outright=True)
+        return (found or Dispute(set(), set()))._replace(is_outright=True)
     return found
 
 
@@ -40,16 +37,7 @@ def _parting(a: Claim, b: Claim) -> Dispute | None:
     ours, theirs = a.numbers - b.numbers, b.numbers - a.numbers
     if ours and theirs and not _count_other_things(a, b) and not _other_subjects(a, b):
         return Dispute(set(ours), set(theirs))
-    our_names, their_names = _lone_names(a, b), _lone_names(b, a)
-    if _shapes(a, our_names) & _shapes(b, their_names):
-        return Dispute(our_names, their_names)
-    if not telling(a.own.keys() & b.own.keys()) or bool(a.numbers) != bool(b.numbers):
-        return None
-    if _other_subjects(a, b) or not (_one_value_each(a, b) and _one_value_each(b, a)):
-        return None
-    if our_names and their_names:
-        return Dispute(our_names, their_names, is_guess=True)
-    return Dispute(set(), set(), is_guess=True) if a.says("only") or b.says("only") else None
+    return None
 
 
 def ruled_out(a: Claim, b: Claim) -> set[str]:
@@ -83,26 +71,9 @@ def _count_other_things(a: Claim, b: Claim) -> bool:
     return bool(ours and theirs) and all(theirs.isdisjoint({unit, *rivals.get(unit, ())}) for unit in ours)
 
 
-def _one_value_each(a: Claim, b: Claim) -> bool:
-    """Whether `a` chooses something that `b` does not, rather than list one more duty or give a reason."""
-    chosen = a.stance.wanted + a.stance.scope
-    return bool(alone(chosen, b)) and not (a.stance.sequence or a.against) and not _ADDING.match(a.wording)
-
-
 def _other_subjects(a: Claim, b: Claim) -> bool:
     """Whether they are statements about different things: "the API is on 8000", "Redis is on 6379"."""
     return all(not x.instructs and alone(list(x.own)[:1], y) for x, y in ((a, b), (b, a)))
-
-
-def _lone_names(a: Claim, b: Claim) -> set[str]:
-    names = a.proper.union(token.term for clause in a.clauses for token in clause if token.is_name)
-    return alone(names - a.against, b)
-
-
-def _shapes(claim: Claim, names: set[str]) -> set[str]:
-    """Numbered names of one shape, such as us-east-1 and eu-west-2, tend to be values of one setting."""
-    words = (token.word for clause in claim.clauses for token in clause if token.term in names)
-    return {re.sub(r"\d+", "0", re.sub("[a-z]+", "a", word)) for word in words if re.search(r"\d", word)}
 
 
 def differ_in_a_name(a: Claim, b: Claim) -> bool:

@@ -27,7 +27,6 @@ class Clues(NamedTuple):
     prose: float = 0  # How long one that gives no order runs on.
     # The rest concern a dispute.
     outright: float = 0
-    guessed: float = 0
     mere_mention: float = 0  # What one forbids, the other names without giving an order.
     partial: float = 0  # It names only a part of that: "never commit secrets", "sign each commit".
     common: float = 0  # And by a common word.
@@ -55,7 +54,6 @@ CONFLICT = Clues(
     unshared=-1.6,
     prose=-2.0,
     outright=1.0,
-    guessed=-2.9,
     mere_mention=-0.9,
     partial=-1.8,
     common=-1.0,
@@ -114,7 +112,6 @@ def clues(a: Claim, b: Claim, disputed: Dispute | None) -> Clues:
     ours_alone, theirs_alone = alone(ours, b), alone(theirs, a)
     return seen._replace(
         outright=disputed.is_outright,
-        guessed=disputed.is_guess,
         mere_mention=any(disputed.ours & x.against and not y.instructs for x, y in both),
         partial=bool(alone(disputed.ban, a) or alone(disputed.ban, b)),
         common=bool(disputed.ban) and weight_of(disputed.ours) < TELLING,

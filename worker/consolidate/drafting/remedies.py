@@ -176,8 +176,10 @@ def _change(failed: Step, retry: Step, error: str) -> Remedy | None:
     for _, old_start, old_end, new_start, new_end in edits:
         dropped, added = old[old_start:old_end], new[new_start:new_end]
         was, now = " ".join(dropped), " ".join(added)
-        if old_start == 1 and dropped and added and _is_word(dropped[0]):
-            return _replacement(f"{old[0]} {was}", f"{old[0]} {now}")
+        is_subcommand = old_start == 1 or old[1:old_start] == ("run",)
+        if is_subcommand and dropped and added and _is_word(dropped[0]):
+            program = " ".join(old[:old_start])
+            return _replacement(f"{program} {was}", f"{program} {now}")
         if dropped and any(word.partition("=")[0].strip("-'\"") in error for word in dropped):
             if not added and regex(r"[*?\[]").search(was):  # The shell took it for a pattern of its own.
                 return None

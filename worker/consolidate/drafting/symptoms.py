@@ -108,7 +108,7 @@ def _masked(clause: Clause, at: int, likes: Sequence[Clause], errors: Sequence[s
     name, _, version = word.partition("\0")
     if version and regex(r"v?\d").match(version) and sum(name in " ".join(like) for like in likes) > 1:
         return f"{name} …{name[0]}"
-    if regex(_PARTICULAR).match(word):
+    if regex(_PARTICULAR).match(word) and clause[at - 1] not in ("code", "status"):
         return "…"
     without = [like for like in likes if _key(word) not in map(_key, like)]
     if word[0] in "\"'`[":
