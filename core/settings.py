@@ -76,6 +76,7 @@ class AssistSettings:
     url: str = ""
     model: str = ""
     api_key_env: str = ""
+    api_key_file: str = ""
     projects: str = _choice("all", "deep")
     daily_calls: int = _number(20, least=0)
     daily_tokens: int = _number(500_000, least=0)
@@ -136,9 +137,16 @@ def _parse(document: dict[str, Any]) -> Settings:
     settings = Settings(**{name: sections[name](**values) for name, values in chosen.items()})
     if settings.notify.quiet_hours not in ("off", "") and not settings.notify.quiet_span:
         raise ValueError('notify.quiet_hours must be "off" or a range like "22:00-08:00"')
-    if settings.assist.provider == "openai" and not settings.assist.url.startswith(("http://", "https://")):
+    if settings.assist.provider == "openai" and not _is_address(settings.assist.url):
         raise ValueError('assist.url must be an address like "http://localhost:11434/v1"')
     return settings
+
+
+def _is_address(url: str) -> bool:
+    try:
+        return url.startswith(("http://", "https://")) and bool(urlsplit(url).hostname)
+    except ValueError:
+        return False
 
 
 def _check(name: str, value: object, key: "Field[Any]") -> None:

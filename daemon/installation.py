@@ -39,11 +39,20 @@ def passed_environment() -> dict[str, str]:
     """The variables that a service or a new terminal needs in order to see what this process sees."""
     chosen = {name: os.environ[name] for name in (*_VARIABLES, *_FOLDER_VARIABLES) if os.environ.get(name)}
     if "PATH" in chosen:
-        chosen["PATH"] = os.pathsep.join(filter(os.path.isabs, chosen["PATH"].split(os.pathsep)))
+        folders = filter(os.path.isabs, chosen["PATH"].split(os.pathsep))
+        chosen["PATH"] = os.pathsep.join(map(_lasting, folders))
     return {
         name: os.path.abspath(os.path.expanduser(value)) if name in _FOLDER_VARIABLES else value
         for name, value in chosen.items()
     }
+
+
+def _lasting(folder: str) -> str:
+    """fnm gives each shell a link that a reboot removes. Other links stay, as upgrades repoint them."""
+    link = Path(folder).parent
+    if link.parent.name == "fnm_multishells" and os.path.islink(link):
+        return str(link.parent / link.readlink() / Path(folder).name)
+    return folder
 
 
 def installed_version() -> str:

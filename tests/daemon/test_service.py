@@ -77,6 +77,20 @@ def test_install_writes_only_the_planned_unit_and_starts_it(engrain, systemctl, 
     ]
 
 
+def test_the_path_outlasts_the_shell_that_fnm_made_it_for(engrain, systemctl, tmp_path):
+    (tmp_path / "fnm_multishells").mkdir()
+    (tmp_path / "fnm_multishells/41_17").symlink_to(tmp_path / "fnm/aliases/default")
+    (tmp_path / "profile").symlink_to(tmp_path / "generation-7")
+    usual = f"{tmp_path}/profile/bin:{os.environ['PATH']}"
+    os.environ["PATH"] = f"{tmp_path}/fnm_multishells/41_17/bin:{usual}"
+    unit = Path(engrain.json("service", "install")["path"]).read_text()
+    assert f'"PATH={tmp_path}/fnm/aliases/default/bin:{usual}"' in unit
+
+
+def test_the_unit_lets_programs_installed_by_snap_start():
+    assert b"\nNoNewPrivileges" not in Systemd().render([ENGRAIN], {})
+
+
 def test_odd_characters_stay_text_in_the_unit():
     lines = Systemd().render(["/a b/100%/$x/engrain", "$y"], {"PATH": '/%h/$z/"q"\nUser=root'}).splitlines()
     assert b'ExecStart="/a b/100%%/$x/engrain" "$$y"' in lines

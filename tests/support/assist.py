@@ -3,10 +3,23 @@
 import json
 import re
 from contextlib import contextmanager
+from dataclasses import astuple
 from pathlib import Path
 
-from engrain.core import paths
+from engrain.core import clock, paths
+from engrain.core.settings import load_settings
+from engrain.db.engine import open_database
+from engrain.worker.model import ledger
+from engrain.worker.model.asking import Model
+from engrain.worker.model.questions import Answer, Question
 from support.model_server import ModelServer
+
+
+class Count(Answer):
+    count: int
+
+
+COUNT = Question("Count the birds.", Count)
 
 
 def configure(**settings):
@@ -27,6 +40,16 @@ def scripted_model(**settings):
         )
         server.configure()
         yield server
+
+
+def model_with(**settings):
+    configure(**settings)
+    return Model(open_database(), load_settings().assist)
+
+
+def spent(model):
+    """Today's calls and tokens."""
+    return astuple(ledger.spent_today(model.db, clock.now()))
 
 
 def items(request):

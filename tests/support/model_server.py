@@ -4,8 +4,12 @@ import json
 import threading
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+SENT, RECEIVED = 10, 5  # The tokens that every reply reports.
+_SCHEMA_TOOL = "StructuredOutput"  # How Claude Code asks for an answer in a schema.
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,13 @@ class Script:
     """A step for Codex's newer models, which call their tools from JavaScript."""
 
     source: str
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A reply that stops at the limit on its length."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -64,14 +75,14 @@ class ModelServer(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.steps: list[str | Shell | Call | Script] = []
-        self.answer: Callable[[Request], str | Raw] = lambda request: "Done."
+        self.answer: Callable[[Request], str | Cut | Raw] = lambda request: "Done."
         self.requests: list[Request] = []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def next_step(self, request: Request):
         if not (self.steps and request.tools):
-            return self.answer(request)
+            return _as_asked(self.answer(request), request)
         # Codex does not wait for an MCP server to start, and offers its tools in a later turn.
         awaited = getattr(self.steps[0], "namespace", "")
         if awaited and all(tool.get("name") != awaited for tool in request.tools):
@@ -104,7 +115,7 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(step, Raw):
             self._send(step)
         elif "/chat/completions" in self.path:
-            self._send_json({"choices": [{"message": {"role": "assistant", "content": step}}]})
+            self._send_json(_chat(step))
         elif "/messages" in self.path:
             self._send_events(_anthropic(step, serial, body.get("model")))
         elif "/responses" in self.path:
@@ -132,14 +143,30 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(data)
 
 
-def _anthropic(step: str | Shell | Call, serial: str, model: str) -> list[dict]:
-    if isinstance(step, str):
-        block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}, "end_turn"
+def _as_asked(answer, request: Request):
+    if any(tool.get("name") == _SCHEMA_TOOL for tool in request.tools):
+        with suppress(TypeError, ValueError):
+            return Call(_SCHEMA_TOOL, json.loads(answer))
+    return answer
+
+
+def _chat(step: str | Cut) -> dict:
+    text, reason = (step.text, "length") if isinstance(step, Cut) else (step, "stop")
+    return {
+        "choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": reason}],
+        "usage": {"prompt_tokens": SENT, "completion_tokens": RECEIVED},
+    }
+
+
+def _anthropic(step: str | Cut | Shell | Call, serial: str, model: str) -> list[dict]:
+    if isinstance(step, str | Cut):
+        text, stop = (step.text, "max_tokens") if isinstance(step, Cut) else (step, "end_turn")
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
     else:
         call = Call("Bash", {"command": step.command}) if isinstance(step, Shell) else step
         block = {"type": "tool_use", "id": f"toolu_{serial}", "name": call.name, "input": {}}
         delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}, "tool_use"
-    usage = {"input_tokens": 10, "output_tokens": 5}
+    usage = {"input_tokens": SENT, "output_tokens": RECEIVED}
     message = {"id": f"msg_{serial}", "type": "message", "role": "assistant", "model": model, "content": []}
     return [
         {"type": "message_start", "message": message | {"usage": usage}},
@@ -151,7 +178,10 @@ def _anthropic(step: str | Shell | Call, serial: str, model: str) -> list[dict]:
     ]
 
 
-def _openai(step: str | Shell | Call | Script, serial: str) -> list[dict]:
+def _openai(step: str | Cut | Shell | Call | Script, serial: str) -> list[dict]:
+    if isinstance(step, Cut):
+        response = {"id": f"resp_{serial}", "incomplete_details": {"reason": "max_output_tokens"}}
+        return [*_openai(step.text, serial)[:-1], {"type": "response.incomplete", "response": response}]
     if isinstance(step, str):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
     elif isinstance(step, Script):
@@ -162,7 +192,7 @@ def _openai(step: str | Shell | Call | Script, serial: str) -> list[dict]:
         item["arguments"] = json.dumps(call.arguments)
         if call.namespace:
             item["namespace"] = call.namespace
-    usage = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}
+    usage = {"input_tokens": SENT, "output_tokens": RECEIVED, "total_tokens": SENT + RECEIVED}
     return [
         {"type": "response.created", "response": {"id": f"resp_{serial}"}},
         {"type": "response.output_item.done", "item": item},
@@ -170,15 +200,20 @@ def _openai(step: str | Shell | Call | Script, serial: str) -> list[dict]:
     ]
 
 
-def _gemini(step: str | Shell | Call) -> dict:
-    if isinstance(step, str):
-        part = {"text": step}
+def _gemini(step: str | Cut | Shell | Call) -> dict:
+    reason = "MAX_TOKENS" if isinstance(step, Cut) else "STOP"
+    if isinstance(step, str | Cut):
+        part = {"text": getattr(step, "text", step)}
     else:
         call = Call("run_shell_command", {"command": step.command}) if isinstance(step, Shell) else step
         part = {"functionCall": {"name": call.name, "args": call.arguments}}
     return {
-        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
-        "usageMetadata": {"promptTokenCount": 10, "candidatesTokenCount": 5, "totalTokenCount": 15},
+        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": reason}],
+        "usageMetadata": {
+            "promptTokenCount": SENT,
+            "candidatesTokenCount": RECEIVED,
+            "totalTokenCount": SENT + RECEIVED,
+        },
     }
 
 

@@ -1,5 +1,6 @@
 """The real Claude Code, Codex and Gemini clients, against a scripted model. Needs root and Node."""
 
+import json
 import os
 import re
 import sys
@@ -8,10 +9,11 @@ from pathlib import Path
 import pytest
 
 from engrain.worker.agents import entries
-from support.assist import answering, configure
+from engrain.worker.model.calls import ModelError, TooLongError
+from support.assist import COUNT, Count, model_with, spent
 from support.cli import failures
 from support.clients import Client, install_clients, loopback_only
-from support.model_server import Call, ModelServer, Script, Shell
+from support.model_server import RECEIVED, SENT, Call, Cut, ModelServer, Raw, Script, Shell
 
 FAILING = "sh scripts/test.sh"
 FIXED = "SHOP_ENV=test sh scripts/test.sh"
@@ -160,41 +162,83 @@ def test_doctor_agrees_with_the_agent_about_which_rules_load(engrain, client, re
         assert arrives()
 
 
-def test_model_assist_runs_the_agent_with_nothing_else_and_leaves_no_observation(engrain, client, tmp_path):
-    worded = "Start jobs with `python3`, because `python` is not installed."
+def model_of(client):
+    return model_with(provider=client.name, model="gemini-2.5-flash" if client.name == "gemini" else "")
+
+
+def files_holding(text, folder):
+    return [path for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+
+def test_a_question_reaches_the_model_with_nothing_else_and_leaves_no_trace(engrain, client, tmp_path):
     private = tmp_path / "private.txt"
     private.write_text("kept to itself")
     connect(engrain, client)
     engrain("remember", "Always start jobs from the shop folder.", "--global", "--yes")
-    configure(provider=client.name, model="gemini-2.5-flash" if client.name == "gemini" else "")
-    client.model.answer = answering(word={"rule": worded})
-    (candidate,) = engrain.consolidated(failures(text=f"See @{private} for more"))
-    assert candidate["rule"] == worded
-    assert client.model.requests
-    for request in client.model.requests:
-        assert "<engrain-assist>" in request.text
-        assert "kept to itself" not in request.text
-        assert "-memory>" not in request.text
-        assert "past-corrections" not in request.text
-        assert "mcp" not in str([tool.get("name") for tool in request.tools]).replace("mcp_resource", "")
-        assert client.name == "codex" or request.tools == []
-    engrain("enable", "--transcripts", "--project", Path(os.environ["ENGRAIN_HOME"], "assist"))
-    engrain("consolidate", "--force", "--project", Path(os.environ["ENGRAIN_HOME"], "assist"))
-    os.chdir(Path.home())
-    assert len(engrain.json("search", "--in", "observations")) == 3
+    client.model.answer = lambda request: '{"count": 3}'
+    model = model_of(client)
+    assert model.ask(COUNT, f"Start jobs. Seven herons. See @{private} for more") == Count(count=3)
+    assert spent(model) == (1, SENT + RECEIVED)
+    (request,) = client.model.requests
+    assert "<engrain-assist>" in request.text
+    assert "Seven herons" in request.text
+    assert not any(text in request.text for text in ("kept to itself", "shop folder", "-memory>"))
+    names = [tool.get("name") for tool in request.tools]
+    if client.name == "codex":
+        assert request.body["text"]["format"]["schema"] == COUNT.schema()
+        assert not re.search("mcp(?!_resource)|view_image|exec_command", str(names))
+    else:
+        # The placeholder is a name that Claude Code reserves, with nothing behind it.
+        offered = set(names) - {"DeferredToolPlaceholder"}
+        assert offered == ({"StructuredOutput"} if client.name == "claude" else set())
+    assert files_holding("Seven herons", tmp_path) == []
+
+
+@pytest.mark.parametrize("trouble", ["cut off", "overflow", "prose"])
+def test_a_call_that_fails_says_how_and_leaves_no_trace(client, tmp_path, trouble):
+    overflow = {
+        "claude": {"type": "invalid_request_error", "message": "prompt is too long: 9 tokens > 8 maximum"},
+        "codex": {"code": "context_length_exceeded", "message": "Your input exceeds the context window."},
+        "gemini": {"code": 400, "message": "The input token count (9) exceeds the maximum allowed (8)"},
+    }[client.name]
+    replies = {"cut off": Cut('{"cou'), "overflow": Raw(400, json.dumps({"error": overflow})), "prose": "Hm."}
+    client.model.answer = lambda request: replies[trouble]
+    with pytest.raises(ModelError, match="schema" if trouble == "prose" else "context_tokens") as caught:
+        model_of(client).ask(COUNT, "Seven herons.")
+    assert isinstance(caught.value, TooLongError) == (trouble != "prose")
+    assert files_holding("Seven herons", tmp_path) == []
+
+
+@only("claude")
+def test_claude_is_left_alone_after_a_limit(client):
+    client.model.answer = lambda request: Raw(429, "{}", {"Retry-After": "3600"})
+    for _ in range(2):
+        with pytest.raises(ModelError, match="try again later"):
+            model_of(client).ask(COUNT, "")
+    assert len(client.model.requests) == 1
+
+
+@only("gemini")
+def test_gemini_answers_with_a_key_file_and_any_output_setting_and_keeps_other_sessions(client, home):
+    client.session("Five storks.")
+    (home / ".gemini/.env").write_text(f"GEMINI_API_KEY={os.environ.pop('GEMINI_API_KEY')}\n")
+    settings = home / ".gemini/settings.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"output": {"format": "json"}}))
+    client.model.answer = lambda request: '{"count": 3}'
+    assert model_of(client).ask(COUNT, "").count == 3
+    assert files_holding("Five storks", home)
 
 
 @only("codex")
-def test_codex_can_neither_run_nor_write_anything_for_model_assist(engrain, client, tmp_path):
+def test_codex_can_neither_run_nor_write_anything_for_model_assist(client, tmp_path):
     written = tmp_path / "written"
     patch = f"*** Begin Patch\n*** Add File: {written}\n+text\n*** End Patch"
     client.model.steps[:] = [
         Shell(f"touch {written}"),
         Script(f"await tools.apply_patch({patch!r})"),
-        "Done.",
+        '{"count": 3}',
     ]
-    configure(provider="codex", model="gpt-6.1-sol")
-    engrain.consolidated(failures())
+    assert model_with(provider="codex", model="gpt-6.1-sol").ask(COUNT, "").count == 3
     assert client.model.steps == []
     assert "read-only" in str(client.model.requests[-1].body["input"][-1])
     assert not written.exists()

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from engrain.core import clock
 from engrain.core.model import Project
@@ -13,14 +14,13 @@ from engrain.db import answers
 from engrain.db.engine import Database
 from engrain.worker.model import ledger, providers
 from engrain.worker.model.calls import ModelError, Request, TooLongError, estimated_tokens
-from engrain.worker.model.questions import A, Answers, Item, ItemA, Question, quoted
+from engrain.worker.model.questions import A, Answers, Item, ItemA, Question, quoted, unfit
 from engrain.worker.scrub import safe_json
 
 # Models read long requests less closely, whatever their context holds.
 _LARGEST_REQUEST_TOKENS = 22_000
 _LONGEST_REPLY_TOKENS = 16_000
 _SMALLEST_ROOM_TOKENS = 300
-_MOST_HALVINGS = 3
 _REST_AFTER_TIMEOUT = timedelta(minutes=15)
 
 
@@ -38,7 +38,8 @@ class Model:
         # Code and paths take more tokens than the estimate says, so half of the context is kept free.
         limits = (self.settings.context // 2, self.settings.daily_tokens // 2, _LARGEST_REQUEST_TOKENS)
         whole = min(limits) - estimated_tokens(question.prompt(""))
-        return max(whole >> self._halvings, _SMALLEST_ROOM_TOKENS)
+        proven = ledger.rooms(self.db, self.settings, clock.now()).get(digest(question.task), whole)
+        return max(min(whole, proven), _SMALLEST_ROOM_TOKENS)
 
     def ask(self, question: Question[A], material: str) -> A:
         """One call, or ModelError. After TooLongError, `room` is smaller: fill it and ask again."""
@@ -48,13 +49,21 @@ class Model:
             raise error
         ledger.spend(self.db, settings, clock.now(), estimate)
         try:
-            reply_tokens = min(settings.context // 3, _LONGEST_REPLY_TOKENS)
-            reply = providers.send(settings, Request(prompt, question.schema(), reply_tokens))
-            used = reply.tokens or estimate + estimated_tokens(reply.text)
-            ledger.add_tokens(self.db, clock.now(), used - estimate)
-            answer = question.read(reply.text)
-        except (ModelError, TimeoutError) as error:
-            raise self._failed(error) from None
+            answer = question.read(self._send(prompt, question.schema(), estimate))
+        except TimeoutError:
+            self._shrink(question, self.room(question) // 2)
+            error = ModelError(
+                f"The model did not answer within {settings.timeout_seconds} seconds.",
+                "Raise assist.timeout_seconds, or choose a faster assist.model.",
+                rest=_REST_AFTER_TIMEOUT,
+            )
+            raise self._noted(error) from None
+        except TooLongError as error:
+            # Half of what was sent, which may be far less than there was room for.
+            can_retry = self._shrink(question, estimated_tokens(material) // 2)
+            raise self._noted(error if can_retry else ModelError(error.cause, error.fix)) from None
+        except ModelError as error:
+            raise self._noted(error) from None
         ledger.note_failure(self.db, settings, clock.now(), None)
         return answer
 
@@ -69,8 +78,12 @@ class Model:
             try:
                 given = {one.item: one for one in self.ask(question, "\n".join(batch)).answers}
             except TooLongError:
-                most = max(len(batch) // 2, 1)
+                if len(batch) == 1:
+                    raise
+                most = len(batch) // 2
                 continue
+            if given and given.keys().isdisjoint(range(len(batch))):
+                raise self._noted(unfit())
             # An item that the model passed over is cached too, or it would be sent again on every run.
             new = {
                 key: safe_json(given[n].model_dump()) if n in given else None
@@ -96,25 +109,31 @@ class Model:
             json.dumps([settings.provider, settings.url, settings.model, question.prompt(""), item])
         )
 
-    @property
-    def _halvings(self) -> int:
-        return ledger.halvings(self.db, self.settings, clock.now())
+    def _send(self, prompt: str, schema: dict[str, Any], estimate: int) -> str:
+        """The day's count, which holds the estimate, is corrected to what the call used."""
+        request = Request(prompt, schema, min(self.settings.context // 3, _LONGEST_REPLY_TOKENS))
+        try:
+            reply = providers.send(self.settings, request)
+        except ModelError as error:
+            if error.tokens or not isinstance(error, TooLongError):
+                ledger.add_tokens(self.db, clock.now(), error.tokens - estimate)
+            raise
+        used = reply.tokens or estimate + estimated_tokens(reply.text)
+        ledger.add_tokens(self.db, clock.now(), used - estimate)
+        return reply.text
+
+    def _shrink(self, question: Question[A], tokens: int) -> bool:
+        """False if the room is that small already."""
+        if max(tokens, _SMALLEST_ROOM_TOKENS) >= self.room(question):
+            return False
+        ledger.limit_room(self.db, self.settings, clock.now(), digest(question.task), tokens)
+        return True
 
     def _cached(self, keys: Iterable[str]) -> dict[str, Item | None]:
         with self.db.read() as connection:
             return answers.find(connection, keys)
 
-    def _failed(self, error: ModelError | TimeoutError) -> ModelError:
-        if isinstance(error, TooLongError | TimeoutError) and self._halvings < _MOST_HALVINGS:
-            ledger.halve(self.db, self.settings, clock.now())
-        elif isinstance(error, TooLongError):
-            error = ModelError(error.cause, error.fix)
-        if isinstance(error, TimeoutError):
-            error = ModelError(
-                f"The model did not answer within {self.settings.timeout_seconds} seconds.",
-                "Raise assist.timeout_seconds, or choose a faster assist.model.",
-                rest=_REST_AFTER_TIMEOUT,
-            )
+    def _noted(self, error: ModelError) -> ModelError:
         ledger.note_failure(self.db, self.settings, clock.now(), error)
         return error
 

@@ -21,15 +21,20 @@ class Reply:
 
 
 class ModelError(EngrainError):
-    """A call gave no answer. `rest` is how long the model should be left alone."""
+    """A call gave no answer. `rest` is how long to leave the model alone, and `tokens` what it used."""
 
-    def __init__(self, cause: str, fix: str = "", *, rest: timedelta = timedelta()) -> None:
+    def __init__(self, cause: str, fix: str = "", *, rest: timedelta = timedelta(), tokens: int = 0) -> None:
         super().__init__(cause, fix)
         self.rest = rest
+        self.tokens = tokens
 
 
 class TooLongError(ModelError):
     """The request did not fit the context, or the reply was cut off. A smaller batch may work."""
+
+    def __init__(self, cause: str, fix: str = "", *, tokens: int = 0) -> None:
+        usual = "Set assist.context_tokens to the size of the model's context, or give it a larger one."
+        super().__init__(cause, fix or usual, tokens=tokens)
 
 
 class CappedError(ModelError):

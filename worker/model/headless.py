@@ -10,70 +10,39 @@ from contextlib import suppress
 from pathlib import Path
 
 from engrain.core import paths
-from engrain.core.files import private_dir, write_atomically
+from engrain.core.errors import EngrainError, explain
+from engrain.core.files import private_dir
 from engrain.core.settings import AssistSettings
-from engrain.core.text import clip, one_line
-from engrain.worker.agents.catalog import all_agents
-from engrain.worker.agents.settings_files import read_settings
+from engrain.worker.agents.claude import headless as claude
+from engrain.worker.agents.codex import headless as codex
+from engrain.worker.agents.gemini import headless as gemini
+from engrain.worker.agents.headless import Headless, Outcome
 from engrain.worker.model.calls import ModelError, Reply, Request
-from engrain.worker.scrub import safe
+from engrain.worker.model.refusals import refusal
 
-_LARGEST_REPLY = 1 << 20
-_CODEX_FEATURES = (
-    "hooks", "shell_tool", "view_image", "multi_agent", "apps", "plugins", "goals", "sleep_tool",
-    "image_generation", "browser_use", "computer_use", "tool_suggest",
-)  # fmt: skip
-_GEMINI_SETTINGS = {
-    "tools": {"core": []},
-    "hooksConfig": {"enabled": False},
-    "skills": {"enabled": False},
-    "experimental": {"enableAgents": False},
-    "context": {"includeDirectoryTree": False},
-}
+_AGENTS: dict[str, Headless] = {"claude": claude, "codex": codex, "gemini": gemini}
+_LARGEST_OUTPUT = 8 << 20
 
 
 def ask_agent(settings: AssistSettings, request: Request) -> Reply:
-    name = settings.provider
-    # Always the same folder, because Gemini keeps a record of each one that it has run in.
-    folder = private_dir(Path(paths.data_dir(), "assist"))
-    command = [name, *(["exec"] if name == "codex" else [])]
-    command += [f"--model={settings.model}"] if settings.model else []
-    command += {"claude": _claude, "codex": _codex, "gemini": _gemini}[name](folder)
-    with tempfile.TemporaryFile() as reply, tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(
-            command,
-            cwd=folder,
-            # Gemini reads a folder's settings only if it trusts the folder.
-            env=os.environ | {"GEMINI_CLI_TRUST_WORKSPACE": "true"},
-            stdin=subprocess.PIPE,
-            stdout=reply,
-            stderr=errors,
-            start_new_session=True,
-        )
-        try:
-            process.communicate(_without_mentions(request.prompt).encode(), settings.timeout_seconds)
-        except subprocess.TimeoutExpired:
-            raise TimeoutError from None
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-        reply.seek(0)
-        errors.seek(0)
-        said, complaint = (file.read(_LARGEST_REPLY).decode(errors="replace") for file in (reply, errors))
-    if process.returncode:
-        last_line = (complaint.strip() or said.strip()).rpartition("\n")[2]
-        raise ModelError(
-            f"`{name}` exited with code {process.returncode}: {clip(one_line(safe(last_line)), 200)}",
-            f"Check that `{name}` is signed in and up to date.",
-        )
-    return Reply(said)
-
-
-def _without_mentions(prompt: str) -> str:
-    """The CLIs attach the file after an @ and the skill after a $. JSON can spell both another way."""
-    mark, _, rest = prompt.partition("\n")
-    return f"{mark}\n" + rest.translate({ord(char): f"\\u{ord(char):04x}" for char in "@$<"})
+    name, agent = settings.provider, _AGENTS[settings.provider]
+    fix = f"Check that `{name}` is up to date and {agent.NEEDS}."
+    try:
+        code, output, errors = _run(agent, settings, request)
+    except subprocess.TimeoutExpired:
+        raise TimeoutError from None
+    except (OSError, EngrainError) as error:
+        raise ModelError(f"`{name}` cannot be run: {explain(error)}", fix) from None
+    try:
+        outcome = agent.read(output, errors)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        # An argument parser puts its complaint first, and a crash puts it last.
+        lines = (errors.strip() or output.strip() or "no output").splitlines()
+        complaint = next((line for line in lines if line.lower().startswith("error")), lines[-1])
+        outcome = Outcome(error=f"{complaint} (exit code {code})")
+    if outcome.error:
+        raise refusal(f"`{name}` failed", outcome.error, fix, status=outcome.status, tokens=outcome.tokens)
+    return Reply(outcome.text, outcome.tokens)
 
 
 def missing_program(settings: AssistSettings) -> ModelError | None:
@@ -85,35 +54,42 @@ def missing_program(settings: AssistSettings) -> ModelError | None:
     )
 
 
-def _claude(folder: Path) -> list[str]:
-    return [
-        *("--print", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"),
-        *("--tools", ""),
-        *("--settings", json.dumps({"disableAllHooks": True})),
-        *("--system-prompt", "You answer with JSON alone."),
-    ]
+def _run(agent: Headless, settings: AssistSettings, request: Request) -> tuple[int, str, str]:
+    # Always the same folder, because Gemini keeps a record of each one that it has run in.
+    folder = private_dir(Path(paths.data_dir(), "assist"))
+    with (
+        tempfile.TemporaryDirectory(prefix="engrain-", ignore_cleanup_errors=True) as scratch,
+        tempfile.TemporaryFile() as output,
+        tempfile.TemporaryFile() as errors,
+    ):
+        schema_file = Path(scratch, "schema.json")
+        schema_file.write_text(json.dumps(request.schema))
+        model = [f"--model={settings.model}"] if settings.model else []
+        process = subprocess.Popen(
+            [settings.provider, *agent.arguments(folder, schema_file), *model],
+            cwd=folder,
+            # After an error, Gemini leaves a report with the whole prompt among the temporary files.
+            env=os.environ | agent.VARIABLES | {"TMPDIR": scratch},
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=errors,
+            start_new_session=True,
+        )
+        try:
+            prompt = _without_mentions(request.prompt).encode(errors="replace")
+            process.communicate(prompt, settings.timeout_seconds)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            agent.forget(folder)
+        output.seek(0)
+        errors.seek(0)
+        said, complaints = (file.read(_LARGEST_OUTPUT).decode(errors="replace") for file in (output, errors))
+    return process.returncode, said, complaints
 
 
-def _codex(folder: Path) -> list[str]:
-    """Codex has no one switch for its tools. Some models keep a patch tool, which the sandbox refuses."""
-    servers = read_settings(all_agents()["codex"].servers_file).require(dict, "mcp_servers")
-    stopped = ",".join(f"{json.dumps(name, ensure_ascii=False)}={{enabled=false}}" for name in servers)
-    overrides = (
-        f"mcp_servers={{{stopped}}}",
-        'web_search="disabled"',
-        'approval_policy="never"',
-        "agents.enabled=false",
-        "project_doc_max_bytes=0",
-        "notify=[]",
-    )
-    return [
-        *("--skip-git-repo-check", "--ephemeral", "--sandbox=read-only"),
-        *(f"--disable={feature}" for feature in _CODEX_FEATURES),
-        *(f"--config={override}" for override in overrides),
-        "-",
-    ]
-
-
-def _gemini(folder: Path) -> list[str]:
-    write_atomically(folder / ".gemini/settings.json", json.dumps(_GEMINI_SETTINGS).encode())
-    return ["--extensions", "none", "--allowed-mcp-server-names", "none", "--prompt", ""]
+def _without_mentions(prompt: str) -> str:
+    """The CLIs attach the file after an @ and the skill after a $. JSON can spell both another way."""
+    mark, _, rest = prompt.partition("\n")
+    return f"{mark}\n" + rest.translate({ord(char): f"\\u{ord(char):04x}" for char in "@$<"})

@@ -14,7 +14,8 @@ from engrain.worker.model.calls import CappedError, ModelError
 # Each count is kept under its day, so that it lapses at midnight.
 _CALLS = "assist.calls"
 _TOKENS = "assist.tokens"
-_HALVINGS = "assist.halvings"
+_CAPPED = "assist.capped"
+_ROOMS = "assist.rooms"
 _FAILURE = "model.failure"
 
 
@@ -41,11 +42,23 @@ def spend(db: Database, settings: AssistSettings, now: datetime, tokens: int) ->
     """Count a call before it is made, so that one that fails counts too. CappedError if it may not be."""
     with db.write() as connection:
         if _count(connection, _CALLS, _day(now)) >= settings.daily_calls:
-            raise _capped(f"{settings.daily_calls:,} model calls", "daily_calls")
-        if _count(connection, _TOKENS, _day(now)) + tokens > settings.daily_tokens:
-            raise _capped(f"{settings.daily_tokens:,} tokens", "daily_tokens")
-        _add(connection, _CALLS, _day(now), 1)
-        _add(connection, _TOKENS, _day(now), tokens)
+            raise _calls_capped(settings)
+        if _count(connection, _TOKENS, _day(now)) + tokens <= settings.daily_tokens:
+            _add(connection, _CALLS, _day(now), 1)
+            _add(connection, _TOKENS, _day(now), tokens)
+            return
+        # Calls stop short of this cap, so the count alone does not show that it was met.
+        _add(connection, _CAPPED, _day(now) + _mark(settings), 1)
+    raise _tokens_capped(settings)
+
+
+def cap_met(db: Database, settings: AssistSettings, now: datetime) -> CappedError | None:
+    spent = spent_today(db, now)
+    if spent.calls >= settings.daily_calls:
+        return _calls_capped(settings)
+    with db.read() as connection:
+        refused = _count(connection, _CAPPED, _day(now) + _mark(settings))
+    return _tokens_capped(settings) if refused or spent.tokens >= settings.daily_tokens else None
 
 
 def add_tokens(db: Database, now: datetime, tokens: int) -> None:
@@ -53,15 +66,16 @@ def add_tokens(db: Database, now: datetime, tokens: int) -> None:
         _add(connection, _TOKENS, _day(now), tokens)
 
 
-def halvings(db: Database, settings: AssistSettings, now: datetime) -> int:
-    """How often a request proved too much for this model today."""
+def rooms(db: Database, settings: AssistSettings, now: datetime) -> dict[str, int]:
+    """For each question that proved too much for this model today, the tokens to allow it."""
     with db.read() as connection:
-        return _count(connection, _HALVINGS, _day(now) + _mark(settings))
+        return dict(facts.get(connection, _ROOMS, {}).get(_day(now) + _mark(settings), {}))
 
 
-def halve(db: Database, settings: AssistSettings, now: datetime) -> None:
+def limit_room(db: Database, settings: AssistSettings, now: datetime, question: str, tokens: int) -> None:
+    limits = rooms(db, settings, now) | {question: tokens}
     with db.write() as connection:
-        _add(connection, _HALVINGS, _day(now) + _mark(settings), 1)
+        facts.put(connection, _ROOMS, {_day(now) + _mark(settings): limits})
 
 
 def last_failure(db: Database, settings: AssistSettings) -> Failure | None:
@@ -89,6 +103,14 @@ def resting(db: Database, settings: AssistSettings, now: datetime) -> ModelError
     return (
         ModelError(failure.cause, failure.fix) if failure and abs(now - failure.at) < failure.rest else None
     )
+
+
+def _calls_capped(settings: AssistSettings) -> CappedError:
+    return _capped(f"{settings.daily_calls:,} model calls", "daily_calls")
+
+
+def _tokens_capped(settings: AssistSettings) -> CappedError:
+    return _capped(f"{settings.daily_tokens:,} tokens", "daily_tokens")
 
 
 def _capped(cap: str, setting: str) -> CappedError:

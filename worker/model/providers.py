@@ -2,19 +2,29 @@
 
 from engrain.core.settings import AssistSettings
 from engrain.worker.model.calls import ModelError, Reply, Request
-from engrain.worker.model.endpoint import ask_endpoint, missing_key
 from engrain.worker.model.headless import ask_agent, missing_program
+from engrain.worker.model.keys import api_key
 from engrain.worker.model.questions import excerpt
 
 
 def send(settings: AssistSettings, request: Request) -> Reply:
     """Raises ModelError, or TimeoutError after `timeout_seconds`."""
-    return (ask_endpoint if settings.provider == "openai" else ask_agent)(settings, request)
+    if settings.provider != "openai":
+        return ask_agent(settings, request)
+    from engrain.worker.model.endpoint import ask_endpoint  # The HTTP client is slow to import.
+
+    return ask_endpoint(settings, request)
 
 
 def obstacle(settings: AssistSettings) -> ModelError | None:
     """What keeps any call from being made."""
-    return missing_key(settings) if settings.provider == "openai" else missing_program(settings)
+    if settings.provider != "openai":
+        return missing_program(settings)
+    try:
+        api_key(settings)
+    except ModelError as error:
+        return error
+    return None
 
 
 def model_label(settings: AssistSettings) -> str:

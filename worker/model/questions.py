@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from engrain.core.text import clip
-from engrain.worker.model.calls import ModelError
+from engrain.worker.model.calls import ModelError, TooLongError
 from engrain.worker.scrub import safe_line
 
 # The transcript readers and the hook ignore a prompt that starts with this.
@@ -65,10 +65,17 @@ class Question(Generic[A]):
         try:
             document, _ = json.JSONDecoder(strict=False).raw_decode(reply, reply.index("{"))
             return self.answer.model_validate(document)
-        except (ValueError, RecursionError):
-            raise ModelError(
-                "The model's answer did not fit the schema.", "Try a stronger assist.model."
-            ) from None
+        except (ValueError, RecursionError) as error:
+            # Not every provider says that it cut a reply off.
+            if isinstance(error, json.JSONDecodeError) and (
+                error.pos >= len(reply.rstrip()) or error.msg.startswith("Unterminated")
+            ):
+                raise TooLongError("The model's answer was cut off.") from None
+            raise unfit() from None
+
+
+def unfit() -> ModelError:
+    return ModelError("The model's answer did not fit the schema.", "Try a stronger assist.model.")
 
 
 def excerpt(text: str, limit: int) -> str:

@@ -23,12 +23,18 @@ def assist_state(db: Database, settings: Settings, now: datetime) -> AssistState
         return AssistState("off")
     from engrain.worker.model.providers import model_label, obstacle
 
+    spent = ledger.spent_today(db, now)
+    usage = (
+        f"{model_label(assist)}: {spent.calls:,} of {assist.daily_calls:,} calls"
+        f" and {spent.tokens:,} of {assist.daily_tokens:,} tokens used today."
+    )
     if error := obstacle(assist):
         return AssistState("failing", error.cause, error.fix)
     if failure := ledger.last_failure(db, assist):
-        return AssistState("failing", f"At {clock.iso(failure.at)}: {failure.cause}", failure.fix)
-    calls = ledger.spent_today(db, now).calls
-    usage = f"{model_label(assist)}: {calls} of {assist.daily_calls} calls used today."
-    if calls >= assist.daily_calls:
-        return AssistState("capped", usage, "Wait until tomorrow, or raise assist.daily_calls.")
+        until = failure.at + failure.rest
+        waiting = f" No call is made before {clock.iso(until)}." if until > now else ""
+        detail = f"{usage} At {clock.iso(failure.at)}: {failure.cause}{waiting}"
+        return AssistState("failing", detail, failure.fix)
+    if cap := ledger.cap_met(db, assist, now):
+        return AssistState("capped", usage, cap.fix)
     return AssistState("ok", usage)
