@@ -139,6 +139,18 @@ def test_yolo_asks_once_and_saves_nothing_unasked(engrain, ids, repo):
     assert (repo / RULE_FILE).read_text().count("\n- ") == 2
 
 
+def test_yolo_saves_two_candidates_that_leave_the_same_file(engrain, repo):
+    lessons = ("Rebase the branch before each pull request", "Inject the clock through a port")
+    tasks = [f"  - task: t{n}\n    learnings:\n      - summary: {s}\n" for n, s in enumerate(lessons * 3)]
+    memory = repo / "instructions/improvements/memory.yaml"
+    lay_out("rsid", repo)
+    memory.with_name("memory-archive.yaml").unlink()
+    memory.write_text("memories:\n" + "".join(tasks))
+    engrain("enable")
+    assert summary(Terminal("review", "--mode", "yolo").press("y", after="Save 2 rules?"))["Promoted"] == 2
+    assert memory.with_name("memory-archive.yaml").read_text().count("summary:") == 6
+
+
 def test_smart_asks_only_about_the_doubtful(engrain, ids):
     terminal = (
         Terminal("review", "--mode", "smart").see("1 of 1").press("d").press("y", after="Save 2 rules?")
