@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from engrain.core.model import UNDECIDED, Candidate, Draft, Observation, Project, Relation, State, Type, Voice
-from engrain.core.text import clip, digest
+from engrain.core.text import digest
 from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.consolidate.draft import draft
 from engrain.worker.consolidate.orders import is_standing_order
@@ -15,7 +15,6 @@ from engrain.worker.rulebook import Rulebook
 from engrain.worker.sources import TRANSCRIPTS
 
 _DRAFTED_FROM = 50
-_GIST_CHARS = 500
 
 
 class Builder:
@@ -37,7 +36,7 @@ class Builder:
         if not (ripe or repeated or worded or (previous and previous.state not in UNDECIDED)):
             return None
         ordered = sorted(members, key=lambda o: (o.time, o.source, o.key))
-        drafted = _backed(worded, members) if worded else _draft(ordered[-_DRAFTED_FROM:])
+        drafted = _backed(worded, members) if worded else draft(ordered[-_DRAFTED_FROM:])
         # A queue's author meant its entries to be looked at. A transcript's did not.
         if drafted.rule is None and all(member.source in TRANSCRIPTS for member in members):
             ripe = False
@@ -96,14 +95,6 @@ class Builder:
             new_id = digest(new_id, 8)
         self._taken_ids.add(new_id)
         return new_id
-
-
-def _draft(members: Sequence[Observation]) -> Draft:
-    drafted = draft(members)
-    if drafted.rule:
-        return drafted
-    said = Counter(observation.text or observation.command for observation in members)
-    return replace(drafted, gist=clip(said.most_common(1)[0][0], _GIST_CHARS))
 
 
 def _backed(worded: Draft, members: Sequence[Observation]) -> Draft:

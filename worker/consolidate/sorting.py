@@ -19,7 +19,7 @@ from engrain.worker.model.asking import Model, fitting
 from engrain.worker.model.calls import TooLongError
 from engrain.worker.model.questions import Answer, Question, excerpt
 from engrain.worker.model.vetting import quotes
-from engrain.worker.sources import TRANSCRIPTS
+from engrain.worker.sources import TRANSCRIPTS, queue_sources
 
 _MOST_ENTRIES = 250  # In one request. Each takes room in the answer too.
 
@@ -117,5 +117,6 @@ def _holds_opposites(lesson: Lesson) -> bool:
 
 def _may_be_drafted(lesson: Lesson) -> bool:
     """Without the model's wording the group still stands, with whatever can be drafted offline."""
-    prompts = (member.text for member in lesson.members if member.source == "afc")
+    unquotable = {source.name for source in queue_sources() if not source.quotable}
+    prompts = (member.text for member in lesson.members if member.source in unquotable)
     return not concerns_of(lesson.members, lesson.text) and not any(quotes(lesson.text, p) for p in prompts)
