@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from engrain.db.schema import decisions
 
@@ -48,6 +48,12 @@ def done(connection: Connection, project_id: int) -> list[Decision]:
         decisions.c.project_id == project_id, decisions.c.progress == Progress.DONE
     )
     return [Decision(**row._asdict()) for row in connection.execute(query.order_by(decisions.c.id.desc()))]
+
+
+def latest_id(connection: Connection, project_id: int) -> int:
+    return (
+        connection.scalar(select(func.max(decisions.c.id)).where(decisions.c.project_id == project_id)) or 0
+    )
 
 
 def unfinished(connection: Connection) -> list[Decision]:

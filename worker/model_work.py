@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from engrain.core import clock
 from engrain.core.model import Project
 from engrain.core.settings import AssistSettings, Settings
-from engrain.db import facts, projects
+from engrain.db import decisions, facts, projects
 from engrain.db.engine import Database
 from engrain.worker.model import ledger
 from engrain.worker.model.calls import CappedError, ModelError
@@ -27,7 +27,7 @@ _PAUSE_AFTER_FAILURE = timedelta(hours=1)
 _POLL_SECONDS = 0.5
 
 # The facts kept for each project.
-_CAUGHT_UP = "caught-up"  # After which consolidation the model last finished its work.
+_CAUGHT_UP = "caught-up"  # How far the project had come when the model last finished its work.
 _READING = "reading"  # A reading was begun and not finished.
 _CAPPED = "capped"  # The day on which the next call did not fit the caps, and those caps.
 
@@ -51,7 +51,7 @@ def model_work_is_due(db: Database, project: Project, settings: Settings, now: d
     failure = ledger.last_failure(db, assist)
     if failure and abs(now - failure.at) < max(failure.rest, _PAUSE_AFTER_FAILURE):
         return False
-    return _fact(db, project, _CAUGHT_UP) != _last_run(project) or _reads_now(db, project, assist, now)
+    return _fact(db, project, _CAUGHT_UP) != _progress(db, project) or _reads_now(db, project, assist, now)
 
 
 def is_capped(db: Database, project: Project, assist: AssistSettings, now: datetime) -> bool:
@@ -101,7 +101,7 @@ def _catch_up(
     db, assist, now = model.db, settings.assist, clock.now()
     reads = project.reads_deeply(assist) if everything else _reads_now(db, project, assist, now)
     sessions = [s for s in unread_sessions(db, project) if everything or s.is_finished(now)] if reads else []
-    total = work.sessions + len(sessions)
+    total, progress = work.sessions + len(sessions), _progress(db, project)
 
     def on_read(count: int) -> None:
         work.sessions += count
@@ -121,7 +121,7 @@ def _catch_up(
         if not (current := _current(db, project)).enabled or not current.may_be_shown_to(assist):
             return
         step()
-    _note(db, project, {_READING: None, _CAUGHT_UP: _last_run(project)})
+    _note(db, project, {_READING: None, _CAUGHT_UP: progress})
 
 
 def _reads_now(db: Database, project: Project, assist: AssistSettings, now: datetime) -> bool:
@@ -165,5 +165,8 @@ def _todays_caps(assist: AssistSettings, now: datetime) -> str:
     return f"{now.astimezone().date()} {assist.daily_calls} {assist.daily_tokens}"
 
 
-def _last_run(project: Project) -> float | None:
-    return project.last_run.timestamp() if project.last_run else None
+def _progress(db: Database, project: Project) -> list[float]:
+    """The last consolidation and the last decision. Either may leave the model something to do."""
+    with db.read() as connection:
+        decision = decisions.latest_id(connection, project.id)
+    return [project.last_run.timestamp() if project.last_run else 0, decision]
