@@ -1,6 +1,7 @@
 """A real terminal: keystrokes in, the screen out."""
 
 import os
+import signal
 import sys
 
 import pexpect
@@ -14,7 +15,14 @@ class Terminal:
         command = ["-m", "engrain.cli", *map(str, arguments)]
         environment = {**os.environ, "TERM": "xterm-256color", **environment}
         self._child = pexpect.spawn(
-            sys.executable, command, env=environment, dimensions=(rows, columns), encoding="utf-8", timeout=60
+            sys.executable,
+            command,
+            env=environment,
+            dimensions=(rows, columns),
+            encoding="utf-8",
+            timeout=60,
+            # Tests that run in the background would pass on that Ctrl-C is ignored.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self._child.delaybeforesend = None
         self._child.logfile_read = self
