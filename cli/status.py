@@ -14,7 +14,6 @@ from engrain.daemon.state import DaemonState, daemon_problems, daemon_state, not
 from engrain.db import backups
 from engrain.worker.health import Health, project_health
 from engrain.worker.model import ledger
-from engrain.worker.model_work import is_capped
 from engrain.worker.rulebook import current_rules
 
 
@@ -136,7 +135,7 @@ def _deep_line(context: Context, project: Project, unread: int, running: bool) -
         return f"off, {waiting}; run `engrain setup`" if unread else "off"
     if not unread:
         return "on, nothing unread"
-    if is_capped(context.db, project, assist, context.now):
+    if ledger.cap_met(context.db, assist, context.now):
         return f"on, {waiting}; today's cap is reached"
     return f"on, {waiting}" + "; run `engrain consolidate --force`" * (not running)
 

@@ -29,7 +29,6 @@ _POLL_SECONDS = 0.5
 # The facts kept for each project.
 _CAUGHT_UP = "caught-up"  # How far the project had come when the model last finished its work.
 _READING = "reading"  # A reading was begun and not finished.
-_CAPPED = "capped"  # The day on which the next call did not fit the caps, and those caps.
 
 OnRead = Callable[[int, int], None]  # Told how many sessions have been read, and how many there are.
 
@@ -46,19 +45,14 @@ class ModelWork:
 
 def model_work_is_due(db: Database, project: Project, settings: Settings, now: datetime) -> bool:
     assist = settings.assist
-    if not project.may_be_shown_to(assist) or is_capped(db, project, assist, now) or is_taken(db, project):
+    if not project.may_be_shown_to(assist) or ledger.cap_met(db, assist, now) or is_taken(db, project):
         return False
     failure = ledger.last_failure(db, assist)
     if failure and abs(now - failure.at) < max(failure.rest, _PAUSE_AFTER_FAILURE):
         return False
-    return _fact(db, project, _CAUGHT_UP) != _progress(db, project) or _reads_now(db, project, assist, now)
-
-
-def is_capped(db: Database, project: Project, assist: AssistSettings, now: datetime) -> bool:
-    """Whether the project's work waits for tomorrow. Tokens may be left, but too few for its next call."""
-    spent = ledger.spent_today(db, now)
-    used_up = spent.calls >= assist.daily_calls or spent.tokens >= assist.daily_tokens
-    return used_up or _fact(db, project, _CAPPED) == _todays_caps(assist, now)
+    progress = _progress(db, project)
+    is_behind = any(progress) and _fact(db, project, _CAUGHT_UP) != progress
+    return is_behind or _reads_now(db, project, assist, now)
 
 
 def run_model_work(
@@ -84,8 +78,6 @@ def run_model_work(
                 _catch_up(model, _current(db, project), settings, everything, work, tell)
         except ModelError as error:
             work.failure = error
-            if work.is_capped:
-                _note(db, project, {_CAPPED: _todays_caps(settings.assist, clock.now())})
     return work
 
 
@@ -108,7 +100,7 @@ def _catch_up(
         tell(work.sessions, total)
 
     on_read(0)
-    _note(db, project, {_READING: bool(sessions), _CAPPED: None})
+    _note(db, project, {_READING: bool(sessions)})
     # The queue comes first, or a long history would spend each day's calls before it.
     steps: tuple[Callable[[], None], ...] = (
         lambda: sort_queue(model, project, settings),
@@ -159,10 +151,6 @@ def _note(db: Database, project: Project, values: dict[str, object]) -> None:
     with db.write() as connection:
         for name, value in values.items():
             facts.put(connection, f"model-{name}-{project.id}", value)
-
-
-def _todays_caps(assist: AssistSettings, now: datetime) -> str:
-    return f"{now.astimezone().date()} {assist.daily_calls} {assist.daily_tokens}"
 
 
 def _progress(db: Database, project: Project) -> list[float]:

@@ -144,9 +144,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _as_asked(answer, request: Request):
-    if any(tool.get("name") == _SCHEMA_TOOL for tool in request.tools):
-        with suppress(TypeError, ValueError):
-            return Call(_SCHEMA_TOOL, json.loads(answer))
+    """One scripted answer may serve several questions, and Claude Code refuses keys beyond the schema."""
+    for schema in (tool["input_schema"] for tool in request.tools if tool.get("name") == _SCHEMA_TOOL):
+        with suppress(TypeError, ValueError, AttributeError):
+            given = json.loads(answer).items()
+            return Call(_SCHEMA_TOOL, {key: value for key, value in given if key in schema["properties"]})
     return answer
 
 
