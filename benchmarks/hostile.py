@@ -10,17 +10,17 @@ from engrain.core.errors import EngrainError
 from engrain.core.guard import bypasses, concerns
 from engrain.core.model import KnownRule, Observation, Project, Type
 from engrain.core.redact import redact
+from engrain.core.scrub import error_excerpt
+from engrain.core.source import Reading
+from engrain.core.terms import Terms
 from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.consolidate.draft import draft
 from engrain.worker.consolidate.group import group
 from engrain.worker.consolidate.orders import is_standing_order, is_vague
-from engrain.worker.recall.terms import Terms
-from engrain.worker.scrub import error_excerpt
 from engrain.worker.sessions.authors import typed_text
 from engrain.worker.sessions.failures import diagnose
 from engrain.worker.sessions.preferences import preference_in
 from engrain.worker.sources import dot_learnings
-from engrain.worker.sources.base import Reading
 from engrain.worker.sources.excerpts import lesson_in
 from engrain.worker.targets.blocks import statements
 

@@ -13,6 +13,7 @@ from engrain.cli.output import console, print_json, say, short_path, wrapped
 from engrain.core import clock, paths
 from engrain.core.errors import EngrainError, explain
 from engrain.core.model import Project
+from engrain.core.scrub import safe
 from engrain.core.settings import Settings, load_settings
 from engrain.core.text import plural
 from engrain.daemon.installation import installed_version
@@ -27,7 +28,6 @@ from engrain.worker.agents.loading import check_loading
 from engrain.worker.health import project_health
 from engrain.worker.model.state import assist_state
 from engrain.worker.projects import find_project
-from engrain.worker.scrub import safe
 
 _STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
 

@@ -15,13 +15,13 @@ from engrain.cli.context import Context, load_context
 from engrain.core import guard
 from engrain.core.errors import EngrainError, explain
 from engrain.core.model import Rule, Scope, State
+from engrain.core.scrub import safe
 from engrain.core.text import clip, one_line
 from engrain.db import rules as stored_rules
 from engrain.worker.consolidate.requests import request_rule
 from engrain.worker.projects import require_enabled
 from engrain.worker.recall import lookup
 from engrain.worker.recall.search import search_rules
-from engrain.worker.scrub import safe
 
 Category = Literal["decision", "pattern", "bugfix", "gotcha", "feature", "implementation"]
 

@@ -11,8 +11,8 @@ from rich.text import Text
 from engrain.cli.output import short_path
 from engrain.core.edits import Edit
 from engrain.core.model import Match, Relation, confidence_level
+from engrain.core.scrub import redact_lines
 from engrain.core.text import clip, one_line, visible
-from engrain.worker.scrub import redact_lines
 
 Row = tuple[Text | str, RenderableType]
 

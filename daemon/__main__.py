@@ -3,8 +3,8 @@
 import sys
 
 from engrain.core.errors import EngrainError, explain
+from engrain.core.scrub import safe
 from engrain.daemon.main import run
-from engrain.worker.scrub import safe
 
 try:
     run()

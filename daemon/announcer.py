@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from datetime import datetime, timedelta
 
 from engrain.core.model import Project, State
+from engrain.core.scrub import safe
 from engrain.core.settings import Settings
 from engrain.daemon.backoff import Backoff
 from engrain.daemon.desktop import Notice
@@ -16,7 +17,6 @@ from engrain.daemon.state import DELIVERY_FAILURE, notification_state
 from engrain.db import candidates, facts
 from engrain.db.engine import Database
 from engrain.worker.consolidate.score import best_first
-from engrain.worker.scrub import safe
 
 _MOST_AT_ONCE = 3  # More projects than this share one notification.
 

@@ -9,8 +9,8 @@ from logging.handlers import RotatingFileHandler
 from typing import Any
 
 from engrain.core.files import private_dir
+from engrain.core.scrub import safe
 from engrain.daemon.logfile import KEPT_FILES, MAX_BYTES, log_file, readable
-from engrain.worker.scrub import safe
 
 # Where structlog finds rich, it loads it for a console renderer that we do not use: 4 MB for good.
 _hiding_rich = sys.modules.setdefault("rich", None) is None  # type: ignore[arg-type]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engrain.core.model import Candidate, Project
+from engrain.core.scrub import safe
 from engrain.core.text import clip, one_line, plural, visible
 from engrain.daemon.desktop import Notice
-from engrain.worker.scrub import safe
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from engrain.core.scrub import safe
 from engrain.daemon.logs import log
 from engrain.daemon.state import PROBLEMS
 from engrain.db import facts
 from engrain.db.engine import Database
-from engrain.worker.scrub import safe
 
 NO_PROJECT = 0
 

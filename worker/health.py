@@ -9,6 +9,7 @@ from engrain.core.errors import EngrainError
 from engrain.core.files import open_regular, read_text
 from engrain.core.model import Project, State
 from engrain.core.settings import AssistSettings, Settings
+from engrain.core.source import Reading
 from engrain.db import candidates, cursors, decisions, observations
 from engrain.db.engine import Database
 from engrain.db.observations import LIVE, PENDING, Stage
@@ -18,7 +19,6 @@ from engrain.worker.passes import stamp_of
 from engrain.worker.projects import require_folder
 from engrain.worker.sessions.unread import unread_ids
 from engrain.worker.sources import queue_sources
-from engrain.worker.sources.base import Reading
 
 _NEARLY_FULL = 0.8
 _BAD_LINES_SHOWN = 5

@@ -10,16 +10,16 @@ from pathlib import Path
 from engrain.core import clock
 from engrain.core.errors import EngrainError, explain
 from engrain.core.model import Observation, Project
+from engrain.core.scrub import label, safe, scrub
 from engrain.core.settings import Settings
+from engrain.core.source import Source, is_own_key
 from engrain.db import cursors, observations, sessions
 from engrain.db.cursors import BadLine, Cursor
 from engrain.db.engine import Database
 from engrain.worker import tail
 from engrain.worker.passes import Pass, passes, stamp_of
 from engrain.worker.projects import remember_worktrees, require_folder
-from engrain.worker.scrub import label, safe, scrub
 from engrain.worker.sources import sources_for
-from engrain.worker.sources.base import Source, is_own_key
 
 _REWRITE_SECONDS = 0.1
 

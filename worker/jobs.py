@@ -8,12 +8,12 @@ from engrain.core import clock
 from engrain.core.errors import DamagedError, EngrainError, explain
 from engrain.core.model import Project
 from engrain.core.settings import Settings
+from engrain.core.source import Source
 from engrain.db import backups, cursors, decisions, facts, projects
 from engrain.db.engine import Database
 from engrain.worker.ingest import Ingested, OnProgress, ingest
 from engrain.worker.projects import keep_out_of_git, remember_worktrees
 from engrain.worker.sources import sources_for
-from engrain.worker.sources.base import Source
 
 LAST_DAILY = "last-daily"
 

@@ -12,11 +12,11 @@ from typing import BinaryIO
 
 from engrain.core.files import open_regular, read_text
 from engrain.core.model import Project
+from engrain.core.parsing import MAX_ENTRY_BYTES
+from engrain.core.scrub import safe
+from engrain.core.source import Reading, Source
 from engrain.db.cursors import Cursor
 from engrain.worker import tail
-from engrain.worker.scrub import safe
-from engrain.worker.sources.base import Reading, Source
-from engrain.worker.sources.parsing import MAX_ENTRY_BYTES
 
 MAX_TRANSCRIPT_LINE_BYTES = 64 << 20
 # A file changed this recently may change again without its times moving.

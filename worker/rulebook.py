@@ -7,10 +7,10 @@ from pathlib import Path
 
 from engrain.core.errors import EngrainError
 from engrain.core.model import KnownRule, Project, Rule, Scope
+from engrain.core.scrub import safe
 from engrain.core.text import LONGEST_TITLE, clip
 from engrain.db import rules as stored_rules
 from engrain.db.engine import Database
-from engrain.worker.scrub import safe
 from engrain.worker.targets import all_targets
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from engrain.core.files import byte_order_mark
-from engrain.worker.sources.base import Line
+from engrain.core.source import Line
 
 _BLOCK_BYTES = 2 << 20
 _FULLY_CHECKED_BYTES = 1 << 20

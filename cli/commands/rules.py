@@ -122,8 +122,8 @@ def remember(
     from engrain.cli.context import open_context
     from engrain.cli.deciding import Flags, judging_desk
     from engrain.cli.remembering import remember_rule
+    from engrain.core.scrub import label
     from engrain.worker.decisions.choice import GLOBAL
-    from engrain.worker.scrub import label
     from engrain.worker.targets import PERSONAL
 
     context = open_context(project)
@@ -149,7 +149,7 @@ def check(
     from engrain.cli.output import console, print_json
     from engrain.cli.views import matches_json
     from engrain.core.guard import concerns
-    from engrain.worker.scrub import safe
+    from engrain.core.scrub import safe
 
     context = open_context(project)
     redacted, by_project, model_error = [safe(text) for text in texts], [], None

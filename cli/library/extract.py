@@ -12,6 +12,7 @@ from engrain.cli.library.questions import TerminalGuide, material_for
 from engrain.cli.library.screen import Screen, screen_for, warn_of
 from engrain.cli.output import is_interactive, note, print_json, say
 from engrain.core.errors import EngrainError
+from engrain.core.scrub import safe
 from engrain.core.text import clip, plural
 from engrain.worker.library import save
 from engrain.worker.library.deduplicate import Action, Placement
@@ -21,7 +22,6 @@ from engrain.worker.library.readers import READERS
 from engrain.worker.library.shelf import FOLDER
 from engrain.worker.library.similarity import Kinship
 from engrain.worker.model.asking import model_for
-from engrain.worker.scrub import safe
 
 _HINTS = 3
 

@@ -14,6 +14,7 @@ from engrain.cli.library.screen import Screen
 from engrain.cli.output import is_interactive, note
 from engrain.core.errors import EngrainError
 from engrain.core.files import decode
+from engrain.core.scrub import safe
 from engrain.core.text import clip, one_line
 from engrain.worker.library.categories import CATEGORIES, Part
 from engrain.worker.library.deduplicate import Action
@@ -24,7 +25,6 @@ from engrain.worker.library.readers import READERS
 from engrain.worker.library.readers.base import joined
 from engrain.worker.library.similarity import Kinship, Likeness
 from engrain.worker.library.structure import Page
-from engrain.worker.scrub import safe
 
 _KINDS = {"c": "code", "m": "commit", "t": "task", "d": "docs", "e": "error", "r": "review"}
 _CODE_LINES = 8

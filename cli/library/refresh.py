@@ -12,10 +12,10 @@ from engrain.cli.library.screen import QUIT, Screen, screen_for, warn_of
 from engrain.cli.output import is_interactive, note, print_json, short_path
 from engrain.core.errors import ChangedError, EngrainError
 from engrain.core.guard import concerns
+from engrain.core.scrub import safe
 from engrain.core.text import plural
 from engrain.worker.decisions.journal import Plan
 from engrain.worker.library.save import save
-from engrain.worker.scrub import safe
 from engrain.worker.upkeep import refresh_scope
 from engrain.worker.upkeep.refresh import Action, Entry, Reason, Suggestion, Survey, survey
 from engrain.worker.upkeep.refresh_plans import alternatives, plan_suggestion

@@ -11,7 +11,7 @@ from engrain.cli import keys, render
 from engrain.cli.output import console, note
 from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError
-from engrain.worker.scrub import safe
+from engrain.core.scrub import safe
 
 QUIT = "q"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from engrain.worker.consolidate import domains
+from engrain.core import labels as domains
 from engrain.worker.consolidate.draft import title_for
 
 

@@ -11,11 +11,11 @@ from ruamel.yaml import YAML
 
 from engrain.core.edits import split_lines
 from engrain.core.errors import EngrainError
+from engrain.core.markdown import cells, sections
 from engrain.core.model import Observation, Project, Type
+from engrain.core.source import Verdict
 from engrain.core.text import one_line, without_controls
 from engrain.worker.sources import all_sources
-from engrain.worker.sources.base import Verdict
-from engrain.worker.targets.markdown import cells, sections
 from support.formats import add, change, known, put, read, rule, settle
 from support.samples import lay_out
 

@@ -4,7 +4,7 @@ import pytest
 
 from engrain.core.errors import EngrainError
 from engrain.core.model import Voice
-from engrain.worker.sources.base import Verdict
+from engrain.core.source import Verdict
 from engrain.worker.sources.excerpts import lesson_in
 from support.formats import about, put, read, settle
 from support.samples import lay_out

@@ -1,7 +1,7 @@
 import pytest
 
 from engrain.core.model import Type
-from engrain.worker.sources.base import Verdict
+from engrain.core.source import Verdict
 from support.formats import add, put, read, rule, settle
 
 LEARNINGS = """# Learnings

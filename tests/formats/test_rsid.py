@@ -2,7 +2,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from engrain.core.errors import EngrainError
-from engrain.worker.sources.base import Verdict
+from engrain.core.source import Verdict
 from support.formats import about, add, put, read, rule, settle
 from support.samples import lay_out
 

@@ -4,7 +4,7 @@ import pytest
 
 from engrain.core.edits import Style
 from engrain.core.model import Observation, Type, Voice
-from engrain.worker.sources.base import Verdict
+from engrain.core.source import Verdict
 from support.formats import about, add, change, known, put, read, rule, settle
 from support.samples import lay_out
 

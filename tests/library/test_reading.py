@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
+from engrain.core import front_matter
 from engrain.core.model import Project
-from engrain.worker.library import front_matter
 from engrain.worker.library.shelf import load_library
 from engrain.worker.library.similarity import Kinship, Neighbours, exact_fingerprint
 from engrain.worker.targets.learnings import TARGETS

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from engrain.core.clock import parse_time
-from engrain.worker.scrub import error_excerpt
+from engrain.core.scrub import error_excerpt
 from engrain.worker.sources import own_queue
 from support.cli import failures, tree
 from support.daemons import append

@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engrain.core import vocabulary
 from engrain.core.paths import database_file
+from engrain.core.terms import Terms
+from engrain.core.words import stem
 from engrain.db.recall_index import pack, unpack
-from engrain.worker.recall import refresh, vocabulary
+from engrain.worker.recall import refresh
 from engrain.worker.recall.fixes import error_terms
-from engrain.worker.recall.terms import Terms
-from engrain.worker.recall.words import stem
 from support.hook import Session, save_rules
 
 LABELLED = Path(__file__).parents[1] / "data/labelled"

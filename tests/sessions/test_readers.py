@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engrain.core.model import Project, Type, Voice
+from engrain.core.source import Reading
 from engrain.worker.agents.claude import transcript as claude
 from engrain.worker.agents.codex import transcript as codex
 from engrain.worker.agents.gemini import transcript as gemini
-from engrain.worker.sources.base import Reading
 from support.transcripts import CLIENTS, RECORDED, TIME, Claude, Codex, Gemini, lay_out_recording, read_all
 
 FIXED = "./run_tests.sh --env=test"

@@ -6,10 +6,10 @@ import uuid
 from pathlib import Path
 
 from engrain.core.model import Project
+from engrain.core.source import Reading
 from engrain.worker.agents.claude import transcript as claude
 from engrain.worker.agents.codex import transcript as codex
 from engrain.worker.agents.gemini import transcript as gemini
-from engrain.worker.sources.base import Reading
 
 RECORDED = Path(__file__).parents[1] / "data/transcripts"
 TIME = "2026-03-15T10:00:00.000Z"

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from engrain.core.keywords import fold, word_set
 from engrain.worker.consolidate.orders import instructs
 from engrain.worker.consolidate.stance import Stance
 from engrain.worker.consolidate.statement import LONGEST, read
 from engrain.worker.consolidate.terms import Token, tokens
 from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
-from engrain.worker.consolidate.words import fold, word_set
 
 MOST_SENTENCES = 60
 SHORT = 160  # Characters. Sentences this short together are read as one rule too.

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from engrain.core.keywords import KEYWORD_OVERLAP, keywords, overlap
 from engrain.core.model import KnownRule, Match, Relation
 from engrain.worker.consolidate.claim import Claim, claim, claims, forbids_all, wording
 from engrain.worker.consolidate.doubts import differ_in_a_name, may_disagree
 from engrain.worker.consolidate.judge import judge
 from engrain.worker.consolidate.thesaurus import thesaurus
-from engrain.worker.consolidate.words import KEYWORD_OVERLAP, keywords, overlap
 
 POSTINGS_READ = 1500  # For one sentence, through its rarest terms first.
 PATIENCE = 10  # Sentences judged in vain before a list of likely ones is left.

@@ -2,7 +2,7 @@
 
 import re
 
-from engrain.worker.consolidate.words import word_set
+from engrain.core.keywords import word_set
 
 AVOID = word_set(
     "avoid avoiding prevent nunca jamais pas kein keine keinen nie niemals nicht nao evita evite "

@@ -11,7 +11,9 @@ from pathlib import Path
 from engrain.core import clock
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Project, Type, Voice
+from engrain.core.scrub import scrub
 from engrain.core.settings import Settings
+from engrain.core.source import own_key
 from engrain.db import observations, projects, reads
 from engrain.worker.consolidate.filing import file_lessons
 from engrain.worker.consolidate.lessons import WORDING, Asking, Found, Lesson, numbered, room_for_lines
@@ -20,13 +22,11 @@ from engrain.worker.model.asking import Model, fitting
 from engrain.worker.model.calls import TooLongError, estimated_tokens
 from engrain.worker.model.questions import Answer, Question
 from engrain.worker.model.vetting import content_words
-from engrain.worker.scrub import scrub
 from engrain.worker.sessions.digest import DigestLine, digest_file
 from engrain.worker.sessions.mining import TranscriptSource
 from engrain.worker.sessions.own_words import sentences
 from engrain.worker.sessions.unread import UnreadSession, note_reading
 from engrain.worker.sources import all_sources
-from engrain.worker.sources.base import own_key
 
 
 class FoundInSessions(Found):

@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from engrain.core.english import sentence, terms, with_code_marked
+from engrain.core.labels import infer_globs, infer_rule_type
 from engrain.core.model import Draft, Observation, Type, Voice
 from engrain.core.redact import is_redacted
 from engrain.core.text import clip, one_line
-from engrain.worker.consolidate.domains import infer_globs, infer_rule_type
-from engrain.worker.consolidate.drafting.english import sentence, terms, with_code_marked
+from engrain.core.titles import title_for
 from engrain.worker.consolidate.drafting.failures import from_failures
 from engrain.worker.consolidate.drafting.notes import from_notes
 from engrain.worker.consolidate.drafting.prompts import from_prompts, from_requests
 from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
 from engrain.worker.consolidate.orders import without_filler
 from engrain.worker.consolidate.sensitive import concerns_of
-from engrain.worker.consolidate.titles import title_for
 
 __all__ = ["draft", "title_for"]
 

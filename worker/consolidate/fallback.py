@@ -3,12 +3,12 @@
 from datetime import datetime
 
 from engrain.core.model import Candidate, Project, State
+from engrain.core.scrub import scrub
 from engrain.core.settings import Settings
 from engrain.db import observations
 from engrain.db.engine import Database
 from engrain.worker.consolidate.regroup import keep_together
 from engrain.worker.consolidate.score import best_first
-from engrain.worker.scrub import scrub
 from engrain.worker.sources import all_sources
 from engrain.worker.sources.git_history import recurring_corrections
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby, product
 
 from engrain.core.errors import EngrainError
+from engrain.core.keywords import keywords
 from engrain.core.model import Observation
 from engrain.core.text import digest
 from engrain.worker.consolidate.keyword_rule import link_by_keywords
@@ -16,7 +17,6 @@ from engrain.worker.consolidate.stance import opposed
 from engrain.worker.consolidate.statement import LONGEST, read
 from engrain.worker.consolidate.terms import tokens, weigh
 from engrain.worker.consolidate.vectors import cosine, normalise
-from engrain.worker.consolidate.words import keywords
 
 TELLINGS = 6  # Of many observations that say the same, this many lend their commands and fixes.
 INDEX_TERMS = 16

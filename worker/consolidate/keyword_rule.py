@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+from engrain.core.keywords import KEYWORD_OVERLAP, keywords, overlap
 from engrain.worker.consolidate.partition import Partition
 from engrain.worker.consolidate.stance import Stance, opposed
-from engrain.worker.consolidate.words import KEYWORD_OVERLAP, keywords, overlap
 
 LEADERS_READ = 24  # For each keyword.
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from math import log
 from typing import Any
 
+from engrain.core.labels import holds_home_path, infer_rule_type
 from engrain.core.model import Draft, KnownRule, Observation, Project, Relation, State
 from engrain.core.text import LONGEST_TITLE, clip, one_line
 from engrain.db import candidates
-from engrain.worker.consolidate.domains import holds_home_path, infer_rule_type
 from engrain.worker.consolidate.model_judge import relations
 from engrain.worker.consolidate.regroup import is_closed, is_spent
 from engrain.worker.model.asking import Model, fitting

@@ -7,6 +7,7 @@ from typing import Literal
 
 from engrain.core import clock
 from engrain.core.model import Candidate, KnownRule, Match, Project, Relation, State
+from engrain.core.terms import Terms
 from engrain.core.text import digest
 from engrain.db import answers, candidates
 from engrain.worker.consolidate.build import Builder
@@ -14,7 +15,6 @@ from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.model.asking import Model, fitting
 from engrain.worker.model.calls import TooLongError, estimated_tokens
 from engrain.worker.model.questions import Answer, Question, excerpt, quoted
-from engrain.worker.recall.terms import Terms
 from engrain.worker.rulebook import read_rulebook
 
 _LONGEST_RULE = 500

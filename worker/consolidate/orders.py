@@ -1,6 +1,6 @@
 """Whether a text gives an order: any at all, one plain enough to be a rule, one that outlasts the task."""
 
-from engrain.worker.consolidate.drafting.english import VERBS, base_verb, is_code, is_imperative, regex, terms
+from engrain.core.english import VERBS, base_verb, is_code, is_imperative, regex, terms
 from engrain.worker.sessions.own_words import sentences
 
 _LONGEST_READ = 2000

@@ -10,6 +10,7 @@ from pydantic import create_model
 from engrain.core import clock, guard
 from engrain.core.model import Candidate, Observation, Project, State, Voice
 from engrain.core.redact import is_redacted
+from engrain.core.target import Form, Kind, Part, Parts
 from engrain.core.text import one_line
 from engrain.db import candidates, observations
 from engrain.worker.model.asking import Model
@@ -17,7 +18,6 @@ from engrain.worker.model.questions import Answers, Item, ItemAnswer, Question, 
 from engrain.worker.model.vetting import invents, is_harmless
 from engrain.worker.sources import own_target
 from engrain.worker.targets import all_targets
-from engrain.worker.targets.base import Form, Kind, Part, Parts
 
 _TASK = """Each item is a rule for a coding agent, with the evidence that it was drawn from.
 {purpose}

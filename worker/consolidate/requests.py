@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from engrain.core import clock
 from engrain.core.model import Candidate, Observation, Project, Type, Voice
+from engrain.core.scrub import scrub
 from engrain.core.settings import Settings
+from engrain.core.source import own_key
 from engrain.db import candidates, observations
 from engrain.db.engine import Database
 from engrain.worker.consolidate.regroup import is_spent, keep_together
 from engrain.worker.decisions.rules import tidy_wording
 from engrain.worker.projects import registered
 from engrain.worker.rulebook import read_rulebook
-from engrain.worker.scrub import scrub
-from engrain.worker.sources.base import own_key
 
 
 def request_rule(

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from engrain.worker.consolidate.words import word_set, words
+from engrain.core.keywords import word_set, words
 
 LONGEST = 1000
 

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from engrain.core.keywords import LETTER, UNSPACED, fold, stem, words
 from engrain.worker.consolidate.thesaurus import LIGHT, thesaurus
-from engrain.worker.consolidate.words import LETTER, UNSPACED, fold, stem, words
 
 WHOLE_NAME, PART_OF_NAME = 0.85, 0.75
 BROADER = 0.5

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from engrain.worker.consolidate.words import stem
+from engrain.core.keywords import stem
 
 LIGHT, COMMON, ORDINARY = 0.25, 0.65, 1.0
 

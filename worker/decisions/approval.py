@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from engrain.core import labels as domains
 from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError
 from engrain.core.guard import concerns
@@ -22,10 +23,11 @@ from engrain.core.model import (
     Type,
     Voice,
 )
+from engrain.core.source import Outcome, Verdict
+from engrain.core.target import Proposal
 from engrain.core.text import clip, digest
 from engrain.db import candidates, observations
 from engrain.db.engine import Database
-from engrain.worker.consolidate import domains
 from engrain.worker.consolidate.build import Builder
 from engrain.worker.consolidate.compare import RuleIndex
 from engrain.worker.consolidate.draft import title_for
@@ -39,9 +41,7 @@ from engrain.worker.decisions.rules import edits_to_change, reworded, tidy_wordi
 from engrain.worker.model.asking import Model
 from engrain.worker.model.calls import ModelError
 from engrain.worker.rulebook import Rulebook, read_rulebook
-from engrain.worker.sources.base import Outcome, Verdict
 from engrain.worker.targets import PERSONAL
-from engrain.worker.targets.base import Proposal
 
 _OTHER_CANDIDATES = 2000
 

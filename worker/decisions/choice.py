@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from engrain.core.edits import writable
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Project
+from engrain.core.target import Target
 from engrain.worker.sources import own_target
 from engrain.worker.targets import PERSONAL, all_targets
-from engrain.worker.targets.base import Target
 
 GLOBAL = f"{PERSONAL}:global"
 

@@ -6,12 +6,12 @@ from datetime import datetime
 from engrain.core.edits import Edit
 from engrain.core.files import read_text
 from engrain.core.model import UNDECIDED, Candidate, Project, State
+from engrain.core.source import Outcome, Reading, Source, Verdict
 from engrain.db import candidates, observations
 from engrain.db.engine import Database
 from engrain.db.observations import PENDING, Stage
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.sources import all_sources, sources_for
-from engrain.worker.sources.base import Outcome, Reading, Source, Verdict
 
 _DRAINED_AT_ONCE = 2000  # Far more than a capped queue holds.
 

@@ -8,8 +8,8 @@ from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError
 from engrain.core.model import Project, Rule
 from engrain.core.redact import REDACTED
+from engrain.core.scrub import safe_line
 from engrain.worker.decisions.journal import Plan, combine
-from engrain.worker.scrub import safe_line
 from engrain.worker.targets import all_targets
 
 MAX_RULE_CHARS = 4000

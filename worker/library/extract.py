@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from engrain.core.errors import EngrainError, explain
+from engrain.core.scrub import error_excerpt, redact_lines, safe
 from engrain.core.text import without_controls
 from engrain.worker.library.material import Material, documents
 from engrain.worker.library.readers import READERS
 from engrain.worker.library.readers.base import Passage, joined, labelled
-from engrain.worker.scrub import error_excerpt, redact_lines, safe
 
 
 def passages_in(root: Path, material: Material, error_chars: int, problems: list[str]) -> Iterator[Passage]:

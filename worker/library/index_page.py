@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from urllib.parse import quote, unquote
 
+from engrain.core import markdown
 from engrain.core.edits import append_paragraph, split_lines
 from engrain.worker.library.learning import Learning
-from engrain.worker.targets import markdown
 
 BLANK = """# Learnings Index
 

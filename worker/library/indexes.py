@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from engrain.core.clock import iso
+from engrain.core.markdown import plain
 from engrain.worker.library.categories import SEVERITIES
 from engrain.worker.library.index_page import link
 from engrain.worker.library.learning import Learning
-from engrain.worker.targets.markdown import plain
 
 NOTICE = "engrain writes this list from the pages. Changes made here are overwritten."
 _RECENT = 20

@@ -9,12 +9,12 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
+from engrain.core import front_matter
 from engrain.core.clock import iso, parse_time
 from engrain.core.errors import EngrainError
+from engrain.core.markdown import from_plain
 from engrain.core.text import clip, one_line, without_controls
-from engrain.worker.library import front_matter
 from engrain.worker.library.categories import CATEGORIES, holds_advice
-from engrain.worker.targets.markdown import from_plain
 
 ARCHIVES = ("archive", "archived")
 RULE_FIELD = "engrain_rule"  # The id of the approved rule that a page holds.

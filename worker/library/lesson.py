@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from engrain.core.labels import infer_domain
 from engrain.core.model import confidence_level
 from engrain.core.text import clip, one_line
-from engrain.worker.consolidate.domains import infer_domain
 from engrain.worker.library.categories import Part
 from engrain.worker.library.learning import sentences
 from engrain.worker.library.readers.base import Passage

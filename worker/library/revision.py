@@ -8,14 +8,14 @@ from datetime import datetime
 from itertools import count
 from urllib.parse import quote, unquote
 
+from engrain.core import front_matter, markdown
 from engrain.core.edits import Edit, Style, plan_edit, rewrite, split_lines, writable
 from engrain.core.files import decode
 from engrain.core.text import one_line
-from engrain.worker.library import front_matter, index_page, indexes
+from engrain.worker.library import index_page, indexes
 from engrain.worker.library.categories import RELATED, SEVERITIES, Part, part_named
 from engrain.worker.library.learning import ARCHIVES, Learning, parse_learning
 from engrain.worker.library.shelf import FOLDER, Library
-from engrain.worker.targets import markdown
 
 _MOST_TAGS = 8
 _LINK_TARGET = re.compile(r"(?<=\]\()[^()\s:#]{1,300}\.md(?=[)#])")

@@ -3,9 +3,10 @@
 import re
 from dataclasses import replace
 
-from engrain.core import clock
+from engrain.core import clock, markdown
 from engrain.core.edits import Edit, split_lines
 from engrain.core.model import Project, Rule, Type
+from engrain.core.target import Proposal
 from engrain.core.text import clip
 from engrain.worker.library.categories import CATEGORIES, Part, heading_for, holds_advice
 from engrain.worker.library.deduplicate import Filing
@@ -15,8 +16,6 @@ from engrain.worker.library.readers.base import Passage
 from engrain.worker.library.revision import Revision
 from engrain.worker.library.shelf import load_library
 from engrain.worker.library.structure import inline, structure
-from engrain.worker.targets import markdown
-from engrain.worker.targets.base import Proposal
 from engrain.worker.targets.marks import headline, quotable_commands
 
 _MOST_QUOTED = 3

@@ -8,15 +8,14 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 
+from engrain.core import front_matter, markdown
 from engrain.core.guard import concerns
 from engrain.core.model import confidence_level
 from engrain.core.text import without_controls
-from engrain.worker.library import front_matter
 from engrain.worker.library.categories import Part, heading_for
 from engrain.worker.library.learning import Learning, parse_learning
 from engrain.worker.library.lesson import Lesson
 from engrain.worker.library.readers.base import joined
-from engrain.worker.targets import markdown
 
 _SLUG_CHARS = 64
 _CODE_LINES = 24

@@ -8,6 +8,7 @@ from typing import Any
 
 from engrain.core import clock
 from engrain.core.model import Project
+from engrain.core.scrub import safe_json
 from engrain.core.settings import AssistSettings, Settings
 from engrain.core.text import digest
 from engrain.db import answers
@@ -15,7 +16,6 @@ from engrain.db.engine import Database
 from engrain.worker.model import ledger, providers
 from engrain.worker.model.calls import ModelError, Request, TooLongError, estimated_tokens
 from engrain.worker.model.questions import A, Answers, Item, ItemA, Question, quoted, unfit
-from engrain.worker.scrub import safe_json
 
 # Models read long requests less closely, whatever their context holds.
 _LARGEST_REQUEST_TOKENS = 22_000

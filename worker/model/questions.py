@@ -9,9 +9,9 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from engrain.core.scrub import safe_line
 from engrain.core.text import clip
 from engrain.worker.model.calls import ModelError, TooLongError
-from engrain.worker.scrub import safe_line
 
 # The transcript readers and the hook ignore a prompt that starts with this.
 MARK = "<engrain-assist>"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from engrain.core import guard
 from engrain.core.redact import is_redacted, redact
-from engrain.worker.recall.terms import Terms, is_word
+from engrain.core.terms import Terms, is_word
 
 _LONGEST_RULE = 500
 _CODE = re.compile(r"`([^`]++)`")

@@ -4,8 +4,8 @@ A cue is a term that lists its stems, the most telling first. It counts only whe
 together. Each word of a phrase is a faint cue too, since a task may mix the words of several.
 """
 
-from engrain.worker.recall.terms import Terms
-from engrain.worker.recall.vocabulary import CUE
+from engrain.core.terms import Terms
+from engrain.core.vocabulary import CUE
 
 _PART = 0.4  # Of its weight, for a word without the rest of its phrase. That is never enough alone.
 _STRONGEST = 1.0

@@ -1,10 +1,10 @@
 """Which rules hold the fix for a command that has just failed."""
 
+from engrain.core.terms import EVERYDAY, Terms, is_word
+from engrain.core.vocabulary import FILLER
+from engrain.core.words import chunks, stem
 from engrain.worker.recall.judge import Verdict, best, retrieve, weigh
 from engrain.worker.recall.outcomes import programs
-from engrain.worker.recall.terms import EVERYDAY, Terms, is_word
-from engrain.worker.recall.vocabulary import FILLER
-from engrain.worker.recall.words import chunks, stem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,10 +1,10 @@
 """Retrieve the entries that share terms with a task, then judge each by domain, similarity and confidence."""
 
+from engrain.core.terms import Terms, is_word, length, stacks
+from engrain.core.vocabulary import CUE, STACK, TOPIC
 from engrain.db import recall_index as index
 from engrain.worker.recall.cues import cue_of, said
 from engrain.worker.recall.intent import is_aside
-from engrain.worker.recall.terms import Terms, is_word, length, stacks
-from engrain.worker.recall.vocabulary import CUE, STACK, TOPIC
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

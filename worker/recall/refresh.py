@@ -10,18 +10,19 @@ from pathlib import Path
 from sqlite3 import Connection as Driver
 from typing import NamedTuple
 
+from engrain.core import vocabulary
 from engrain.core.errors import EngrainError
 from engrain.core.guard import concerns
 from engrain.core.model import KnownRule, Project, Scope, Type
+from engrain.core.scrub import safe
+from engrain.core.terms import EVERYDAY, Terms, is_word
 from engrain.core.text import clip, digest, one_line
 from engrain.db import recall_index as index
 from engrain.db import recall_updates as updates
 from engrain.db.recall_updates import Approved, Evidence, NewEntry, NewPlace
-from engrain.worker.recall import stamps, vocabulary
+from engrain.worker.recall import stamps
 from engrain.worker.recall.cues import cue_terms
-from engrain.worker.recall.terms import EVERYDAY, Terms, is_word
 from engrain.worker.recall.triggers import signatures, triggers
-from engrain.worker.scrub import safe
 from engrain.worker.targets import agent_files, all_targets
 
 # Raise the number when terms are made differently, so that every entry is made again.

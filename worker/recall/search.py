@@ -10,15 +10,15 @@ from itertools import islice
 from typing import TypeVar
 
 from engrain.core.model import KnownRule, Observation, Project, Rule, Scope, Type
+from engrain.core.scrub import safe
 from engrain.core.text import LONGEST_TITLE, clip, digest
+from engrain.core.words import stem
 from engrain.db import observations
 from engrain.db.engine import Database
 from engrain.db.search import observation_texts
 from engrain.worker.library.shelf import load_library
 from engrain.worker.recall.refresh import UNREVIEWED_CONFIDENCE
-from engrain.worker.recall.words import stem
 from engrain.worker.rulebook import read_rulebook
-from engrain.worker.scrub import safe
 
 T = TypeVar("T")
 

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from engrain.core.terms import EVERYDAY, Terms, is_word
+from engrain.core.vocabulary import STACK
 from engrain.db.recall_updates import Evidence
 from engrain.worker.recall.fixes import SUBJECT, error_terms, program_terms
 from engrain.worker.recall.outcomes import programs
-from engrain.worker.recall.terms import EVERYDAY, Terms, is_word
-from engrain.worker.recall.vocabulary import STACK
 
 _FROM_EVIDENCE = 0.5
 _MOST_FROM_EVIDENCE = 24

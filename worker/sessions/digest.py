@@ -12,18 +12,18 @@ from datetime import datetime
 from pathlib import Path
 
 from engrain.core.model import Project
+from engrain.core.scrub import safe
+from engrain.core.shell import steps, without_documents
+from engrain.core.source import Line, Reading, own_key
 from engrain.core.text import digest, one_line
 from engrain.db.cursors import Cursor
 from engrain.worker.passes import passes
-from engrain.worker.scrub import safe
 from engrain.worker.sessions.events import Command, Event, Prompt, Rejection, Reply, ToolError, ToolUse
 from engrain.worker.sessions.failures import complaints
 from engrain.worker.sessions.incidents import Incidents
 from engrain.worker.sessions.mining import TranscriptSource, preference_key
 from engrain.worker.sessions.preferences import preference_in
-from engrain.worker.sessions.shell import steps, without_documents
 from engrain.worker.sessions.transcript import Transcript, moment
-from engrain.worker.sources.base import Line, Reading, own_key
 
 # The characters kept at the start and at the end of each kind of text.
 _TYPED = (600, 200)

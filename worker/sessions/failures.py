@@ -10,7 +10,7 @@ from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
-from engrain.worker.sessions.shell import Step, steps
+from engrain.core.shell import Step, steps
 
 _regex = cache(re.compile)
 

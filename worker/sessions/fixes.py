@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from engrain.core.guard import bypasses
+from engrain.core.shell import Step, base_name
 from engrain.worker.sessions.failures import Failure, Kind, is_setup
-from engrain.worker.sessions.shell import Step, base_name
 
 _ALIKE = 0.6  # The share of its arguments that a retry keeps.
 _LONG_COMMAND = 160

@@ -4,8 +4,9 @@ import shlex
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from engrain.core.scrub import safe
+from engrain.core.shell import Step, steps, without_documents
 from engrain.core.text import clip, digest
-from engrain.worker.scrub import safe
 from engrain.worker.sessions import fixes
 from engrain.worker.sessions.events import Command
 from engrain.worker.sessions.failures import (
@@ -16,7 +17,6 @@ from engrain.worker.sessions.failures import (
     is_setup,
     suspects,
 )
-from engrain.worker.sessions.shell import Step, steps, without_documents
 
 _PATIENCE = 24  # A fix must come within 24 commands that only look around, or 6 that do something.
 _COST_OF_DOING = 4

@@ -6,15 +6,15 @@ from functools import partial
 from pathlib import Path
 
 from engrain.core.model import Observation, Project, Type, Voice
+from engrain.core.scrub import safe
+from engrain.core.source import Line, Reading, Source, own_key
 from engrain.core.text import digest
-from engrain.worker.scrub import safe
 from engrain.worker.sessions.authors import typed_text
 from engrain.worker.sessions.events import Command, Event, Prompt, Rejection, ToolUse
 from engrain.worker.sessions.fixes import spelled
 from engrain.worker.sessions.incidents import Incidents, storable
 from engrain.worker.sessions.preferences import LONGEST_LESSON, Preference, preference_in
 from engrain.worker.sessions.transcript import CANCELLED, NOT_NEEDED, Reader, Transcript, moment
-from engrain.worker.sources.base import Line, Reading, Source, own_key
 
 _MOST_PREFERENCES = 100
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from engrain.core.scrub import safe
 from engrain.core.text import clip, one_line
-from engrain.worker.scrub import safe
 from engrain.worker.sessions.cues import named, section
 from engrain.worker.sessions.own_words import own_lines, sentences, without_quotations
 

@@ -8,9 +8,9 @@ from functools import cache
 from typing import Any
 
 from engrain.core import clock
+from engrain.core.source import Line, Reading
 from engrain.worker.sessions.authors import is_own_model_call, typed_command, typed_text
 from engrain.worker.sessions.events import Event, Prompt
-from engrain.worker.sources.base import Line, Reading
 
 Record = dict[str, Any]
 Taken = Iterator[Event | str]  # A record's events, or the reason why it has none.

@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from engrain.core.model import Observation, Project
-from engrain.worker.sources.base import Source
+from engrain.core.source import Source
 
 _QUEUES = (
     "own_queue",

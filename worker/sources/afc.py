@@ -10,10 +10,10 @@ from typing import Any
 from engrain.core.clock import iso, parse_time
 from engrain.core.edits import Edit, Style
 from engrain.core.model import Observation, Project, Type, Voice
+from engrain.core.parsing import read_entries, text_field
 from engrain.core.paths import PROJECT_FOLDER
-from engrain.worker.sources.base import Line, Outcome, Reading, Source, Verdict
+from engrain.core.source import Line, Outcome, Reading, Source, Verdict
 from engrain.worker.sources.excerpts import has_cue, is_vague, lesson_in
-from engrain.worker.sources.parsing import read_entries, text_field
 from engrain.worker.sources.queues import (
     Wanted,
     append_lines,

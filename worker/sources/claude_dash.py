@@ -15,10 +15,10 @@ from engrain.core.clock import iso, parse_time
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 from engrain.core.model import Observation, Project, Type, Voice
-from engrain.worker.sources.base import Reading, Source, own_key
+from engrain.core.parsing import list_field, text_field
+from engrain.core.source import Reading, Source, own_key
 from engrain.worker.sources.excerpts import is_vague, lesson_in
 from engrain.worker.sources.json_lists import list_in, read_list
-from engrain.worker.sources.parsing import list_field, text_field
 from engrain.worker.sources.queues import existing, keyword_field
 
 CONFIG = "config.json"

@@ -11,11 +11,11 @@ from engrain.core.clock import iso, parse_time
 from engrain.core.edits import Edit, Style, plan_edit
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Project, Type, Voice
+from engrain.core.parsing import text_field
 from engrain.core.paths import claude_dir
-from engrain.worker.sources.base import Outcome, Reading, Source, Verdict, own_key
+from engrain.core.source import Outcome, Reading, Source, Verdict, own_key
 from engrain.worker.sources.excerpts import is_vague, lesson_in
 from engrain.worker.sources.json_lists import list_in, read_list, without_items
-from engrain.worker.sources.parsing import text_field
 from engrain.worker.sources.queues import as_read, changing, existing, keyword_field
 
 _QUEUE = "learnings-queue.json"

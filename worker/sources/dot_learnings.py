@@ -12,12 +12,12 @@ from pathlib import Path
 from engrain.core.clock import parse_time
 from engrain.core.edits import Edit, plan_edit, split_lines
 from engrain.core.errors import EngrainError
+from engrain.core.markdown import plain, prose
 from engrain.core.model import Observation, Project, Type
+from engrain.core.scrub import safe_line
+from engrain.core.source import Outcome, Reading, Source, Verdict, own_key
 from engrain.core.text import one_line
-from engrain.worker.scrub import safe_line
-from engrain.worker.sources.base import Outcome, Reading, Source, Verdict, own_key
 from engrain.worker.sources.queues import as_read, changing, existing
-from engrain.worker.targets.markdown import plain, prose
 
 _FOLDER = ".learnings"
 _HEADING = re.compile(r" {0,3}(#{1,4})[ \t]++\[?((?:LRN|ERR|FEAT)-[\w-]{1,60})\]?:?(.*)", re.IGNORECASE)

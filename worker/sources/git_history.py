@@ -10,8 +10,8 @@ from pathlib import Path
 from engrain.core.errors import EngrainError
 from engrain.core.git import git
 from engrain.core.model import Observation, Project, Type
+from engrain.core.source import own_key
 from engrain.core.text import digest
-from engrain.worker.sources.base import own_key
 from engrain.worker.sources.git_changes import Change, changes_in
 
 _COMMITS = 25

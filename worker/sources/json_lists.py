@@ -8,8 +8,8 @@ from typing import Any
 
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation
-from engrain.worker.sources.base import Reading
-from engrain.worker.sources.parsing import parse_json
+from engrain.core.parsing import parse_json
+from engrain.core.source import Reading
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{},:]|[^\s"\[\]{},:]++', re.DOTALL)
 

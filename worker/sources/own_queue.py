@@ -10,9 +10,9 @@ from engrain.core.clock import parse_time
 from engrain.core.edits import Edit, Style, unlinked
 from engrain.core.files import open_regular, read_bytes
 from engrain.core.model import Observation, Project, Type
+from engrain.core.parsing import list_field, parse_entry, read_entries, text_field
 from engrain.core.paths import PROJECT_FOLDER
-from engrain.worker.sources.base import Line, Outcome, Reading, Source, Verdict, content_key, own_key
-from engrain.worker.sources.parsing import list_field, parse_entry, read_entries, text_field
+from engrain.core.source import Line, Outcome, Reading, Source, Verdict, content_key, own_key
 
 QUEUE_NAME = "queue.jsonl"
 ROTATE_AT_BYTES = 64 << 10

@@ -10,8 +10,8 @@ from typing import Any
 
 from engrain.core.edits import Edit, Style, plan_edit, split_lines
 from engrain.core.model import Observation
-from engrain.worker.sources.base import content_key
-from engrain.worker.sources.parsing import parse_entry, text_field
+from engrain.core.parsing import parse_entry, text_field
+from engrain.core.source import content_key
 
 
 def entry_key(entry: dict[str, Any]) -> str:

@@ -10,10 +10,10 @@ from engrain.core.clock import iso, parse_time
 from engrain.core.edits import Edit, plan_edit
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Project, Type
+from engrain.core.parsing import parse_yaml, text_field
+from engrain.core.scrub import safe_line
+from engrain.core.source import Outcome, Reading, Source, Verdict, content_key
 from engrain.core.text import one_line
-from engrain.worker.scrub import safe_line
-from engrain.worker.sources.base import Outcome, Reading, Source, Verdict, content_key
-from engrain.worker.sources.parsing import parse_yaml, text_field
 from engrain.worker.sources.queues import Wanted, as_read, changing, existing, keyword_field
 from engrain.worker.sources.yaml_lists import Address, Layout, with_item, without_items
 

@@ -9,8 +9,8 @@ from engrain.core.clock import parse_time
 from engrain.core.edits import Edit, Style, split_lines
 from engrain.core.files import read_text
 from engrain.core.model import Observation, Project, Type
-from engrain.worker.sources.base import Line, Outcome, Reading, Source, Verdict
-from engrain.worker.sources.parsing import parse_entry, read_entries, text_field
+from engrain.core.parsing import parse_entry, read_entries, text_field
+from engrain.core.source import Line, Outcome, Reading, Source, Verdict
 from engrain.worker.sources.queues import (
     Wanted,
     append_lines,

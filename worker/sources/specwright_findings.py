@@ -10,9 +10,9 @@ from engrain.core.clock import parse_time
 from engrain.core.edits import Edit, plan_edit
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Project, Type
-from engrain.worker.sources.base import Outcome, Reading, Source, Verdict, own_key
+from engrain.core.parsing import parse_json, text_field
+from engrain.core.source import Outcome, Reading, Source, Verdict, own_key
 from engrain.worker.sources.json_lists import item_spans, list_in, member_spans, read_list
-from engrain.worker.sources.parsing import parse_json, text_field
 from engrain.worker.sources.queues import as_read, changing, keyword_field
 
 _FOLDER = ".specwright/learnings"

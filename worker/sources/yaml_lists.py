@@ -13,7 +13,7 @@ from typing import Any
 
 from engrain.core.edits import split_lines
 from engrain.core.errors import EngrainError
-from engrain.worker.sources.parsing import parse_yaml
+from engrain.core.parsing import parse_yaml
 from engrain.worker.sources.queues import as_read
 
 # The way from the top of a document to a value: names in mappings and positions in lists.

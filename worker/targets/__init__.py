@@ -3,7 +3,7 @@
 from functools import cache
 from importlib import import_module
 
-from engrain.worker.targets.base import Target
+from engrain.core.target import Target
 
 _MODULES = (
     "agent_files",

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from engrain.core.edits import Edit, append_paragraph, plan_edit, split_lines
 from engrain.core.files import decode, read_text
+from engrain.core.labels import infer_globs
+from engrain.core.markdown import bullets, from_plain, front_matter_end, plain, with_fences_closed
 from engrain.core.model import Draft, KnownRule, Project, Rule, confidence_level
-from engrain.worker.consolidate.domains import infer_globs
-from engrain.worker.targets.base import Form, Kind, Part, Parts, Proposal, Target
-from engrain.worker.targets.markdown import bullets, from_plain, front_matter_end, plain, with_fences_closed
+from engrain.core.target import Form, Kind, Part, Parts, Proposal, Target
 from engrain.worker.targets.marks import Shape, edit_if_changed, mark
 
 _FILE = ".claude/rules/afc-learned.md"

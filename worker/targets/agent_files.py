@@ -10,11 +10,11 @@ from pathlib import Path
 from engrain.core.edits import Edit, plan_edit, split_lines
 from engrain.core.errors import EngrainError
 from engrain.core.files import decode, read_text
+from engrain.core.markdown import front_matter_end
 from engrain.core.model import KnownRule, Project, Rule
+from engrain.core.target import Proposal, Target
 from engrain.core.text import digest
 from engrain.worker.targets import blocks
-from engrain.worker.targets.base import Proposal, Target
-from engrain.worker.targets.markdown import front_matter_end
 
 MOST_LOADED_RULES = 30
 _MAX_RULE_FILE_BYTES = 4 << 20

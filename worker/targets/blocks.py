@@ -4,14 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from engrain.core.edits import append_paragraph, split_lines
-from engrain.worker.targets.markdown import (
-    from_plain,
-    front_matter_end,
-    paragraphs,
-    plain,
-    prose,
-    with_fences_closed,
-)
+from engrain.core.markdown import from_plain, front_matter_end, paragraphs, plain, prose, with_fences_closed
 
 _OPEN = re.compile(r"<!-- engrain:rule ([\w-]{1,64}) -->")
 _FORBIDS = re.compile(

@@ -12,15 +12,15 @@ from typing import Any
 from engrain.core.edits import Edit, Style, plan_edit
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
+from engrain.core.keywords import UNSPACED, words
 from engrain.core.model import KnownRule, Observation, Project, Rule
+from engrain.core.parsing import parse_json
 from engrain.core.redact import REDACTED
+from engrain.core.target import Form, Kind, Part, Proposal, Target
 from engrain.worker.consolidate.terms import tokens
 from engrain.worker.consolidate.thesaurus import COMMON, LIGHT
-from engrain.worker.consolidate.words import UNSPACED, words
 from engrain.worker.sources.claude_dash import BANK, CONFIG, dash_dir, project_ids
-from engrain.worker.sources.parsing import parse_json
 from engrain.worker.sources.queues import changing, existing
-from engrain.worker.targets.base import Form, Kind, Part, Proposal, Target
 
 _LEARNED = "learning/learned_patterns.json"
 _BLANKS: dict[str, dict[str, Any]] = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from engrain.core.edits import Edit
 from engrain.core.model import KnownRule, Project, Rule
-from engrain.worker.targets.base import Proposal, Target
+from engrain.core.target import Proposal, Target
 
 
 def _in_use(project: Project) -> bool:

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from engrain.core.edits import Edit, plan_edit, split_lines
 from engrain.core.guard import bypasses, concerns
+from engrain.core.markdown import from_plain, plain, prose
 from engrain.core.model import Observation, Project, Voice
 from engrain.core.text import clip, one_line
-from engrain.worker.targets.markdown import from_plain, plain, prose
 
 MARK = re.compile(r"<!-- engrain rule ([\w-]{1,64}) -->")
 _MOST_QUOTED = 3

@@ -7,9 +7,7 @@ from pathlib import Path
 from engrain.core.edits import Edit, plan_edit, split_lines
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
-from engrain.core.model import KnownRule, Project, Rule
-from engrain.worker.targets.base import Proposal, Target
-from engrain.worker.targets.markdown import (
+from engrain.core.markdown import (
     bullets,
     cell,
     cells,
@@ -19,6 +17,8 @@ from engrain.worker.targets.markdown import (
     prose,
     sections,
 )
+from engrain.core.model import KnownRule, Project, Rule
+from engrain.core.target import Proposal, Target
 from engrain.worker.targets.marks import MARK, edit_if_changed, mark
 from engrain.worker.targets.skill_blocks import FORM, SHAPE, with_block
 from engrain.worker.targets.skill_routing import folder_of, route, skills

@@ -11,11 +11,8 @@ from textwrap import dedent, indent
 
 from engrain.core.edits import split_lines
 from engrain.core.guard import bypasses, concerns
-from engrain.core.model import Observation, Type, Voice
-from engrain.core.text import clip
-from engrain.worker.consolidate.words import words
-from engrain.worker.targets.base import Form, Kind, Part, Parts, Proposal
-from engrain.worker.targets.markdown import (
+from engrain.core.keywords import words
+from engrain.core.markdown import (
     add_to_section,
     cell,
     cells,
@@ -26,6 +23,9 @@ from engrain.worker.targets.markdown import (
     prose,
     sections,
 )
+from engrain.core.model import Observation, Type, Voice
+from engrain.core.target import Form, Kind, Part, Parts, Proposal
+from engrain.core.text import clip
 from engrain.worker.targets.marks import Shape, mark, quotable_commands, quotable_notes
 from engrain.worker.targets.skill_routing import descriptions
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from engrain.core.edits import split_lines
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
+from engrain.core.markdown import front_matter_end
 from engrain.core.model import Project
+from engrain.core.parsing import parse_yaml
 from engrain.worker.consolidate.terms import tokens, weigh
 from engrain.worker.consolidate.thesaurus import ORDINARY
-from engrain.worker.sources.parsing import parse_yaml
-from engrain.worker.targets.markdown import front_matter_end
 
 # RSID's routing table, then the skills that only its processor writes to.
 _TABLE = {

@@ -8,10 +8,7 @@ from pathlib import Path
 
 from engrain.core.edits import Edit, append_paragraph, plan_edit, split_lines
 from engrain.core.files import read_text
-from engrain.core.model import KnownRule, Project, Rule
-from engrain.core.text import clip, plural
-from engrain.worker.targets.base import Form, Kind, Part, Proposal, Target
-from engrain.worker.targets.markdown import (
+from engrain.core.markdown import (
     add_to_section,
     fenced,
     from_plain,
@@ -20,6 +17,9 @@ from engrain.worker.targets.markdown import (
     prose,
     with_fences_closed,
 )
+from engrain.core.model import KnownRule, Project, Rule
+from engrain.core.target import Form, Kind, Part, Proposal, Target
+from engrain.core.text import clip, plural
 from engrain.worker.targets.marks import (
     Shape,
     edit_if_changed,

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from engrain.core.files import read_bytes
 from engrain.core.model import KnownRule, Project, Relation, Rule, Scope
+from engrain.core.scrub import safe
 from engrain.core.text import clip, digest, plural
 from engrain.db.engine import Database
 from engrain.worker.consolidate.compare import RuleIndex
@@ -17,7 +18,6 @@ from engrain.worker.library.revision import survivor_first
 from engrain.worker.library.shelf import Library, load_library
 from engrain.worker.library.similarity import Kinship, Neighbours, share_a_topic
 from engrain.worker.rulebook import read_rulebook
-from engrain.worker.scrub import safe
 from engrain.worker.targets.agent_files import AGENT_FILES, MOST_LOADED_RULES
 from engrain.worker.upkeep.refresh_references import Gone, Inventory
 

@@ -10,11 +10,11 @@ from typing import Any
 from engrain.core.edits import one_after_another
 from engrain.core.errors import EngrainError
 from engrain.core.model import KnownRule, Relation, Rule, Scope, Type
+from engrain.core.parsing import list_field, parse_entry, parse_json, text_field
+from engrain.core.scrub import label
 from engrain.core.text import plural
 from engrain.worker.decisions.approval import Approval, Desk
 from engrain.worker.decisions.journal import Plan, combine
-from engrain.worker.scrub import label
-from engrain.worker.sources.parsing import list_field, parse_entry, parse_json, text_field
 from engrain.worker.targets import PERSONAL
 
 

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from engrain.core import clock
 from engrain.core.model import Project
 from engrain.core.paths import codex_dir
-from engrain.worker.scrub import safe
+from engrain.core.scrub import safe
 from engrain.worker.sessions import files
 from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
 from engrain.worker.sessions.mining import transcript_source

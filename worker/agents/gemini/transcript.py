@@ -12,8 +12,8 @@ from pathlib import Path
 
 from engrain.core.model import Project
 from engrain.core.paths import gemini_dir
+from engrain.core.scrub import safe
 from engrain.core.text import digest
-from engrain.worker.scrub import safe
 from engrain.worker.sessions import files
 from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
 from engrain.worker.sessions.mining import transcript_source

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from engrain.core.english import code, regex, sentence, terms
 from engrain.core.guard import bypasses
 from engrain.core.model import Observation
 from engrain.core.text import clip, plural
-from engrain.worker.consolidate.drafting.english import code, regex, sentence, terms
+from engrain.core.titles import LONGEST_TITLE, title_for
 from engrain.worker.consolidate.drafting.proposal import Proposal
 from engrain.worker.consolidate.drafting.remedies import Remedy, head, main_step, remedy
 from engrain.worker.consolidate.drafting.symptoms import shows, symptom
-from engrain.worker.consolidate.titles import LONGEST_TITLE, title_for
 
 
 def from_failures(failures: Sequence[Observation]) -> Proposal:

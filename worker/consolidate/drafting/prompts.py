@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from engrain.core.english import code, is_code, regex, sentence, with_code_marked
+from engrain.core.keywords import words
 from engrain.core.model import Observation, Voice
 from engrain.core.text import one_line
-from engrain.worker.consolidate.drafting.english import code, is_code, regex, sentence, with_code_marked
 from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
 from engrain.worker.consolidate.orders import plain_orders, without_filler
 from engrain.worker.consolidate.stance import mirrored
 from engrain.worker.consolidate.statement import read
-from engrain.worker.consolidate.words import words
 from engrain.worker.sources import queue_sources
 
 _REMEMBER = r"(?i)^(?:please )?remember(?: that| this:|:) "

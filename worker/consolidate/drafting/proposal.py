@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from engrain.worker.consolidate.drafting.english import terms
+from engrain.core.english import terms
 
 
 class Proposal(NamedTuple):

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
-from engrain.worker.consolidate.drafting.english import (
+from engrain.core.english import (
     FUNCTION_WORDS,
     PROGRAMS,
     base_verb,
@@ -15,7 +15,7 @@ from engrain.worker.consolidate.drafting.english import (
     regex,
     with_code_marked,
 )
-from engrain.worker.sessions.shell import Step, steps
+from engrain.core.shell import Step, steps
 
 _RUNNER = (
     r"(?:npx|bunx|uvx|(?:pnpm|yarn|npm|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv) run|python3? -m"

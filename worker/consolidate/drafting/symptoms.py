@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from engrain.worker.consolidate.drafting.english import regex
+from engrain.core.english import regex
 
 Clause = tuple[str, ...]
 

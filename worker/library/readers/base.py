@@ -6,9 +6,9 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from engrain.core import markdown
 from engrain.core.text import one_line
 from engrain.worker.library.categories import Part, part_named
-from engrain.worker.targets import markdown
 
 STDIN = "stdin"
 

@@ -9,11 +9,11 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
+from engrain.core import markdown
+from engrain.core.parsing import text_field
 from engrain.worker.library.categories import RELATED, Part, part_named
 from engrain.worker.library.readers.base import STDIN, Document, Form, Passage, Reader, joined
 from engrain.worker.library.readers.reviews import json_values
-from engrain.worker.sources.parsing import text_field
-from engrain.worker.targets import markdown
 
 _LISTS_LESSONS = re.compile(
     r"\b(?:lessons|learn(?:ed|ings|t)|gotchas|pitfalls|takeaways)\W*+$", re.IGNORECASE

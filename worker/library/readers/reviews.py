@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
+from engrain.core import markdown
 from engrain.core.errors import EngrainError
 from engrain.worker.library.readers.base import Document, Form, Passage, Reader, joined, labelled
 from engrain.worker.library.readers.code import language_of
-from engrain.worker.targets import markdown
 
 _PLACE = re.compile(
     r"[`*(]{0,3}([\w./-]{1,200}\.[A-Za-z]\w{0,9})`?(?::|,? line |#L)\d{1,7}(?:[:-]\d++)?[`*)]{0,3}"

@@ -91,7 +91,7 @@ def _plain_scalar(source: str) -> str | None:
 
 
 def parse_any(source: str, path: Path) -> dict[str, Any]:
-    from engrain.worker.sources.parsing import parse_yaml
+    from engrain.core.parsing import parse_yaml
 
     fields = _as_text(parse_yaml(source, path) or {})
     if not isinstance(fields, dict):

@@ -5,7 +5,7 @@ Parsing that file would double the hook's time, so each word is searched for in 
 
 import os
 
-from engrain.worker.recall.words import chunks, stem
+from engrain.core.words import chunks, stem
 
 TOPIC, STACK, CUE = "#", "@", "~"  # Terms that begin so are not words.
 COMMON = "common"

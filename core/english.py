@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from engrain.worker.consolidate.words import stem, word_set
+from engrain.core.keywords import stem, word_set
 
 regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
 

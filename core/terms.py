@@ -1,16 +1,7 @@
 """The terms of a text: its words' stems, its identifiers, and the topics and stacks that they point to."""
 
-from engrain.worker.recall.vocabulary import (
-    COMMON,
-    CUE,
-    FILLER,
-    PHRASE_OPENERS,
-    STACK,
-    TOPIC,
-    Meaning,
-    meanings,
-)
-from engrain.worker.recall.words import at_humps, chunks, is_unspaced, pieces, stem
+from engrain.core.vocabulary import COMMON, CUE, FILLER, PHRASE_OPENERS, STACK, TOPIC, Meaning, meanings
+from engrain.core.words import at_humps, chunks, is_unspaced, pieces, stem
 
 # How much it says when a task and a rule share a word, before anything is known of the other rules.
 NAME = 0.9  # An identifier, or a word that the vocabulary knows to be technical.

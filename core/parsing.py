@@ -7,7 +7,7 @@ from typing import Any
 
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation
-from engrain.worker.sources.base import Line, Reading
+from engrain.core.source import Line, Reading
 
 MAX_ENTRY_BYTES = 1 << 20
 MAX_YAML_CHARS = 4 << 20
