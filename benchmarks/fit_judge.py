@@ -16,11 +16,11 @@ from fit_likeness import solve
 from harness import CHECKOUT
 
 from engrain.core.model import Relation
-from engrain.worker.consolidate import judge
-from engrain.worker.consolidate.claim import Claim, claims
-from engrain.worker.consolidate.doubts import dispute
-from engrain.worker.consolidate.judge import Clues, chance, clues, may_repeat
-from engrain.worker.consolidate.stance import mirrored
+from engrain.worker.compare import relation as judge
+from engrain.worker.compare.opposition import dispute
+from engrain.worker.compare.relation import Clues, chance, clues, may_repeat
+from engrain.worker.compare.sentence import Claim, claims
+from engrain.worker.compare.sides import mirrored
 
 LABELLED = CHECKOUT / "tests/data/labelled"
 NOTE_WEIGHT, MANUAL_WEIGHT, STRANGER_WEIGHT, RIDGE = 0.3, 0.1, 0.2, 0.3

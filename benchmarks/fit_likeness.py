@@ -11,11 +11,11 @@ from itertools import combinations
 from pathlib import Path
 
 from engrain.core.model import Observation
-from engrain.worker.consolidate import likeness
-from engrain.worker.consolidate.group import group, neighbours
-from engrain.worker.consolidate.likeness import Clues, Likeness, logistic
-from engrain.worker.consolidate.profile import incompatible, profile
-from engrain.worker.consolidate.vectors import normalise
+from engrain.worker.compare.vectors import normalise
+from engrain.worker.consolidate.grouping import likeness
+from engrain.worker.consolidate.grouping.group import group, neighbours
+from engrain.worker.consolidate.grouping.likeness import Clues, Likeness, logistic
+from engrain.worker.consolidate.grouping.profile import incompatible, profile
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support import labelled

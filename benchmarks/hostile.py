@@ -13,16 +13,16 @@ from engrain.core.redact import redact
 from engrain.core.scrub import error_excerpt
 from engrain.core.source import Reading
 from engrain.core.terms import Terms
-from engrain.worker.consolidate.compare import RuleIndex
-from engrain.worker.consolidate.draft import draft
-from engrain.worker.consolidate.group import group
-from engrain.worker.consolidate.orders import is_standing_order, is_vague
+from engrain.worker.agents.blocks import statements
+from engrain.worker.compare.index import RuleIndex
+from engrain.worker.consolidate.drafting.draft import draft
+from engrain.worker.consolidate.grouping.group import group
+from engrain.worker.formats import dot_learnings
+from engrain.worker.formats.excerpts import lesson_in
 from engrain.worker.sessions.authors import typed_text
 from engrain.worker.sessions.failures import diagnose
+from engrain.worker.sessions.orders import is_standing_order, is_vague
 from engrain.worker.sessions.preferences import preference_in
-from engrain.worker.sources import dot_learnings
-from engrain.worker.sources.excerpts import lesson_in
-from engrain.worker.targets.blocks import statements
 
 PIECES = (
     *"a 1-/.`\"'(<[*\\\n\t",

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import Cost, cpu_seconds, report, run, sandbox
 
 from engrain.core.model import Project
-from engrain.worker.targets.learnings import TARGETS
+from engrain.worker.formats.pwrl.target import TARGETS
 
 RUNS = 3
 THINGS = """invoice parcel ledger basket coupon refund supplier warehouse courier tariff voucher catalogue

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from engrain.core.model import Relation
-from engrain.worker.consolidate.group import group
+from engrain.worker.consolidate.grouping.group import group
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support import labelled

@@ -14,7 +14,7 @@ from harness import Cost, cpu_seconds, report, run, sandbox, startup_ratio
 from engrain.core.settings import Settings
 from engrain.db import projects
 from engrain.db.engine import open_database
-from engrain.worker.ingest import ingest
+from engrain.worker.ingest.run import ingest
 
 _ERRORS = (
     ("{0} {1} --{2}", "bash: {0}: command not found", "npx {0} {1} --{2}"),

@@ -18,7 +18,7 @@ from engrain.db.engine import Database, open_database, open_for_reading
 from engrain.worker.projects import find_project, no_project, require_enabled
 
 if TYPE_CHECKING:
-    from engrain.worker.ingest import Ingested
+    from engrain.worker.ingest.run import Ingested
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from engrain.cli import render
 from engrain.cli.output import console, is_interactive, say
 from engrain.core.errors import EngrainError
 from engrain.core.text import plural
-from engrain.worker.sources.own_queue import queue_path
+from engrain.worker.formats.own_queue import queue_path
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ import time
 
 from engrain.core.paths import database_file
 from engrain.db.recall_index import open_existing
-from engrain.worker.recall.events import AGENTS, read_event
+from engrain.worker.agents.hook_events import AGENTS, read_event
 
 _USAGE = f"""usage: engrain-hook {"|".join(AGENTS)} < payload.json
 Coding agents run this to recall your rules. Set it up with `engrain agents connect`."""
@@ -51,7 +51,7 @@ def reply(agent: str, payload: object) -> str:
     driver = event and open_existing(database_file())
     if not event or not driver:
         return ""
-    from engrain.worker.recall.deliver import Delivery
+    from engrain.worker.delivery.deliver import Delivery
 
     try:
         context, notice = Delivery(driver, event).answer()

@@ -18,10 +18,10 @@ from engrain.core.model import Rule, Scope, State
 from engrain.core.scrub import safe
 from engrain.core.text import clip, one_line
 from engrain.db import rules as stored_rules
-from engrain.worker.consolidate.requests import request_rule
+from engrain.worker.decisions.requests import request_rule
+from engrain.worker.delivery import lookup
+from engrain.worker.delivery.search import search_rules
 from engrain.worker.projects import require_enabled
-from engrain.worker.recall import lookup
-from engrain.worker.recall.search import search_rules
 
 Category = Literal["decision", "pattern", "bugfix", "gotcha", "feature", "implementation"]
 

@@ -13,7 +13,7 @@ from engrain.core.errors import EngrainError
 from engrain.core.model import Project
 from engrain.core.settings import AssistSettings
 from engrain.core.text import plural
-from engrain.worker.consolidate.cost import tokens_to_read
+from engrain.worker.consolidate.with_model.cost import tokens_to_read
 from engrain.worker.health import project_counts
 from engrain.worker.model.asking import Model
 from engrain.worker.projects import enable

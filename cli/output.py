@@ -18,7 +18,7 @@ from engrain.core.text import visible
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from engrain.worker.ingest import OnProgress
+    from engrain.worker.ingest.run import OnProgress
 
 _WORTH_A_BAR_BYTES = 1 << 20
 

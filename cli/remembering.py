@@ -9,8 +9,8 @@ from engrain.cli.output import console, is_interactive, print_json, say
 from engrain.cli.views import matches_json, rule_json
 from engrain.core.errors import DeclinedError
 from engrain.core.model import Scope, State
-from engrain.worker.consolidate.requests import request_rule
 from engrain.worker.decisions.approval import Approval, Desk
+from engrain.worker.decisions.requests import request_rule
 
 
 def remember_rule(

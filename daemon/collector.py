@@ -17,7 +17,7 @@ from engrain.daemon.worker import Work
 from engrain.db.engine import Database
 from engrain.worker import jobs
 from engrain.worker.projects import remember_worktrees
-from engrain.worker.sources import all_sources, sources_for
+from engrain.worker.registry import all_sources, sources_for
 
 BUDGET_BYTES = 128 << 10
 _EVERYTHING = "*"  # In place of a source's name.

@@ -13,12 +13,12 @@ from engrain.core.source import Reading
 from engrain.db import candidates, cursors, decisions, observations
 from engrain.db.engine import Database
 from engrain.db.observations import LIVE, PENDING, Stage
-from engrain.worker.ingest import problem_with
+from engrain.worker.ingest.run import problem_with
+from engrain.worker.ingest.stretches import stamp_of
 from engrain.worker.jobs import next_run
-from engrain.worker.passes import stamp_of
 from engrain.worker.projects import require_folder
+from engrain.worker.registry import queue_sources
 from engrain.worker.sessions.unread import unread_ids
-from engrain.worker.sources import queue_sources
 
 _NEARLY_FULL = 0.8
 _BAD_LINES_SHOWN = 5

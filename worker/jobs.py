@@ -11,9 +11,9 @@ from engrain.core.settings import Settings
 from engrain.core.source import Source
 from engrain.db import backups, cursors, decisions, facts, projects
 from engrain.db.engine import Database
-from engrain.worker.ingest import Ingested, OnProgress, ingest
+from engrain.worker.ingest.run import Ingested, OnProgress, ingest
 from engrain.worker.projects import keep_out_of_git, remember_worktrees
-from engrain.worker.sources import sources_for
+from engrain.worker.registry import sources_for
 
 LAST_DAILY = "last-daily"
 

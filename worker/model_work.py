@@ -84,11 +84,11 @@ def run_model_work(
 def _catch_up(
     model: "Model", project: Project, settings: Settings, everything: bool, work: ModelWork, tell: OnRead
 ) -> None:
-    from engrain.worker.consolidate.deep import read_sessions
-    from engrain.worker.consolidate.model_judge import judge_candidates
-    from engrain.worker.consolidate.parts import fill_parts
-    from engrain.worker.consolidate.sorting import sort_queue
-    from engrain.worker.recall.model_cues import prepare_triggers
+    from engrain.worker.compare.with_model import judge_candidates
+    from engrain.worker.consolidate.with_model.deep_reading import read_sessions
+    from engrain.worker.consolidate.with_model.parts import fill_parts
+    from engrain.worker.consolidate.with_model.sorting import sort_queue
+    from engrain.worker.delivery.model_cues import prepare_triggers
 
     db, assist, now = model.db, settings.assist, clock.now()
     reads = project.reads_deeply(assist) if everything else _reads_now(db, project, assist, now)

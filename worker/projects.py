@@ -14,7 +14,7 @@ from engrain.core.model import Project
 from engrain.core.repository import repository_root, worktrees
 from engrain.db import projects
 from engrain.db.engine import Database
-from engrain.worker.sources import all_sources
+from engrain.worker.registry import all_sources
 
 
 def find_project(db: Database, folder: Path) -> Project | None:

@@ -11,7 +11,7 @@ from engrain.core.scrub import safe
 from engrain.core.text import LONGEST_TITLE, clip
 from engrain.db import rules as stored_rules
 from engrain.db.engine import Database
-from engrain.worker.targets import all_targets
+from engrain.worker.registry import all_targets
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from engrain.db import candidates, cursors, observations, projects, rules, sessi
 from engrain.db.engine import Database, open_in_memory
 from engrain.db.observations import LIVE
 from engrain.worker.consolidate.score import best_first, occurrences
-from engrain.worker.ingest import OnProgress
+from engrain.worker.ingest.run import OnProgress
 from engrain.worker.jobs import collect, run_consolidation
 from engrain.worker.sessions.mining import NO_LESSON
 

@@ -101,7 +101,7 @@ def approve(
         where_saved,
     )
     from engrain.cli.output import print_json, say
-    from engrain.worker.targets import PERSONAL
+    from engrain.worker.registry import PERSONAL
 
     context, candidate = find_candidate(open_context(project), candidate_id)
     with judging_desk(context, context.project) as desk:

@@ -30,7 +30,7 @@ def recall(
     from engrain.cli.context import open_context
     from engrain.cli.output import note, print_json, say
     from engrain.core.model import confidence_level
-    from engrain.worker.recall import lookup
+    from engrain.worker.delivery import lookup
 
     context = open_context(project)
     task = " ".join(text)
@@ -74,7 +74,7 @@ def search(
     from engrain.cli.output import note, print_json, relative_time, say
     from engrain.cli.views import observation_json, rule_json
     from engrain.core.text import clip, one_line
-    from engrain.worker.recall.search import search_observations, search_rules
+    from engrain.worker.delivery.search import search_observations, search_rules
 
     context = open_context(project, read_only=True)
     asked = (

@@ -124,7 +124,7 @@ def remember(
     from engrain.cli.remembering import remember_rule
     from engrain.core.scrub import label
     from engrain.worker.decisions.choice import GLOBAL
-    from engrain.worker.targets import PERSONAL
+    from engrain.worker.registry import PERSONAL
 
     context = open_context(project)
     targets = [*(target or []), *[GLOBAL] * everywhere]

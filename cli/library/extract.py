@@ -14,13 +14,13 @@ from engrain.cli.output import is_interactive, note, print_json, say
 from engrain.core.errors import EngrainError
 from engrain.core.scrub import safe
 from engrain.core.text import clip, plural
+from engrain.worker.formats.pwrl.deduplicate import Action, Placement
+from engrain.worker.formats.pwrl.folder import FOLDER
+from engrain.worker.formats.pwrl.lesson import Lesson
+from engrain.worker.formats.pwrl.similarity import Kinship
 from engrain.worker.library import save
-from engrain.worker.library.deduplicate import Action, Placement
-from engrain.worker.library.lesson import Lesson
 from engrain.worker.library.pipeline import Guide, Prepared, prepare
 from engrain.worker.library.readers import READERS
-from engrain.worker.library.shelf import FOLDER
-from engrain.worker.library.similarity import Kinship
 from engrain.worker.model.asking import model_for
 
 _HINTS = 3

@@ -16,15 +16,15 @@ from engrain.core.errors import EngrainError
 from engrain.core.files import decode
 from engrain.core.scrub import safe
 from engrain.core.text import clip, one_line
-from engrain.worker.library.categories import CATEGORIES, Part
-from engrain.worker.library.deduplicate import Action
-from engrain.worker.library.lesson import HIGH, TITLE_CHARS, Lesson
+from engrain.worker.formats.pwrl.categories import CATEGORIES, Part
+from engrain.worker.formats.pwrl.deduplicate import Action
+from engrain.worker.formats.pwrl.lesson import HIGH, TITLE_CHARS, Lesson
+from engrain.worker.formats.pwrl.passage import joined
+from engrain.worker.formats.pwrl.similarity import Kinship, Likeness
+from engrain.worker.formats.pwrl.structure import Page
 from engrain.worker.library.material import Material
 from engrain.worker.library.pipeline import Guide
 from engrain.worker.library.readers import READERS
-from engrain.worker.library.readers.base import joined
-from engrain.worker.library.similarity import Kinship, Likeness
-from engrain.worker.library.structure import Page
 
 _KINDS = {"c": "code", "m": "commit", "t": "task", "d": "docs", "e": "error", "r": "review"}
 _CODE_LINES = 8

@@ -16,9 +16,9 @@ from engrain.core.scrub import safe
 from engrain.core.text import plural
 from engrain.worker.decisions.journal import Plan
 from engrain.worker.library.save import save
-from engrain.worker.upkeep import refresh_scope
-from engrain.worker.upkeep.refresh import Action, Entry, Reason, Suggestion, Survey, survey
-from engrain.worker.upkeep.refresh_plans import alternatives, plan_suggestion
+from engrain.worker.upkeep.refresh import scope as refresh_scope
+from engrain.worker.upkeep.refresh.plans import alternatives, plan_suggestion
+from engrain.worker.upkeep.refresh.suggestions import Action, Entry, Reason, Suggestion, Survey, survey
 
 _OTHER_WAYS = {"swap": ("o", "other way round"), "archive": ("a", "archive it"), "update": ("u", "update it")}
 _FATES = {

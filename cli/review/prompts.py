@@ -10,7 +10,7 @@ from engrain.cli.keys import END_OF_INPUT, ESCAPE, read_key, read_line
 from engrain.cli.output import console
 from engrain.core.model import Project
 from engrain.worker.decisions.choice import GLOBAL
-from engrain.worker.targets import PERSONAL, all_targets
+from engrain.worker.registry import PERSONAL, all_targets
 
 _MENU_KEYS = "123456789abcdefghijklmnoprstuvwxyz"
 

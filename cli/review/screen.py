@@ -21,7 +21,7 @@ from engrain.db import candidates
 from engrain.worker.decisions.journal import commit
 from engrain.worker.decisions.queues import plan_dismissal
 from engrain.worker.decisions.undo import plan_undo, undo
-from engrain.worker.targets import PERSONAL
+from engrain.worker.registry import PERSONAL
 
 _LINES_AROUND_A_CARD = 5  # What the last decision did, the heading, two of keys, and the cursor.
 _MORE_EXAMPLES = 3

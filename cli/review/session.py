@@ -20,7 +20,7 @@ from engrain.core.errors import BusyError, ChangedError
 from engrain.core.model import Candidate, State
 from engrain.core.text import plural
 from engrain.db import candidates
-from engrain.worker.consolidate.fallback import candidates_from_commits
+from engrain.worker.consolidate.from_commits import candidates_from_commits
 from engrain.worker.decisions.journal import commit
 from engrain.worker.decisions.queues import plan_documented
 from engrain.worker.health import project_counts

@@ -12,8 +12,8 @@ from engrain.core.model import Project
 from engrain.daemon.service import service_state
 from engrain.daemon.state import DaemonState
 from engrain.worker.agents import entries
+from engrain.worker.agents.blocks import block
 from engrain.worker.agents.loading import check_loading
-from engrain.worker.targets.blocks import block
 from support.cli import tree
 
 RULE = block("abc123", "Use pnpm.")

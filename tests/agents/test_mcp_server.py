@@ -8,7 +8,7 @@ from mcp import Client
 
 from engrain.cli.mcp_server import build_server
 from engrain.core import paths
-from engrain.worker.targets.blocks import block
+from engrain.worker.agents.blocks import block
 
 RULE = "Run database migrations with `alembic upgrade head` before the tests."
 

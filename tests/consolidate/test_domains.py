@@ -1,7 +1,7 @@
 import pytest
 
 from engrain.core import labels as domains
-from engrain.worker.consolidate.draft import title_for
+from engrain.worker.consolidate.drafting.draft import title_for
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engrain.core.model import Observation, Type, Voice, confidence_level
-from engrain.worker.consolidate.draft import draft
+from engrain.worker.consolidate.drafting.draft import draft
 from support.samples import labelled
 
 

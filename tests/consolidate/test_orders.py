@@ -1,6 +1,6 @@
 import pytest
 
-from engrain.worker.consolidate.orders import is_standing_order, is_vague
+from engrain.worker.sessions.orders import is_standing_order, is_vague
 from support.samples import labelled
 
 CUT = "I went through the export module again this morning and there is something that "

@@ -15,10 +15,11 @@ from engrain.core.model import State
 from engrain.core.settings import Settings
 from engrain.db import candidates, projects
 from engrain.db.engine import open_database
-from engrain.worker import appended, jobs, tail
+from engrain.worker import jobs
 from engrain.worker.decisions import follow_up, journal
 from engrain.worker.decisions.approval import Desk
 from engrain.worker.decisions.undo import plan_undo, undo
+from engrain.worker.ingest import appended, tail
 from support.cli import failures, tree
 from support.databases import at_first_revision
 from support.faults import at_step, disk_full, killed_at

@@ -13,8 +13,8 @@ from engrain.core.settings import Settings
 from engrain.db import observations
 from engrain.db.observations import LIVE
 from engrain.worker import jobs
+from engrain.worker.formats import own_queue
 from engrain.worker.projects import disable
-from engrain.worker.sources import own_queue
 from support.daemons import World, configure, until
 
 

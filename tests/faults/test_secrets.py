@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from engrain.core import paths
-from engrain.worker.sources import all_sources
+from engrain.worker.registry import all_sources
 from support import assist
 from support.daemons import World, append, until
 from support.model_server import ModelServer

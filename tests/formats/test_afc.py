@@ -5,8 +5,7 @@ import pytest
 from engrain.core.edits import Style
 from engrain.core.model import Project, Voice
 from engrain.core.source import Verdict
-from engrain.worker.sources import all_sources
-from engrain.worker.targets import all_targets
+from engrain.worker.registry import all_sources, all_targets
 from support.formats import about, add, known, put, read, rule, settle
 from support.samples import SAMPLE_NOW, lay_out
 

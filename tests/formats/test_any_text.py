@@ -15,7 +15,7 @@ from engrain.core.markdown import cells, sections
 from engrain.core.model import Observation, Project, Type
 from engrain.core.source import Verdict
 from engrain.core.text import one_line, without_controls
-from engrain.worker.sources import all_sources
+from engrain.worker.registry import all_sources
 from support.formats import add, change, known, put, read, rule, settle
 from support.samples import lay_out
 

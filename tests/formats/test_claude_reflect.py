@@ -5,7 +5,7 @@ import pytest
 from engrain.core.errors import EngrainError
 from engrain.core.model import Voice
 from engrain.core.source import Verdict
-from engrain.worker.sources.excerpts import lesson_in
+from engrain.worker.formats.excerpts import lesson_in
 from support.formats import about, put, read, settle
 from support.samples import lay_out
 

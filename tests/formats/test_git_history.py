@@ -2,7 +2,7 @@ import pytest
 
 from engrain.core.git import git
 from engrain.core.model import Project
-from engrain.worker.sources.git_history import recurring_corrections
+from engrain.worker.formats.git_history import recurring_corrections
 from support.formats import put
 
 

@@ -10,10 +10,10 @@ from engrain.core.settings import AssistSettings
 from engrain.core.target import Kind
 from engrain.db import candidates, projects
 from engrain.db.engine import open_database
-from engrain.worker.consolidate.parts import fill_parts
+from engrain.worker.consolidate.with_model.parts import fill_parts
 from engrain.worker.model.asking import Model
 from engrain.worker.model.calls import ModelError
-from engrain.worker.targets import all_targets
+from engrain.worker.registry import all_targets
 from support.assist import answering_each, items
 from support.formats import put
 from support.model_server import ModelServer, Raw

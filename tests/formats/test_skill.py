@@ -2,7 +2,7 @@ import pytest
 
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Project, Type
-from engrain.worker.targets import all_targets
+from engrain.worker.registry import all_targets
 from support.formats import about, add, change, known, put, rule
 from support.samples import lay_out
 

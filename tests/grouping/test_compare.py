@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engrain.core.model import KnownRule, Relation
-from engrain.worker.consolidate.compare import RuleIndex
+from engrain.worker.compare.index import RuleIndex
 
 
 def verdict(text, rule, title="", rule_title=""):

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Type
-from engrain.worker.consolidate.group import group, index_terms, neighbours
-from engrain.worker.consolidate.likeness import Likeness
-from engrain.worker.consolidate.profile import Profile, profile
-from engrain.worker.consolidate.vectors import normalise
+from engrain.worker.compare.vectors import normalise
+from engrain.worker.consolidate.grouping.group import group, index_terms, neighbours
+from engrain.worker.consolidate.grouping.likeness import Likeness
+from engrain.worker.consolidate.grouping.profile import Profile, profile
 from support import labelled
 from support.formats import read
 from support.samples import lay_out

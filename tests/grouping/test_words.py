@@ -1,8 +1,8 @@
 import pytest
 
 from engrain.core.keywords import words
-from engrain.worker.consolidate.signature import read_failure
-from engrain.worker.consolidate.terms import tokens
+from engrain.worker.compare.tokens import tokens
+from engrain.worker.consolidate.grouping.signature import read_failure
 
 
 def terms(text):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from engrain.core.errors import EngrainError
-from engrain.worker.library.categories import Part
+from engrain.worker.formats.pwrl.categories import Part
 from engrain.worker.library.extract import passages_in
 from engrain.worker.library.material import Material
 from engrain.worker.library.readers import READERS

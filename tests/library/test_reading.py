@@ -9,9 +9,9 @@ from ruamel.yaml import YAML
 
 from engrain.core import front_matter
 from engrain.core.model import Project
-from engrain.worker.library.shelf import load_library
-from engrain.worker.library.similarity import Kinship, Neighbours, exact_fingerprint
-from engrain.worker.targets.learnings import TARGETS
+from engrain.worker.formats.pwrl.folder import load_library
+from engrain.worker.formats.pwrl.similarity import Kinship, Neighbours, exact_fingerprint
+from engrain.worker.formats.pwrl.target import TARGETS
 from support.library import page, write
 from support.samples import lay_out
 

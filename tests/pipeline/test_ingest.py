@@ -8,7 +8,7 @@ import pytest
 
 from engrain.core.clock import parse_time
 from engrain.core.scrub import error_excerpt
-from engrain.worker.sources import own_queue
+from engrain.worker.formats import own_queue
 from support.cli import failures, tree
 from support.daemons import append
 

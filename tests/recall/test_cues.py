@@ -4,9 +4,9 @@ import pytest
 
 from engrain.cli.context import load_context
 from engrain.core.model import Scope
+from engrain.worker.delivery.model_cues import prepare_triggers
 from engrain.worker.model.asking import model_for
 from engrain.worker.model.calls import ModelError
-from engrain.worker.recall.model_cues import prepare_triggers
 from support.assist import answering_each, configure, items
 from support.hook import Session, save_rules
 from support.model_server import ModelServer, Raw

@@ -12,8 +12,8 @@ from engrain.core.paths import database_file
 from engrain.core.terms import Terms
 from engrain.core.words import stem
 from engrain.db.recall_index import pack, unpack
-from engrain.worker.recall import refresh
-from engrain.worker.recall.fixes import error_terms
+from engrain.worker.delivery import indexing as refresh
+from engrain.worker.delivery.fixes import error_terms
 from support.hook import Session, save_rules
 
 LABELLED = Path(__file__).parents[1] / "data/labelled"

@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 from engrain.core.paths import database_file
-from engrain.worker.recall import deliver
-from engrain.worker.recall.stamps import paths_to_watch
-from engrain.worker.targets import agent_files, all_targets
-from engrain.worker.targets.blocks import block
+from engrain.worker.agents import rule_files as agent_files
+from engrain.worker.agents.blocks import block
+from engrain.worker.delivery import deliver
+from engrain.worker.delivery.stamps import paths_to_watch
+from engrain.worker.registry import all_targets
 from support.hook import Session, save_rules
 
 REDIS = "Every Redis cache key needs a TTL."

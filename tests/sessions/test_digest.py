@@ -5,8 +5,8 @@ import json
 import pytest
 
 from engrain.core.model import Project
+from engrain.worker.registry import TRANSCRIPTS, all_sources
 from engrain.worker.sessions.digest import digest_file
-from engrain.worker.sources import TRANSCRIPTS, all_sources
 from support.transcripts import CLIENTS, Claude, Codex, lay_out_recording
 
 KEY = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"

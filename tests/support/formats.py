@@ -4,8 +4,7 @@ from engrain.core.files import read_text
 from engrain.core.model import Project, Rule, Scope
 from engrain.core.source import Outcome, Reading
 from engrain.core.target import Proposal
-from engrain.worker.sources import all_sources
-from engrain.worker.targets import all_targets
+from engrain.worker.registry import all_sources, all_targets
 from support.samples import SAMPLE_NOW
 
 

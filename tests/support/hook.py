@@ -10,7 +10,7 @@ from engrain.core.model import Rule, Scope
 from engrain.core.text import digest
 from engrain.db import projects, rules
 from engrain.db.engine import open_database
-from engrain.worker.recall.prepare import prepare_recall
+from engrain.worker.delivery.prepare import prepare_recall
 
 _numbers = count()
 

@@ -7,7 +7,7 @@ from math import comb
 from pathlib import Path
 
 from engrain.core.model import KnownRule, Observation, Relation, Type
-from engrain.worker.consolidate.compare import RuleIndex
+from engrain.worker.compare.index import RuleIndex
 
 _TOP = Path(__file__).parents[1] / "data/labelled"
 SETS = {"first": _TOP, "second": _TOP / "second", "third": _TOP / "third", "fourth": _TOP / "fourth"}

@@ -8,7 +8,7 @@ from pathlib import Path
 from engrain.core.errors import EngrainError, explain
 from engrain.worker.agents import entries
 from engrain.worker.agents.catalog import Agent
-from engrain.worker.agents.codex_trust import untrusted_events
+from engrain.worker.agents.codex.trust import untrusted_events
 from engrain.worker.agents.connection import Connection, read_connection
 from engrain.worker.agents.findings import Finding
 from engrain.worker.agents.settings_files import effective, read_settings

@@ -12,10 +12,10 @@ from engrain.core.files import decode, read_bytes, read_text
 from engrain.core.markdown import front_matter_end
 from engrain.core.model import Project
 from engrain.core.text import plural
+from engrain.worker.agents import blocks
 from engrain.worker.agents.catalog import all_agents
 from engrain.worker.agents.findings import Finding
 from engrain.worker.agents.settings_files import effective
-from engrain.worker.targets import blocks
 
 _AREA = "rule files"
 _CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")

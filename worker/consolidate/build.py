@@ -7,12 +7,12 @@ from functools import cached_property
 
 from engrain.core.model import UNDECIDED, Candidate, Draft, Observation, Project, Relation, State, Type, Voice
 from engrain.core.text import digest
-from engrain.worker.consolidate.compare import RuleIndex
-from engrain.worker.consolidate.draft import draft
-from engrain.worker.consolidate.orders import is_standing_order
+from engrain.worker.compare.index import RuleIndex
+from engrain.worker.consolidate.drafting.draft import draft
 from engrain.worker.consolidate.score import WEIGHTS, broken_since, keeps_recurring, occurrences
+from engrain.worker.registry import TRANSCRIPTS
 from engrain.worker.rulebook import Rulebook
-from engrain.worker.sources import TRANSCRIPTS
+from engrain.worker.sessions.orders import is_standing_order
 
 _DRAFTED_FROM = 50
 

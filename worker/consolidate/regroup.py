@@ -13,7 +13,7 @@ from engrain.db import candidates, neighbours, observations, separations
 from engrain.db.engine import Database
 from engrain.db.observations import Stage
 from engrain.worker.consolidate.build import Builder
-from engrain.worker.consolidate.group import index_terms
+from engrain.worker.consolidate.grouping.group import index_terms
 from engrain.worker.rulebook import Rulebook, read_rulebook
 
 # A run never splits a group, so a few of its members stand for it.

@@ -16,9 +16,9 @@ from engrain.core.text import digest
 from engrain.db import candidates, facts, neighbours, observations, separations
 from engrain.db.engine import Database
 from engrain.db.observations import LIVE, Stage
+from engrain.worker.compare.index import RuleIndex
 from engrain.worker.consolidate.build import Builder
-from engrain.worker.consolidate.compare import RuleIndex
-from engrain.worker.consolidate.group import group, index_terms
+from engrain.worker.consolidate.grouping.group import group, index_terms
 from engrain.worker.consolidate.regroup import Change, is_closed, is_spent, merge_into_one, new_builder, store
 
 # Up to this many observations, a run looks at them all. Beyond, only at the new ones' neighbours.

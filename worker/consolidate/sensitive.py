@@ -6,7 +6,7 @@ from functools import lru_cache
 from engrain.core import guard
 from engrain.core.model import Observation
 from engrain.worker.consolidate.drafting.failures import skips_a_check
-from engrain.worker.sources import queue_sources
+from engrain.worker.registry import queue_sources
 
 _LONGEST_READ = 2000
 

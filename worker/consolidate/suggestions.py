@@ -8,7 +8,7 @@ from engrain.db import neighbours as nearby
 from engrain.db import observations
 from engrain.db.engine import Database
 from engrain.db.observations import Stage
-from engrain.worker.consolidate.group import index_terms, neighbours
+from engrain.worker.consolidate.grouping.group import index_terms, neighbours
 from engrain.worker.consolidate.run import LOOK_AT_ALL
 
 _SEARCHED_FROM = 10

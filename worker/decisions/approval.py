@@ -28,11 +28,10 @@ from engrain.core.target import Proposal
 from engrain.core.text import clip, digest
 from engrain.db import candidates, observations
 from engrain.db.engine import Database
+from engrain.worker.compare.index import RuleIndex
+from engrain.worker.compare.with_model import offline_relations, relations
 from engrain.worker.consolidate.build import Builder
-from engrain.worker.consolidate.compare import RuleIndex
-from engrain.worker.consolidate.draft import title_for
-from engrain.worker.consolidate.model_judge import offline_relations, relations
-from engrain.worker.consolidate.orders import is_standing_order
+from engrain.worker.consolidate.drafting.draft import title_for
 from engrain.worker.consolidate.score import score
 from engrain.worker.decisions.choice import GLOBAL, default_targets, parse_target
 from engrain.worker.decisions.journal import Plan, combine
@@ -40,8 +39,9 @@ from engrain.worker.decisions.queues import settle
 from engrain.worker.decisions.rules import edits_to_change, reworded, tidy_wording
 from engrain.worker.model.asking import Model
 from engrain.worker.model.calls import ModelError
+from engrain.worker.registry import PERSONAL
 from engrain.worker.rulebook import Rulebook, read_rulebook
-from engrain.worker.targets import PERSONAL
+from engrain.worker.sessions.orders import is_standing_order
 
 _OTHER_CANDIDATES = 2000
 

@@ -6,8 +6,7 @@ from engrain.core.edits import writable
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Project
 from engrain.core.target import Target
-from engrain.worker.sources import own_target
-from engrain.worker.targets import PERSONAL, all_targets
+from engrain.worker.registry import PERSONAL, all_targets, own_target
 
 GLOBAL = f"{PERSONAL}:global"
 

@@ -24,7 +24,7 @@ def compare_listed(db: Database, project: Project, now: datetime) -> None:
 
 
 def refresh_recall(db: Database, project: Project) -> None:
-    from engrain.worker.recall.prepare import prepare_recall
+    from engrain.worker.delivery.prepare import prepare_recall
 
     with suppress(OSError, EngrainError):
         prepare_recall(db, project)

@@ -19,8 +19,8 @@ from engrain.db.observations import Stage
 from engrain.worker.decisions import follow_up, snapshots
 from engrain.worker.decisions.merge import merged
 from engrain.worker.decisions.write import require_unchanged, write
+from engrain.worker.ingest.tail import EMPTY_FINGERPRINT
 from engrain.worker.projects import registered, require_folder
-from engrain.worker.tail import EMPTY_FINGERPRINT
 
 
 @dataclass(frozen=True)

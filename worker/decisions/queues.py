@@ -11,7 +11,7 @@ from engrain.db import candidates, observations
 from engrain.db.engine import Database
 from engrain.db.observations import PENDING, Stage
 from engrain.worker.decisions.journal import Plan, combine
-from engrain.worker.sources import all_sources, sources_for
+from engrain.worker.registry import all_sources, sources_for
 
 _DRAINED_AT_ONCE = 2000  # Far more than a capped queue holds.
 

@@ -10,7 +10,7 @@ from engrain.core.model import Project, Rule
 from engrain.core.redact import REDACTED
 from engrain.core.scrub import safe_line
 from engrain.worker.decisions.journal import Plan, combine
-from engrain.worker.targets import all_targets
+from engrain.worker.registry import all_targets
 
 MAX_RULE_CHARS = 4000
 _REQUEST = re.compile(r"^(?:please,? )?remember(?: this| that)? ?[:,] ?", re.IGNORECASE)
@@ -35,7 +35,7 @@ def tidy_wording(text: str) -> str:
 
 def reworded(rule: Rule, text: str, now: datetime) -> Rule:
     """Whether the new wording works is measured from now."""
-    from engrain.worker.consolidate.draft import title_for
+    from engrain.worker.consolidate.drafting.draft import title_for
 
     text = tidy_wording(text)
     return replace(rule, text=text, title=title_for(text), approved_at=now)

@@ -11,8 +11,8 @@ from engrain.core.clock import parse_time
 from engrain.core.edits import Edit, Style
 from engrain.core.errors import BusyError, ChangedError
 from engrain.core.files import read_bytes, read_text, temporary_name, write_atomically
-from engrain.worker.appended import change_appended
 from engrain.worker.decisions.merge import merged
+from engrain.worker.ingest.appended import change_appended
 
 _STALE_LOCK_SECONDS = 30
 _LOCK_PATIENCE_SECONDS = 5

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engrain.core.edits import Edit, writable
 from engrain.core.files import open_regular, read_bytes
-from engrain.worker.library.shelf import FOLDER
+from engrain.worker.formats.pwrl.folder import FOLDER
 
 BACKUPS = ".backups"
 _KEPT = 7

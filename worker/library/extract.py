@@ -8,9 +8,9 @@ from pathlib import Path
 from engrain.core.errors import EngrainError, explain
 from engrain.core.scrub import error_excerpt, redact_lines, safe
 from engrain.core.text import without_controls
+from engrain.worker.formats.pwrl.passage import Passage, joined, labelled
 from engrain.worker.library.material import Material, documents
 from engrain.worker.library.readers import READERS
-from engrain.worker.library.readers.base import Passage, joined, labelled
 
 
 def passages_in(root: Path, material: Material, error_chars: int, problems: list[str]) -> Iterator[Passage]:

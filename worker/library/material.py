@@ -10,10 +10,10 @@ from engrain.core.errors import EngrainError, explain
 from engrain.core.files import decode, read_bytes
 from engrain.core.git import git
 from engrain.core.repository import checkout_root, repository_root
+from engrain.worker.formats.pwrl.folder import FOLDER
+from engrain.worker.formats.pwrl.passage import STDIN, Document
 from engrain.worker.library.readers import READERS
-from engrain.worker.library.readers.base import STDIN, Document
 from engrain.worker.library.readers.commits import COMMIT_START
-from engrain.worker.library.shelf import FOLDER
 
 _LARGEST_IN_FOLDER = 2 << 20
 _NOT_OURS = {

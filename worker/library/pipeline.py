@@ -11,18 +11,18 @@ from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError, explain
 from engrain.core.settings import Settings
 from engrain.core.text import plural
-from engrain.worker.library.categories import CATEGORIES
-from engrain.worker.library.deduplicate import Action, Filing, Placement, usual_action
+from engrain.worker.formats.pwrl.categories import CATEGORIES
+from engrain.worker.formats.pwrl.deduplicate import Action, Filing, Placement, usual_action
+from engrain.worker.formats.pwrl.folder import Library, load_library
+from engrain.worker.formats.pwrl.lesson import Lesson, Selection, lesson_of
+from engrain.worker.formats.pwrl.passage import Passage
+from engrain.worker.formats.pwrl.similarity import Kinship, Likeness
+from engrain.worker.formats.pwrl.structure import Page, structure
 from engrain.worker.library.extract import passages_in
-from engrain.worker.library.lesson import Lesson, Selection, lesson_of
 from engrain.worker.library.material import Material
 from engrain.worker.library.readers import READERS
-from engrain.worker.library.readers.base import Passage
 from engrain.worker.library.select_offline import select_offline
 from engrain.worker.library.select_with_model import select_with_model, tokens_to_send
-from engrain.worker.library.shelf import Library, load_library
-from engrain.worker.library.similarity import Kinship, Likeness
-from engrain.worker.library.structure import Page, structure
 from engrain.worker.model.asking import Model
 from engrain.worker.model.calls import ModelError
 

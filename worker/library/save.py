@@ -18,9 +18,9 @@ from engrain.worker.decisions import journal
 from engrain.worker.decisions.branch import commit_files
 from engrain.worker.decisions.journal import Plan
 from engrain.worker.decisions.undo import Reversal, undo
+from engrain.worker.formats.pwrl.folder import FOLDER, load_library
 from engrain.worker.library.backups import plan_backup
 from engrain.worker.library.pipeline import Prepared
-from engrain.worker.library.shelf import FOLDER, load_library
 from engrain.worker.projects import registered
 
 

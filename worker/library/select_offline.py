@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from engrain.worker.library.categories import Part
-from engrain.worker.library.learning import is_order, sentences
-from engrain.worker.library.lesson import LOW, Selection, lesson_of
-from engrain.worker.library.readers.base import Form, Passage, joined
-from engrain.worker.library.similarity import words
+from engrain.worker.formats.pwrl.categories import Part
+from engrain.worker.formats.pwrl.learning import is_order, sentences
+from engrain.worker.formats.pwrl.lesson import LOW, Selection, lesson_of
+from engrain.worker.formats.pwrl.passage import Form, Passage, joined
+from engrain.worker.formats.pwrl.similarity import words
 
 _FEWEST_WORDS = 3
 _LAID_OUT = re.compile(r"```|~~~|^\s*+(?:[-*+]|\d++[.)]) |^ {4}", re.MULTILINE)

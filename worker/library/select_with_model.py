@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from engrain.core.text import clip, one_line
-from engrain.worker.library.categories import Part
-from engrain.worker.library.lesson import Lesson, Selection, lesson_of
-from engrain.worker.library.readers.base import Passage, joined
+from engrain.worker.formats.pwrl.categories import Part
+from engrain.worker.formats.pwrl.lesson import Lesson, Selection, lesson_of
+from engrain.worker.formats.pwrl.passage import Passage, joined
 from engrain.worker.model.asking import Model
 from engrain.worker.model.calls import estimated_tokens
 from engrain.worker.model.questions import Answers, Item, ItemAnswer, Question, quoted

@@ -17,7 +17,7 @@ from engrain.core.shell import steps, without_documents
 from engrain.core.source import Line, Reading, own_key
 from engrain.core.text import digest, one_line
 from engrain.db.cursors import Cursor
-from engrain.worker.passes import passes
+from engrain.worker.ingest.stretches import passes
 from engrain.worker.sessions.events import Command, Event, Prompt, Rejection, Reply, ToolError, ToolUse
 from engrain.worker.sessions.failures import complaints
 from engrain.worker.sessions.incidents import Incidents

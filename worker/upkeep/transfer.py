@@ -15,7 +15,7 @@ from engrain.core.scrub import label
 from engrain.core.text import plural
 from engrain.worker.decisions.approval import Approval, Desk
 from engrain.worker.decisions.journal import Plan, combine
-from engrain.worker.targets import PERSONAL
+from engrain.worker.registry import PERSONAL
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from engrain.core.english import regex, sentence, terms, with_code_marked
 from engrain.core.model import Observation
 from engrain.core.text import one_line
 from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
-from engrain.worker.consolidate.orders import instructs
+from engrain.worker.sessions.orders import instructs
 from engrain.worker.sessions.own_words import sentences
 
 _LONGEST_RULE = 600

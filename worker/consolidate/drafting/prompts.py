@@ -6,11 +6,11 @@ from engrain.core.english import code, is_code, regex, sentence, with_code_marke
 from engrain.core.keywords import words
 from engrain.core.model import Observation, Voice
 from engrain.core.text import one_line
+from engrain.worker.compare.clauses import read
+from engrain.worker.compare.sides import mirrored
 from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
-from engrain.worker.consolidate.orders import plain_orders, without_filler
-from engrain.worker.consolidate.stance import mirrored
-from engrain.worker.consolidate.statement import read
-from engrain.worker.sources import queue_sources
+from engrain.worker.registry import queue_sources
+from engrain.worker.sessions.orders import plain_orders, without_filler
 
 _REMEMBER = r"(?i)^(?:please )?remember(?: that| this:|:) "
 _CHOICE = r"(?i)^(use [^\s,]++(?: [^\s,]++)?),? (?:and )?not (?!in\b|on\b|for\b)"

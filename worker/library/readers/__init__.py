@@ -1,7 +1,7 @@
 """One reader for each kind of material that `extract` takes: text to passages."""
 
+from engrain.worker.formats.pwrl.passage import Reader
 from engrain.worker.library.readers import code, commits, documents, errors, reviews
-from engrain.worker.library.readers.base import Reader
 
 READERS: dict[str, Reader] = {
     "code": code.READER,

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from engrain.worker.library.categories import Part
-from engrain.worker.library.readers.base import STDIN, Document, Form, Passage, Reader
+from engrain.worker.formats.pwrl.categories import Part
+from engrain.worker.formats.pwrl.passage import STDIN, Document, Form, Passage, Reader
 
 _MARKED_AS = {
     **dict.fromkeys(("WARN", "WARNING", "HACK", "WORKAROUND"), (Form.LESSON, "gotcha")),

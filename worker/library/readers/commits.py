@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from engrain.core.text import one_line
-from engrain.worker.library.categories import Part
-from engrain.worker.library.readers.base import Document, Form, Passage, Reader, labelled
+from engrain.worker.formats.pwrl.categories import Part
+from engrain.worker.formats.pwrl.folder import FOLDER
+from engrain.worker.formats.pwrl.passage import Document, Form, Passage, Reader, labelled
 from engrain.worker.library.readers.code import language_of
-from engrain.worker.library.shelf import FOLDER
 
 COMMIT_START = re.compile(r"^(?:commit|From) ([0-9a-f]{7,64})\b.*\n", re.MULTILINE)
 _ONE_LINE = re.compile(r"([0-9a-f]{7,40}) (?:\((?:HEAD|tag:|origin/)[^)]*+\) )?(.+)")

@@ -11,8 +11,8 @@ from typing import Any
 
 from engrain.core import markdown
 from engrain.core.parsing import text_field
-from engrain.worker.library.categories import RELATED, Part, part_named
-from engrain.worker.library.readers.base import STDIN, Document, Form, Passage, Reader, joined
+from engrain.worker.formats.pwrl.categories import RELATED, Part, part_named
+from engrain.worker.formats.pwrl.passage import STDIN, Document, Form, Passage, Reader, joined
 from engrain.worker.library.readers.reviews import json_values
 
 _LISTS_LESSONS = re.compile(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from engrain.core.text import without_controls
-from engrain.worker.library.readers.base import Document, Form, Passage, Reader, labelled
+from engrain.worker.formats.pwrl.passage import Document, Form, Passage, Reader, labelled
 from engrain.worker.library.readers.code import language_of
 
 _LOG_PREFIX = re.compile(r"^\[?\d{4}-\d\d-\d\d[T ][\d:.,]{5,20}(?:Z|[+-][\d:]{4,5})?\]? ", re.MULTILINE)

@@ -9,7 +9,7 @@ from typing import Any
 
 from engrain.core import markdown
 from engrain.core.errors import EngrainError
-from engrain.worker.library.readers.base import Document, Form, Passage, Reader, joined, labelled
+from engrain.worker.formats.pwrl.passage import Document, Form, Passage, Reader, joined, labelled
 from engrain.worker.library.readers.code import language_of
 
 _PLACE = re.compile(

@@ -1,0 +1,1 @@
+"""Whether a rule is new, repeats one that stands, or contradicts one."""

@@ -1,0 +1,182 @@
+"""A rule, or one sentence of it, made ready for comparison."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from engrain.core.keywords import fold, word_set
+from engrain.worker.compare.clauses import LONGEST, read
+from engrain.worker.compare.sides import Stance
+from engrain.worker.compare.thesaurus import LIGHT, thesaurus
+from engrain.worker.compare.tokens import Token, tokens
+from engrain.worker.sessions.orders import instructs
+
+MOST_SENTENCES = 60
+SHORT = 160  # Characters. Sentences this short together are read as one rule too.
+IDLE_VERBS = word_set("run add write call make keep leav new direct creat code file")  # As terms.
+
+_UNDOING = word_set("disabl delet clear strip suppress skip omit exclud")  # As terms.
+_LINKS = word_set("use with in under as to is are be :")
+_MARKUP = re.compile(r"^[ \t]*+(?:[-*+>]|#{1,6}|\d{1,3}[.)])[ \t]++(?:\[[ x]\] )?|\*\*", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?]\s++(?=\S)|\n(?![ \t]*+[a-z])|。")
+_PROPER = re.compile(
+    r"`(?:-[^`\n]{0,80}|([^`\s]{1,80}))[^`\n]{0,80}`|"  # In backticks, but not a flag.
+    r"(?<=[\w:,] )([A-Z][\w.+#-]{1,40}|\w{1,20}[A-Z\d][\w-]{0,20})"
+)
+_FORBIDS_ALL = re.compile(
+    r"\W{0,4}(?:things to |what |you must |please )?(?:never|do not|don['’]?ts?|avoid|not to|forbidden|bad|"
+    r"anti-?patterns?)(?: do| use)?(?: these| this| any of these| the following)?\W{0,4}",
+    re.IGNORECASE,
+)
+_NEGATION = re.compile(r"\b(?:never|do not|don'?t|must not|should not|mustn'?t|shouldn'?t)\b")
+_PADDING = re.compile(
+    r"\b(?:from now on|going forward|(?:remember|make sure)(?: that| to)?|always|please|the|an?(?= ))\b"
+)
+_WORDING = re.compile(r"(?:(?<!\w)--?)?\w++[+#]*+|[<>=]|!(?==)")
+# Ways of wording a rule that the parser would read on the wrong side, or not connect with the plain way.
+_PLAINER = {
+    "never committed": r"\b(?:git-?ignored|untracked)\b",
+    "committed": r"\b(?:checked in(?:to)?(?=\.?$| git| the repo)|(?:in|under) (?:version|source) control)",
+    " banned ": (
+        r"\b(?:is|are)(?: optional| unnecessary|(?: not|n't) (?:needed|required|necessary|used))\b"
+        r"|\b(?:was|were|ha(?:s|ve) been) (?:removed|dropped|retired|replaced)\b"
+        r"|(?:(?<![=!])[=:] ?|\bto )[`\"']?(?:false|none|off)\b"
+    ),
+    ", avoid ": r"\bto (?:avoid|prevent)\b|\b(?:forbid|ban|disallow)s?\b",
+    "always": r"\b(?:do not|don't|never) (?:skip|omit|leave out)\b",
+}
+_TO_REWORD = re.compile("|".join(f"({pattern})" for pattern in _PLAINER.values()), re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class Claim:
+    wording: str  # Equal only if the same words come in the same order.
+    terms: dict[str, float]  # With the broader terms that they suggest.
+    own: dict[str, float]  # Only those that are written.
+    stance: Stance
+    clauses: list[list[Token]]
+    numbers: frozenset[str]
+    proper: frozenset[str]  # Terms written as names: capitalised, or in backticks.
+    joined: frozenset[str]  # Its words in pairs: "source maps" covers the name `sourceMaps`.
+    against: frozenset[str]  # What it wants none of, once double negatives have cancelled.
+    instructs: bool  # It is worded as an order. Otherwise it may only describe.
+
+    def settings(self) -> Iterator[tuple[str, set[str], set[str]]]:
+        """The linking word, subject and value of "logs go in var", "log with Foo" and "use Foo for logs"."""
+        for clause in self.clauses:
+            start = 0
+            for at, token in enumerate(clause):
+                if token.word in _LINKS or (token.word == "for" and clause[0].word in ("use", "prefer")):
+                    left, right = (
+                        {t.term for t in side if t.weight > LIGHT} for side in (clause[start:at], clause[at:])
+                    )
+                    start = at if token.word == ":" else start
+                    if left and right:
+                        yield (token.word, right, left) if token.word == "for" else (token.word, left, right)
+
+    def units(self) -> set[str]:
+        """What its numbers count, as far as the next word tells."""
+        return telling(
+            then.term for c in self.clauses for token, then in pairwise(c) if token.number and then.term
+        )
+
+    def says(self, word: str) -> bool:
+        return any(token.word == word for clause in self.clauses for token in clause)
+
+
+def weight_of(terms: Iterable[str]) -> float:
+    return math.fsum(map(thesaurus().weight, terms))  # Exact, so the order of a set cannot matter.
+
+
+def telling(terms: Iterable[str]) -> set[str]:
+    weight = thesaurus().weight
+    return {term for term in terms if weight(term) > LIGHT and term not in IDLE_VERBS}
+
+
+def alone(terms: Iterable[str], other: Claim, above: float = LIGHT) -> set[str]:
+    """Those of the terms, weighing more than `above`, that `other` neither has nor suggests."""
+    known = thesaurus()
+    return {
+        term
+        for term in terms
+        if term not in other.terms
+        and known.weight(term) > above
+        and term.rstrip("s") not in other.joined
+        and other.own.keys().isdisjoint(known.broader.get(term, ()))
+    }
+
+
+def forbids_all(heading: str) -> bool:
+    """Whether it is a heading such as "Never:", under which "use yarn" means the opposite."""
+    return bool(_FORBIDS_ALL.fullmatch(heading))
+
+
+def claims(text: str) -> list[Claim]:
+    """Each sentence, after the whole text if that is short."""
+    text = _MARKUP.sub("", text).strip()
+    heading, _, rest = text.partition("\n")
+    if rest and forbids_all(heading):
+        lines = [line.strip() for line in rest.splitlines() if line.strip()]
+        return [
+            claim(line if _NEGATION.match(line.lower()) else f"never {line}")
+            for line in lines[:MOST_SENTENCES]
+        ]
+    sentences = [s for s in _SENTENCE_END.split(text, MOST_SENTENCES) if s.strip()]
+    if len(sentences) > 1 and len(text) <= SHORT:
+        sentences.insert(0, text)
+    return [claim(sentence) for sentence in sentences]
+
+
+def claim(text: str) -> Claim:
+    plain = _TO_REWORD.sub(lambda found: list(_PLAINER)[(found.lastindex or 0) - 1], text[:LONGEST])
+    said = read(plain)
+    own: dict[str, float] = {token.term: said.terms[token.term] for token in said.tokens if token.term}
+    for phrase in said.stance.avoided:  # To be against mocks is to be for the real thing.
+        if len(rivals := thesaurus().rivals.get(phrase[0], ())) == 1:
+            said.terms.update({rival: said.terms[phrase[0]] for rival in rivals if rival not in own})
+    clauses: list[list[Token]] = [[]]
+    for token in said.tokens:
+        if token.word in (".", ";", "(", ")", "—", "\n", ","):  # A label stays with what follows its colon.
+            clauses.append([])
+        else:
+            clauses[-1].append(token)
+    numbers = frozenset(token.number for token in said.tokens) - {""}
+    named = " , ".join(quoted or capital for quoted, capital in _PROPER.findall(text[:LONGEST]))
+    proper = frozenset(own.keys() & {token.term for token in tokens(named)} | own.keys() & thesaurus().tools)
+    is_order = instructs(plain)
+    return Claim(
+        wording(text),
+        said.terms,
+        own,
+        said.stance,
+        [clause for clause in clauses if clause],
+        numbers,
+        proper,
+        frozenset(
+            (one.word + next_.word).rstrip("s")
+            for one, next_ in pairwise(said.tokens)
+            if one.word and next_.word
+        ),
+        _against(said.stance, is_order),
+        is_order,
+    )
+
+
+def _against(stance: Stance, is_order: bool) -> frozenset[str]:
+    weight = thesaurus().weight
+    found: set[str] = set()
+    for phrase in filter(None, (*stance.avoided, stance.denied if is_order else ())):
+        if all(weight(term) <= LIGHT for term in phrase):  # "Entities must never appear in responses."
+            found.update(stance.scope)
+        found.update(_UNDOING.intersection(phrase) or phrase)  # "Never delete tests" is not against tests.
+    if stance.wanted and (stance.wanted[0] in _UNDOING or stance.wanted[-1] == "disabl"):
+        found.update(set(stance.wanted) - _UNDOING)
+    return frozenset(found)
+
+
+def wording(text: str) -> str:
+    """The words in order, less case, punctuation, markup and the few that never change a rule."""
+    plain = _NEGATION.sub("not", fold(_MARKUP.sub("", text)).casefold())
+    return " ".join(_WORDING.findall(_PADDING.sub(" ", plain)))

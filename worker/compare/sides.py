@@ -1,0 +1,140 @@
+"""What a text asks for and warns against, and whether two texts pull opposite ways."""
+
+from dataclasses import dataclass
+
+from engrain.worker.compare.thesaurus import COMMON, LIGHT, thesaurus
+
+Phrase = tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Stance:
+    wanted: Phrase = ()
+    avoided: tuple[Phrase, ...] = ()  # The most telling term of each comes first.
+    scope: Phrase = ()  # Where or when it applies.
+    denied: Phrase = ()  # What is said not to be so, as in "the cache is not shared".
+    conditional: Phrase = ()  # What is forbidden without what is wanted. It is in the scope too.
+    sequence: tuple[Phrase, ...] = ()  # What comes first and what follows, if it says.
+    is_order: bool = False  # It has a word such as "use" or "never".
+    describes: bool = False  # It has a verb such as "is", so naming a thing need not be asking for it.
+
+    def avoids(self, term: str) -> bool:
+        return any(term in phrase for phrase in self.avoided)
+
+
+NO_STANCE = Stance()
+
+
+def contradicted(a: Stance, b: Stance) -> list[Phrase]:
+    """The phrases that `a` avoids and `b` asks for."""
+    known = thesaurus()
+    return [
+        phrase
+        for phrase in a.avoided
+        if phrase[0] in b.wanted
+        and (phrase[0] in known.rivals or not any(b.avoids(t) for t in phrase if known.weight(t) > LIGHT))
+    ]
+
+
+def rival_choices(a: Stance, b: Stance) -> list[tuple[str, str]]:
+    """Pairs such as tabs and spaces, where each side asks for one and not for the other."""
+    rivals = thesaurus().rivals
+    ours, theirs = _chosen(a), _chosen(b)
+    return [
+        (one, other)
+        for one in ours
+        if one in rivals and one not in theirs
+        for other in theirs
+        if other in rivals[one] and other not in ours
+    ]
+
+
+def _chosen(stance: Stance) -> Phrase:
+    # "Store dates in UTC" chooses UTC, but "never use find in Postgres" does not choose Postgres.
+    return stance.wanted + stance.scope if stance.wanted else ()
+
+
+def reverses(a: Stance, b: Stance) -> bool:
+    """Whether one puts first what the other puts second."""
+    if not (a.sequence and b.sequence):
+        return False
+    (first, second), (their_first, their_second) = map(set, a.sequence), map(set, b.sequence)
+    early, late = (first - second) & their_second, (second - first) & their_first
+    everything = first | second | their_first | their_second
+    return bool(early - their_first and late - their_second) and len(early | late) * 2 > len(everything)
+
+
+def denies(a: Stance, b: Stance) -> bool:
+    """Whether `b` says what `a` does, but for the "not"."""
+    if not a.denied or b.denied or b.avoided:
+        return False
+    ours, theirs = {*a.wanted, *a.scope, *a.denied}, {*b.wanted, *b.scope}
+    return a.denied[0] in theirs and len(ours ^ theirs) <= 1
+
+
+def opposed(a: Stance, b: Stance) -> bool:
+    """Whether the two are on opposite sides of something, whatever else they say."""
+    if a is NO_STANCE or b is NO_STANCE:
+        return False
+    return _against(a, b) or _against(b, a) or mirrored(a, b)
+
+
+def mirrored(a: Stance, b: Stance) -> bool:
+    """Whether one says what the other does, but with a rival or turned round."""
+    return turned_round(a, b) or bool(rivals_chosen(a, b))
+
+
+def turned_round(a: Stance, b: Stance) -> bool:
+    """Whether one says what the other does, but with a "not", or with its parts the other way round."""
+    return (
+        bool(a.avoided and _swapped(a, b))
+        or bool(b.avoided and _swapped(b, a))
+        or denies(a, b)
+        or denies(b, a)
+        or reverses(a, b)
+    )
+
+
+def rivals_chosen(a: Stance, b: Stance) -> set[str]:
+    """The rivals between which the two choose differently."""
+    pairs = [pair for pair in rival_choices(a, b) if _is_chosen(a, pair[0]) or _is_chosen(b, pair[1])]
+    return {term for pair in pairs for term in pair}
+
+
+def _is_chosen(stance: Stance, term: str) -> bool:
+    """Whether the term is the point, as in "indent with tabs", or a detail, as in "the npm cache"."""
+    return stance.is_order or (not stance.describes and term in stance.wanted[-1:] + stance.scope[-1:])
+
+
+def _against(a: Stance, b: Stance) -> bool:
+    if a.avoided and (b.is_order or not b.describes):
+        known = thesaurus()
+        heads = [phrase[0] for phrase in contradicted(a, b)]
+        if any(head in known.rivals or known.weight(head) > LIGHT for head in heads):
+            return True
+    return _relies_on_avoided(a, b)
+
+
+def _relies_on_avoided(a: Stance, b: Stance) -> bool:
+    """ "No Lombok" against "use the builder from Lombok"."""
+    return (
+        b.is_order
+        and any(
+            len(phrase) == 1
+            and phrase[0] in b.scope
+            and phrase[0] not in b.conditional
+            and not b.avoids(phrase[0])
+            and thesaurus().weight(phrase[0]) > COMMON
+            for phrase in a.avoided
+        )
+        and bool(b.wanted)
+    )
+
+
+def _swapped(a: Stance, b: Stance) -> bool:
+    """A-not-B against B-not-A, however slight the words, or "never X" against plain "X"."""
+    avoided = {term for phrase in a.avoided for term in phrase}
+    if not b.avoided:
+        return not a.wanted and len((avoided | set(a.scope)) ^ {*b.wanted, *b.scope}) <= (len(avoided) > 1)
+    theirs = {term for phrase in b.avoided for term in phrase}
+    return not (avoided - theirs).isdisjoint(b.wanted) and not (theirs - avoided).isdisjoint(a.wanted)

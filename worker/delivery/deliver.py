@@ -1,0 +1,139 @@
+"""What the hook answers to one event: the rules that fit, less those that the session already has."""
+
+import os
+import time
+
+from engrain.core.repository import checkout_root, repository_root
+from engrain.db import recall_index as index
+from engrain.worker.agents import hook_events as events
+from engrain.worker.agents.hook_events import Event
+from engrain.worker.delivery import context, stamps
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection as Driver
+
+_MOST_AT_START, _ROOM_AT_START = 30, 4000
+_CATCH_UP_UNTIL = 0.13  # Seconds of processor time.
+
+
+class Delivery:
+    """One event in its project. Where there is no project, only global rules apply."""
+
+    def __init__(self, driver: "Driver", event: Event) -> None:
+        self.driver, self.event = driver, event
+        self.root, self.project_id, self.enabled = _project(driver, event.folder)
+        self.outdated: list[str] = []  # Targets whose entries cannot be trusted.
+
+    def answer(self) -> tuple[str, str]:
+        """The context for the model, and the notice for the person."""
+        event, driver = self.event, self.driver
+        if event.kind == events.COMPACTION:
+            index.forget_given(driver, event.session)
+            return "", ""
+        if self.enabled:
+            self._catch_up()
+        after_failure = event.kind == events.FAILURE
+        starting = event.kind == events.START
+        forgets = starting and event.text in ("compact", "clear")
+        given = set() if forgets else index.given(driver, event.session, after_failure=after_failure)
+        new = [entry for entry in self._fitting() if entry.key not in given and self._stands(entry)]
+        if event.kind == events.PROMPT:
+            new = [entry for entry in new if not self._was_loaded(entry)]
+        limits = (
+            (_MOST_AT_START, _ROOM_AT_START) if starting else (context.MOST_RULES, context.MOST_CHARACTERS)
+        )
+        chosen = context.fitting(new, *limits)
+        if chosen or starting:
+            self._record(chosen, forgets)
+        return context.render(chosen), self._notice() if starting and not forgets else ""
+
+    def _fitting(self) -> list[index.Entry]:
+        event = self.event
+        if event.kind == events.START:
+            return index.always_entries(self.driver, self.project_id)
+        if event.kind == events.PROMPT:
+            from engrain.worker.delivery.ranking import judge
+
+            verdicts = judge(self.driver, self.project_id, event.text)
+        else:
+            from engrain.worker.delivery.fixes import known_fixes
+
+            verdicts = known_fixes(self.driver, self.project_id, event.command, event.text)
+        return [verdict.entry for verdict in verdicts]
+
+    def _catch_up(self) -> None:
+        self.outdated = stamps.changed(index.stamps(self.driver, self.project_id))
+        if self.outdated:
+            from engrain.worker.delivery.indexing import catch_up
+
+            try:
+                catch_up(
+                    self.driver, self.project_id, self.root, self.outdated, self.event.text, _CATCH_UP_UNTIL
+                )
+            except Exception:  # Most likely a lock. The other sources' rules can still be given.
+                return
+            self.outdated = []
+
+    def _stands(self, entry: index.Entry) -> bool:
+        if entry.scope != "project":
+            return True
+        return self.enabled and any(p.source not in self.outdated for p in index.places(self.driver, entry))
+
+    def _was_loaded(self, entry: index.Entry) -> bool:
+        last = index.loaded_up_to(self.driver, self.event.session)
+        places = index.places_of_text(self.driver, self.project_id, entry) if last else []
+        return any(self._loads(p.path, entry) for p in places if p.path and p.serial <= last and not p.scoped)
+
+    def _loads(self, path: str, entry: index.Entry) -> bool:
+        checkout = checkout_root(self.event.folder) or self.root
+        if checkout != self.root and repository_root(checkout) == self.root:
+            # A worktree has its own copy of the file, which may be from before the rule.
+            path = checkout + path.removeprefix(self.root)
+            return events.holds(path, entry.text) and events.loads_at_start(
+                self.event.agent, checkout, path, entry.text
+            )
+        return os.path.exists(path) and events.loads_at_start(self.event.agent, self.root, path, entry.text)
+
+    def _record(self, chosen: list[index.Entry], forgets: bool) -> None:
+        driver, event, now = self.driver, self.event, _now()
+        try:
+            driver.execute("BEGIN IMMEDIATE")
+        except driver.OperationalError:  # Locked. A repeat later is better than no rule now.
+            return
+        with driver:
+            if forgets:
+                index.forget_given(driver, event.session)
+            if event.kind == events.START and event.session and not forgets:
+                index.note_start(driver, event.session, now)
+            index.note_deliveries(
+                driver, self.project_id, event.session, chosen, event.kind == events.FAILURE, now
+            )
+
+    def _notice(self) -> str:
+        count = index.ready_candidates(self.driver, self.project_id) if self.enabled else 0
+        waiting = "1 candidate is" if count == 1 else f"{count} candidates are"
+        return f"engrain: {waiting} waiting. Run `engrain review`." if count else ""
+
+
+def _project(driver: "Driver", folder: str) -> tuple[str, int, bool]:
+    known = index.projects(driver)
+    root = repository_root(folder)
+    path = os.path.realpath(folder)
+    # A plain folder is a project too, but a repository nested inside a project is not part of it.
+    while root not in known and path != root and path != os.path.dirname(path) and path not in known:
+        path = os.path.dirname(path)
+    path = root if root in known else path
+    return path, *known.get(path, (index.EVERY_PROJECT, False))
+
+
+def _now() -> float:
+    if not os.environ.get("ENGRAIN_NOW"):
+        return time.time()
+    from engrain.core.clock import now
+    from engrain.core.errors import EngrainError
+
+    try:
+        return now().timestamp()
+    except EngrainError:
+        return time.time()

@@ -1,0 +1,1 @@
+"""Other tools' files: for each tool, its queue and its output."""

@@ -1,0 +1,1 @@
+"""afc (all-for-claudecode)."""

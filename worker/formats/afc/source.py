@@ -1,0 +1,117 @@
+"""The learner queue of afc (all-for-claudecode): the first line of each prompt that gave a standing order."""
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from engrain.core.clock import iso, parse_time
+from engrain.core.edits import Edit, Style
+from engrain.core.model import Observation, Project, Type, Voice
+from engrain.core.parsing import read_entries, text_field
+from engrain.core.paths import PROJECT_FOLDER
+from engrain.core.source import Line, Outcome, Reading, Source, Verdict
+from engrain.worker.formats.excerpts import has_cue, is_vague, lesson_in
+from engrain.worker.formats.queues import (
+    Wanted,
+    append_lines,
+    changing,
+    clear_lines,
+    entry_key,
+    existing,
+    take_lines,
+)
+
+_QUEUE = ".claude/.afc-learner-queue.jsonl"
+_EXCERPT_LENGTH = 80
+# afc drafts no rule on these, whether it would loosen or tighten them.
+_BANNED = {
+    "permissions": r"permissions?|(?:allow|deny|white|black)[- ]?list\w*|sudo|chmod",
+    "security policy": r"security|sandbox\w*",
+    "approvals": r"approv\w+|sign[- ]?offs?|(?:ask(?:ing)?|check with) (?:me|first|before)|without asking",
+    "hooks": r"(?<!react )(?<!custom )hooks?|pre-(?:commit|push)|(?:pre|post)tooluse",
+    "tool access": r"(?:the|any) \S+ tools?|tool (?:access|calls?|use)|web(?:fetch|search)|mcp",
+    "the agent's settings": r"settings(?:\.local)?\.json|claude(?: code)? (?:settings|config\w*)",
+    "authentication": r"o?auth[n2]?|(?:un)?authenticat\w+|log-?ins?|passwords?|credentials?|jwts?|sso|mfa",
+    "authorization": r"authz|(?:un)?authori[sz]\w+|access control|rbac|acls?|privileges?",
+}
+
+
+def _read(lines: Sequence[Line], reading: Reading) -> None:
+    read_entries(lines, reading, _observation)
+
+
+def _observation(entry: dict[str, Any]) -> Observation | str:
+    if entry.get("excerpt") is None:
+        raise ValueError('the entry has no "excerpt"')
+    timestamp = parse_time(entry.get("timestamp"))
+    excerpt = lesson_in(text_field(entry, "excerpt")).rstrip("\ufffd ")
+    was_cut = _was_cut(str(entry["excerpt"]))
+    # The order may have stood after the cut, or on a later line of the prompt.
+    shows_order = has_cue(excerpt) or not excerpt.isascii()
+    if not excerpt or is_vague(excerpt) or (was_cut and not shows_order):
+        return "vague"
+    return Observation(
+        type=Type.CORRECTION,
+        text=excerpt + ("…" if was_cut else ""),
+        voice=Voice.ORDER if shows_order else Voice.PROMPT,
+        category=text_field(entry, "signal_type"),
+        context=_stage(text_field(entry, "source")),
+        session=timestamp.date().isoformat() if timestamp else None,
+        timestamp=timestamp,
+        source_id=text_field(entry, "id") or None,
+        key=entry_key(entry),
+    )
+
+
+def _was_cut(excerpt: str) -> bool:
+    """afc cuts by bytes on Linux, which may split a character, and by characters elsewhere."""
+    lengths = (len(excerpt), len(excerpt.encode(errors="replace")))
+    return excerpt.endswith("\ufffd") or (_EXCERPT_LENGTH in lengths and not excerpt.endswith((".", "!")))
+
+
+def _stage(source: str) -> str:
+    match source.split(":"):
+        case ["pipeline", feature, phase]:
+            return f"afc pipeline {feature}, {phase} phase"
+        case _:
+            return ""
+
+
+def _banned(text: str) -> list[str]:
+    found = (subject for subject, words in _BANNED.items() if re.search(rf"(?i)\b(?:{words})\b", text))
+    return [f"afc drafts no rule on {subject}" for subject in found]
+
+
+def _settle(project: Project, outcome: Outcome) -> list[Edit]:
+    root, queue = project.path, project.path / _QUEUE
+    if outcome.verdict is Verdict.RESET:
+        return changing(clear_lines(root, path, Style.APPENDED) for path in existing(queue))
+    cleaned, originals = take_lines(
+        root, queue, Wanted(outcome.observations), Style.APPENDED, also=outcome.clutter
+    )
+    if outcome.verdict is not Verdict.DRAINED:
+        return changing([cleaned])
+    archive = root / PROJECT_FOLDER / f"afc-archive-{outcome.now:%Y%m}.jsonl"
+    return changing([append_lines(root, archive, originals), cleaned])
+
+
+def _switch(project: Project, now: datetime) -> tuple[Path, str]:
+    content = json.dumps({"enabled": True, "createdAt": iso(now)})
+    return project.path / ".claude/afc/learner.json", content + "\n"
+
+
+SOURCE = Source(
+    name="afc",
+    find=lambda project: existing(project.path / _QUEUE),
+    folders=lambda project: [(project.path / _QUEUE).parent],
+    read_lines=_read,
+    settle=_settle,
+    target="afc",
+    banned=_banned,
+    quotable=False,
+    cap=50,
+    switch=_switch,
+)

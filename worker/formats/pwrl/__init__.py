@@ -1,0 +1,1 @@
+"""The library's pages in `docs/learnings/`, in PWRL's format."""

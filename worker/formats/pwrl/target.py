@@ -1,0 +1,48 @@
+"""The library in `docs/learnings/`, in PWRL's format. `worker.library` does the work."""
+
+import os
+from collections.abc import Iterator
+
+from engrain.core.edits import Edit
+from engrain.core.model import KnownRule, Project, Rule
+from engrain.core.target import Proposal, Target
+
+
+def _in_use(project: Project) -> bool:
+    return os.path.isdir(project.path / "docs/learnings")
+
+
+def _read(project: Project) -> Iterator[KnownRule]:
+    if not _in_use(project):
+        return
+    from engrain.worker.formats.pwrl.folder import load_library
+
+    library = load_library(project.path, archives=False)
+    folder = library.folder
+    for learning in library.active:
+        text = learning.lesson or learning.title
+        yield KnownRule(text, folder / learning.path, learning.rule_id, learning.title)
+
+
+def _add(project: Project, proposal: Proposal) -> list[Edit]:
+    from engrain.worker.formats.pwrl.rule_pages import plan_page
+
+    return plan_page(project, proposal)
+
+
+def _change(project: Project, rule: Rule, wording: str | None) -> list[Edit]:
+    from engrain.worker.formats.pwrl.rule_pages import plan_change
+
+    return plan_change(project, rule, wording)
+
+
+TARGETS = (
+    Target(
+        name="learnings",
+        description="a page in the learnings library",
+        add=_add,
+        change=_change,
+        read=_read,
+        in_use=_in_use,
+    ),
+)

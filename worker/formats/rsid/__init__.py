@@ -1,0 +1,1 @@
+"""RSID, and the skills that it improves."""

@@ -1,0 +1,227 @@
+"""Files to stored observations. Rows and read position commit together, so a kill costs nothing."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from engrain.core import clock
+from engrain.core.errors import EngrainError, explain
+from engrain.core.model import Observation, Project
+from engrain.core.scrub import label, safe, scrub
+from engrain.core.settings import Settings
+from engrain.core.source import Source, is_own_key
+from engrain.db import cursors, observations, sessions
+from engrain.db.cursors import BadLine, Cursor
+from engrain.db.engine import Database
+from engrain.worker.ingest import tail
+from engrain.worker.ingest.stretches import Pass, passes, stamp_of
+from engrain.worker.projects import remember_worktrees, require_folder
+from engrain.worker.registry import sources_for
+
+_REWRITE_SECONDS = 0.1
+
+OnProgress = Callable[[int, int], None]  # Bytes read so far, and in all.
+
+
+@dataclass
+class Ingested:
+    stored: int = 0
+    problems: list[str] = field(default_factory=list)
+    deferred: bool = False  # More was unread than the budget allowed.
+
+
+@dataclass(frozen=True)
+class _Unread:
+    source: Source
+    cursor: Cursor
+    size: int  # Bytes to read, if it has only grown.
+
+
+def ingest(
+    db: Database,
+    project: Project,
+    settings: Settings,
+    *,
+    sources: Iterable[Source] | None = None,
+    budget: int | None = None,
+    on_progress: OnProgress | None = None,
+) -> Ingested:
+    """Store what is new in the project's files. One bad file does not stop the others.
+
+    With a `budget` in bytes, files that would exceed it are left for a worker, and BusyError is
+    raised rather than waiting for another reader.
+    """
+    require_folder(project)
+    result = Ingested()
+    with db.lock(f"ingest-{project.id}", timeout=600 if budget is None else 0):
+        project = remember_worktrees(db, project)
+        unread = [
+            file
+            for source in (sources_for(project) if sources is None else sources)
+            for file in _unread_files(db, project, source, result)
+        ]
+        done, total = 0, sum(file.size for file in unread)
+        for file in unread:
+            if budget is not None and done + file.size > budget:
+                result.deferred = True
+                continue
+            for stored, read in _read_or_report(db, project, file, settings, result):
+                result.stored += stored
+                if on_progress:
+                    on_progress(done + min(read, file.size), total)
+            done += file.size
+    return result
+
+
+def _unread_files(db: Database, project: Project, source: Source, result: Ingested) -> list[_Unread]:
+    with db.read() as connection:
+        known = cursors.of_source(connection, project.id, source.name)
+    try:
+        listed = [str(path) for path in source.find(project)]
+        found = {path: status for path in listed if (status := _stat(Path(path)))}
+    except (OSError, EngrainError) as error:
+        # With no file to pin it on, the problem is kept under the project's own path.
+        _report(db, Cursor(project.id, source.name, str(project.path)), error, result)
+        return []
+    if any(path not in known for path in found):
+        known = _follow_renames(db, known, found)
+    if source.read_lines and not source.transcript:
+        known |= _note_emptied(db, (known[path] for path in listed if path in known), found)
+    if gone := [cursor for path, cursor in known.items() if path not in found and not _awaits_file(cursor)]:
+        with db.write() as connection:
+            for cursor in gone:
+                cursors.forget(connection, cursor)
+    unread = []
+    for path, status in found.items():
+        if path not in known:
+            # A worktree's queue is not the main checkout's read again, though its lines may look alike.
+            twin = not source.transcript and any(Path(other).name == Path(path).name for other in known)
+            known[path] = Cursor(project.id, source.name, path, fingerprint=tail.EMPTIED if twin else None)
+        cursor = known[path]
+        if cursor.stamp != stamp_of(status):
+            grown = cursor.fingerprint is not None and status.st_size >= cursor.offset
+            unread.append(_Unread(source, cursor, status.st_size - (cursor.offset if grown else 0)))
+    return unread
+
+
+def _follow_renames(
+    db: Database, known: dict[str, Cursor], found: dict[str, os.stat_result]
+) -> dict[str, Cursor]:
+    """A renamed file keeps its cursor. After a rotation, all that appears under the old name is new."""
+    left = {
+        cursor.inode: cursor
+        for path, cursor in known.items()
+        if cursor.inode and (path not in found or str(found[path].st_ino) != cursor.inode)
+    }
+    known = dict(known)
+    for path, status in found.items():
+        if path not in known and (old := left.pop(str(status.st_ino), None)):
+            known[path] = replace(old, path=path, stamp="")
+            rotated = Path(path).parent == Path(old.path).parent and path.startswith(old.path)
+            fresh = tail.EMPTY_FINGERPRINT if rotated else None
+            known[old.path] = Cursor(old.project_id, old.source, old.path, fingerprint=fresh)
+            with db.write() as connection:
+                cursors.move_bad_lines(connection, old, path)
+                cursors.save(connection, known[path])
+                cursors.save(connection, known[old.path])
+    return known
+
+
+def _note_emptied(
+    db: Database, known: Iterable[Cursor], found: dict[str, os.stat_result]
+) -> dict[str, Cursor]:
+    """The cursors of queues that were truncated or deleted, and are not in the middle of a rewrite."""
+
+    def is_empty(status: os.stat_result | None) -> bool:
+        return not (status and status.st_size)
+
+    suspects = [cursor for cursor in known if cursor.offset and is_empty(found.get(cursor.path))]
+    if not suspects:
+        return {}
+    time.sleep(_REWRITE_SECONDS)
+    emptied = {}
+    with db.write() as connection:
+        for old in (cursor for cursor in suspects if is_empty(_stat(Path(cursor.path)))):
+            emptied[old.path] = Cursor(old.project_id, old.source, old.path, fingerprint=tail.EMPTIED)
+            cursors.mark_bad_lines_gone(connection, old)
+            cursors.save(connection, emptied[old.path])
+    return emptied
+
+
+def _awaits_file(cursor: Cursor) -> bool:
+    return cursor.offset == 0 and cursor.fingerprint is not None
+
+
+def _read_or_report(
+    db: Database, project: Project, file: _Unread, settings: Settings, result: Ingested
+) -> Iterator[tuple[int, int]]:
+    """Yields, for each commit, the observations stored and the bytes read so far."""
+    steps = passes(project, file.source, file.cursor)
+    seen: Counter[str] = Counter()
+    committed = file.cursor
+    while True:
+        try:
+            step = next(steps, None)
+        except FileNotFoundError:
+            return
+        except Exception as error:  # Even a fault in one reader must not stop the other files.
+            _report(db, committed, error, result)
+            return
+        if step is None:
+            return
+        stored, committed = _commit(db, step, seen, settings)
+        yield stored, committed.offset - file.cursor.offset
+
+
+def _commit(db: Database, step: Pass, seen: Counter[str], settings: Settings) -> tuple[int, Cursor]:
+    reading, cursor = step.reading, step.cursor
+    found: list[tuple[Observation, int | None]] = []
+    for observation in reading.observations:
+        observation.source, observation.origin = cursor.source, observation.origin or cursor.path
+        scrub(observation, settings.capture.excerpt_chars)
+        # In an emptied queue, only a time can show that an entry was put back rather than added.
+        may_be_stored = step.from_start and not (step.after_emptying and observation.timestamp is None)
+        found.append((observation, _copy_number(observation.key, seen, may_be_stored)))
+    bad = (BadLine(line.key, cursor.path, line.line, safe(line.reason)) for line in reading.malformed)
+    begun = {label(session): started for session, started in reading.sessions.items()}
+    with db.write() as connection:
+        if step.from_start and step.first:
+            cursors.mark_bad_lines_gone(connection, cursor)
+        stored = observations.store(connection, cursor.project_id, found, clock.now())
+        sessions.note(connection, cursor.project_id, begun)
+        cursors.add_bad_lines(connection, cursor.project_id, bad)
+        cursors.save(connection, cursor)
+    return stored, cursor
+
+
+def _copy_number(key: str, seen: Counter[str], may_be_stored: bool) -> int | None:
+    """Which of the identical entries this is. None, for one just appended, is "one more than are stored"."""
+    if is_own_key(key):
+        return 0
+    if not may_be_stored:
+        return None
+    seen[key] = (number := seen.get(key, 0)) + 1
+    return number
+
+
+def problem_with(path: str, error: Exception) -> str:
+    problem = safe(explain(error))
+    return problem if isinstance(error, EngrainError) or path in problem else f"{path}: {problem}"
+
+
+def _report(db: Database, cursor: Cursor, error: Exception, result: Ingested) -> None:
+    problem = problem_with(cursor.path, error)
+    result.problems.append(problem)
+    if problem != cursor.problem:
+        with db.write() as connection:
+            cursors.save(connection, replace(cursor, problem=problem, stamp=""))
+
+
+def _stat(path: Path) -> os.stat_result | None:
+    try:
+        return path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None

@@ -1,0 +1,1 @@
+"""`engrain refresh`: rules and learnings that overlap, disagree, or no longer fit."""
