@@ -16,7 +16,7 @@ from engrain.worker.delivery import indexing as refresh
 from engrain.worker.delivery.fixes import error_terms
 from support.hook import Session, save_rules
 
-LABELLED = Path(__file__).parents[1] / "data/labelled"
+LABELLED = Path(__file__).parents[2] / "data/labelled"
 
 
 @pytest.mark.parametrize("folder", [".", "second", "third"])

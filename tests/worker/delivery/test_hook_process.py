@@ -31,7 +31,7 @@ def imports(stdin):
     """The modules that the hook loads beyond Python's own start."""
     code = "import os, sys; before = set(sys.modules); from engrain.cli import hook; "
     code += "os._exit = lambda _: print(*set(sys.modules) - before, file=sys.stderr); hook.main()"
-    packages = Path(__file__).parents[2] / ".typing"  # Without site, which an editable install makes heavy.
+    packages = Path(__file__).parents[3] / ".typing"  # Without site, which an editable install makes heavy.
     environment = os.environ | {"PYTHONPATH": f"{packages}:{':'.join(sys.path)}"}
     done = subprocess.run(
         [sys.executable, "-S", "-c", code, "claude"], input=stdin, capture_output=True, env=environment
