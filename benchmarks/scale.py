@@ -15,6 +15,7 @@ from engrain.core.settings import Settings
 from engrain.db import projects
 from engrain.db.engine import open_database
 from engrain.worker.ingest.run import ingest
+from engrain.worker.registry import sources_for
 
 _ERRORS = (
     ("{0} {1} --{2}", "bash: {0}: command not found", "npx {0} {1} --{2}"),
@@ -70,7 +71,7 @@ def store_all() -> float:
     with closing(open_database()) as db:
         with db.read() as connection:
             (project,) = projects.enabled(connection)
-        return cpu_seconds(lambda: ingest(db, project, Settings()))
+        return cpu_seconds(lambda: ingest(db, project, Settings(), sources_for(project)))
 
 
 def parse_seconds(lines: list[str]) -> float:

@@ -3,17 +3,21 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engrain.core import clock
 from engrain.core.errors import DamagedError, EngrainError, explain
 from engrain.core.model import Project
 from engrain.core.settings import Settings
 from engrain.core.source import Source
-from engrain.db import backups, cursors, decisions, facts, projects
+from engrain.db import backups, cursors, decisions, facts, observations, projects
 from engrain.db.engine import Database
 from engrain.worker.ingest.run import Ingested, OnProgress, ingest
-from engrain.worker.projects import keep_out_of_git, remember_worktrees
+from engrain.worker.projects import keep_out_of_git, remember_worktrees, require_folder
 from engrain.worker.registry import sources_for
+
+if TYPE_CHECKING:
+    from engrain.worker.upkeep.prune import Pruned
 
 LAST_DAILY = "last-daily"
 
@@ -41,7 +45,7 @@ def collect(
     """Ingest, then make room in the queues that are ours to keep short."""
     finish_interrupted(db)
     chosen = sources_for(project) if sources is None else list(sources)
-    result = ingest(db, project, settings, sources=chosen, budget=budget, on_progress=on_progress)
+    result = ingest(db, project, settings, chosen, budget=budget, on_progress=on_progress)
     for source in chosen if db.path else ():  # A database in memory is a dry run.
         try:
             _rotate(db, project, source)
@@ -102,9 +106,21 @@ def daily_is_due(db: Database, now: datetime) -> bool:
     return abs(now.timestamp() - last) >= 86_400
 
 
-def run_daily(db: Database, settings: Settings, now: datetime) -> None:
+def run_pruning(
+    db: Database, project: Project, settings: Settings, now: datetime, *, unattended: bool = False
+) -> "Pruned":
     from engrain.worker.upkeep.prune import prune
 
+    require_folder(project)
+    with db.read() as connection:
+        ungrouped = observations.count_new(connection, project.id)
+    # Only grouping tells which are alone, but the daily job must not start a run before its time.
+    if ungrouped and (not unattended or is_due(project, ungrouped, settings, now)):
+        run_consolidation(db, project, settings)
+    return prune(db, project, settings, now, unattended=unattended)
+
+
+def run_daily(db: Database, settings: Settings, now: datetime) -> None:
     with db.read() as connection:
         enabled = projects.enabled(connection)
     if db.path:
@@ -112,7 +128,7 @@ def run_daily(db: Database, settings: Settings, now: datetime) -> None:
         backups.back_up_daily(db.path, now)
     for project in enabled:
         try:
-            prune(db, project, settings, now, unattended=True)
+            run_pruning(db, project, settings, now, unattended=True)
         except DamagedError:
             raise
         except (OSError, EngrainError):

@@ -84,8 +84,8 @@ def run_model_work(
 def _catch_up(
     model: "Model", project: Project, settings: Settings, everything: bool, work: ModelWork, tell: OnRead
 ) -> None:
-    from engrain.worker.compare.with_model import judge_candidates
     from engrain.worker.consolidate.with_model.deep_reading import read_sessions
+    from engrain.worker.consolidate.with_model.judging import judge_candidates
     from engrain.worker.consolidate.with_model.parts import fill_parts
     from engrain.worker.consolidate.with_model.sorting import sort_queue
     from engrain.worker.delivery.model_cues import prepare_triggers

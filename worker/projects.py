@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -12,9 +13,9 @@ from engrain.core.errors import EngrainError
 from engrain.core.files import inside, private_dir, write_atomically
 from engrain.core.model import Project
 from engrain.core.repository import repository_root, worktrees
+from engrain.core.source import Source
 from engrain.db import projects
 from engrain.db.engine import Database
-from engrain.worker.registry import all_sources
 
 
 def find_project(db: Database, folder: Path) -> Project | None:
@@ -96,17 +97,15 @@ def enable(
     transcripts: bool | None = None,
     deep_reader: str | None = None,
     drain: bool | None = None,
-    switches: tuple[str, ...] = (),
+    producers: Iterable[Source] = (),
 ) -> Project:
-    """Start collecting. An option left at None stays as it was. `switches` names producers to turn on."""
+    """Start collecting. An option left at None stays as it was. `producers` are switched on too."""
     require_folder(project)
     with suppress(PermissionError):  # A read-only project can still be read.
         own_folder(project.path)
     project = registered(db, project)
     created = list(project.created_files)
-    for name in switches:
-        switch = all_sources()[name].switch
-        assert switch
+    for switch in filter(None, (source.switch for source in producers)):
         path, content = switch(project, now)
         if not os.path.lexists(path):
             write_atomically(unlinked(project.path, path), content.encode())

@@ -34,6 +34,7 @@ def enable(
     from engrain.daemon.state import daemon_state
     from engrain.worker import projects
     from engrain.worker.decisions.follow_up import refresh_recall
+    from engrain.worker.registry import all_sources
 
     if deep and transcripts is False:
         raise typer.BadParameter("--deep reads transcripts, so it cannot go with --no-transcripts.")
@@ -41,7 +42,6 @@ def enable(
     assist = context.settings.assist
     if deep:
         require_provider(assist)
-    switches = ("afc",) if afc else ()
     enabled = projects.enable(
         context.db,
         context.project_or_folder,
@@ -49,7 +49,7 @@ def enable(
         transcripts=deep or transcripts,
         deep_reader=None if deep is None else assist.recipient if deep else "",
         drain=drain,
-        switches=switches,
+        producers=[all_sources()["afc"]] if afc else [],
     )
     refresh_recall(context.db, enabled)
     if as_json:

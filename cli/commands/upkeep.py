@@ -34,12 +34,12 @@ def prune(dry_run: DryRunOption = False, project: ProjectOption = None, as_json:
     from engrain.cli.output import print_json, say
     from engrain.cli.views import observation_json
     from engrain.core.text import clip, one_line, plural
-    from engrain.worker.upkeep import prune as pruning
+    from engrain.worker.jobs import run_pruning
 
     context = open_context(project, read_only=dry_run)
     db = context.db.scratch_copy() if dry_run else context.db
     present = [each for each in context.projects if each.id and each.path.is_dir()]
-    results = [pruning.prune(db, each, context.settings, context.now) for each in present]
+    results = [run_pruning(db, each, context.settings, context.now) for each in present]
     lone = [found for result in results for found in result.observations]
     quiet = [candidate for result in results for candidate in result.candidates]
     if as_json:

@@ -1,24 +1,24 @@
 import pytest
 
-from engrain.core import labels as domains
+from engrain.core import labels
 from engrain.worker.consolidate.drafting.draft import title_for
 
 
 @pytest.mark.parametrize(
     ("infer", "text", "label"),
     [
-        (domains.infer_domain, "Index the foreign keys in Postgres queries.", "backend"),
-        (domains.infer_domain, "Do not mock the database in tests.", "testing"),
-        (domains.infer_domain, "Pin the Docker base image.", "devops"),
-        (domains.infer_domain, "Spell it with a capital.", ""),
-        (domains.infer_category, "Chose integer cents over floats.", "decision"),
-        (domains.infer_category, "Fixed the double charge.", "bugfix"),
-        (domains.infer_category, "SQLite silently ignores foreign keys.", "gotcha"),
-        (domains.infer_category, "Pass the clock in.", "pattern"),
-        (domains.infer_rule_type, "Name React hooks with a use prefix.", "naming"),
-        (domains.infer_rule_type, "Use tabs instead of spaces.", "style"),
-        (domains.infer_rule_type, "Use `uv` instead of `pip`.", "workflow"),
-        (domains.infer_rule_type, "Keep SQL in the repository layer.", "architecture"),
+        (labels.infer_domain, "Index the foreign keys in Postgres queries.", "backend"),
+        (labels.infer_domain, "Do not mock the database in tests.", "testing"),
+        (labels.infer_domain, "Pin the Docker base image.", "devops"),
+        (labels.infer_domain, "Spell it with a capital.", ""),
+        (labels.infer_category, "Chose integer cents over floats.", "decision"),
+        (labels.infer_category, "Fixed the double charge.", "bugfix"),
+        (labels.infer_category, "SQLite silently ignores foreign keys.", "gotcha"),
+        (labels.infer_category, "Pass the clock in.", "pattern"),
+        (labels.infer_rule_type, "Name React hooks with a use prefix.", "naming"),
+        (labels.infer_rule_type, "Use tabs instead of spaces.", "style"),
+        (labels.infer_rule_type, "Use `uv` instead of `pip`.", "workflow"),
+        (labels.infer_rule_type, "Keep SQL in the repository layer.", "architecture"),
     ],
 )
 def test_labels_follow_the_wording(infer, text, label):
@@ -37,12 +37,12 @@ def test_labels_follow_the_wording(infer, text, label):
     ],
 )
 def test_only_a_stated_file_type_limits_a_rule(text, globs):
-    assert domains.infer_globs(text) == globs
+    assert labels.infer_globs(text) == globs
 
 
 def test_a_home_path_is_told_from_a_project_path():
-    assert all(map(domains.holds_home_path, ["Run `/home/ana/bin/go`.", "Use ~/.cargo", "C:\\Users\\ana"]))
-    assert not any(map(domains.holds_home_path, ["Edit src/home/index.ts.", "It takes ~5 s."]))
+    assert all(map(labels.holds_home_path, ["Run `/home/ana/bin/go`.", "Use ~/.cargo", "C:\\Users\\ana"]))
+    assert not any(map(labels.holds_home_path, ["Edit src/home/index.ts.", "It takes ~5 s."]))
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def test_a_first_start_tells_systemd_runs_the_daily_job_and_stops_on_ctrl_c():
 
 def test_the_daemon_leaves_heavy_libraries_to_its_worker():
     script = (
-        "import sys, engrain.daemon.main, engrain.worker.sources as s; s.all_sources(); print(*sys.modules)"
+        "import sys, engrain.daemon.main, engrain.worker.registry as s; s.all_sources(); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     heavy = {"numpy", "rich", "alembic", "typer", "pydantic", "desktop_notifier", "httpx"}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import pairwise
 
-from engrain.worker.compare import small_words as cues
+from engrain.worker.compare import small_words
 from engrain.worker.compare.sides import Phrase, Stance
 from engrain.worker.compare.thesaurus import LIGHT, ORDINARY, thesaurus
 from engrain.worker.compare.tokens import Token, tokens, weigh
@@ -20,18 +20,20 @@ class Statement:
 
 
 def read(text: str) -> Statement:
-    found = tokens(cues.with_plain_cues(text[:LONGEST]))
+    found = tokens(small_words.with_plain_cues(text[:LONGEST]))
     if _contrasts_numbers(found):
         found = [t._replace(term=t.number, weight=ORDINARY) if t.number else t for t in found]
     said = {token.word for token in found}
-    parser = _Parser(has_directive=not said.isdisjoint(cues.DIRECTIVE))
+    parser = _Parser(has_directive=not said.isdisjoint(small_words.DIRECTIVE))
     start = 0
     for at, token in enumerate([*found, Token(".")]):
-        if token.word in cues.CLAUSE_END:
+        if token.word in small_words.CLAUSE_END:
             if at > start:
                 parser.read_clause(found[start:at], token.word)
             start = at + 1
-    return Statement(parser.kept, weigh(parser.kept), parser.stance(not said.isdisjoint(cues.DESCRIBES)))
+    return Statement(
+        parser.kept, weigh(parser.kept), parser.stance(not said.isdisjoint(small_words.DESCRIBES))
+    )
 
 
 def _contrasts_numbers(found: list[Token]) -> bool:
@@ -54,17 +56,17 @@ class _Role(Enum):
 
 
 _CUES = (
-    cues.AVOID
-    | cues.NEGATION
-    | cues.DENIAL
-    | cues.REMOVAL
-    | cues.BANNED
-    | cues.WITHOUT
-    | cues.SWAP
-    | cues.DIRECTIVE
-    | cues.SCOPE
-    | cues.RELATIVE
-    | cues.REASON
+    small_words.AVOID
+    | small_words.NEGATION
+    | small_words.DENIAL
+    | small_words.REMOVAL
+    | small_words.BANNED
+    | small_words.WITHOUT
+    | small_words.SWAP
+    | small_words.DIRECTIVE
+    | small_words.SCOPE
+    | small_words.RELATIVE
+    | small_words.REASON
     | {"over", "to", "with", "or", "nor"}
 )
 
@@ -98,49 +100,49 @@ class _Parser:
 
     def _first_role(self, clause: list[Token], said: set[str], ending: str) -> _Role:
         follows_label = self.role is _Role.AVOIDED and not self.avoided[-1] and self.kept[-1].word == ":"
-        if said & cues.BANNED or follows_label:  # "Avoid: lodash"
+        if said & small_words.BANNED or follows_label:  # "Avoid: lodash"
             return _Role.AVOIDED
-        if said & cues.OMISSION or (said & cues.DIRECTIVE and not said & {"why"}):
+        if said & small_words.OMISSION or (said & small_words.DIRECTIVE and not said & {"why"}):
             return _Role.WANTED
-        if said & cues.COMPLAINT:
+        if said & small_words.COMPLAINT:
             return _Role.COMPLAINT
         # "You used X" reports what went wrong, and "those mocks prove nothing" gives a reason.
         blames = clause[0].word == "you" and any(t.word.endswith(("ed", "ft", "te")) for t in clause[1:2])
-        explains = (self.kept and clause[0].word in cues.POINTERS) or (
-            self.has_directive and said & cues.EXPLAINS
+        explains = (self.kept and clause[0].word in small_words.POINTERS) or (
+            self.has_directive and said & small_words.EXPLAINS
         )
         return _Role.ASIDE if ending == "?" or blames or explains else _Role.WANTED
 
     def _obey(self, word: str, previous: str, opening: bool, said: set[str]) -> bool:
         """Change role as the cue says. Returns whether that was all of its meaning."""
-        if word in cues.AVOID or word in cues.NEGATION or word in cues.DENIAL:
+        if word in small_words.AVOID or word in small_words.NEGATION or word in small_words.DENIAL:
             self._negate(word, previous, opening, said)
-        elif opening and (word in cues.REMOVAL or word in cues.SWAP):
+        elif opening and (word in small_words.REMOVAL or word in small_words.SWAP):
             self._begin(_Role.AVOIDED)
-        elif word in cues.WITHOUT:
+        elif word in small_words.WITHOUT:
             self._without()
-        elif word in ("over", "to") and said & cues.PREFER and not opening:
+        elif word in ("over", "to") and said & small_words.PREFER and not opening:
             self._begin(_Role.AVOIDED)
-        elif word in ("with", "for", "to") and said & cues.SWAP:
+        elif word in ("with", "for", "to") and said & small_words.SWAP:
             self._begin(_Role.WANTED)
-        elif word not in cues.BANNED:
+        elif word not in small_words.BANNED:
             if not (word == "on" and opening and previous):  # "We are on pnpm" is a choice, not a place.
                 self._shift(word)
             return False
         return True
 
     def _negate(self, word: str, previous: str, opening: bool, said: set[str]) -> None:
-        if word in cues.AVOID and previous == "to":  # A purpose: "do this to avoid that".
+        if word in small_words.AVOID and previous == "to":  # A purpose: "do this to avoid that".
             self._begin(_Role.ASIDE)
-        elif (opening and (word not in cues.DENIAL or previous == "you")) or (
-            word in ("no", "not") and previous not in cues.AUXILIARY
+        elif (opening and (word not in small_words.DENIAL or previous == "you")) or (
+            word in ("no", "not") and previous not in small_words.AUXILIARY
         ):
             self._begin(_Role.AVOIDED)
-        elif word in cues.AVOID or word == "never":
-            if not said & cues.DIRECTIVE and previous not in ("and", "y", "et", "und"):
+        elif word in small_words.AVOID or word == "never":
+            if not said & small_words.DIRECTIVE and previous not in ("and", "y", "et", "und"):
                 self._demote_subject()
             self._begin(_Role.AVOIDED)
-        elif previous == "and" or (word == "dont" and said & cues.DIRECTIVE):
+        elif previous == "and" or (word == "dont" and said & small_words.DIRECTIVE):
             self._begin(_Role.AVOIDED)
         else:
             self._demote_subject()
@@ -158,13 +160,13 @@ class _Parser:
 
     def _shift(self, word: str) -> None:
         has_object = self.role is _Role.AVOIDED and bool(self.avoided[-1])
-        if word in cues.REASON:
+        if word in small_words.REASON:
             self._begin(_Role.ASIDE)
-        elif (word in cues.SCOPE and (has_object or self.role is _Role.WANTED)) or (
-            word in cues.RELATIVE and has_object
+        elif (word in small_words.SCOPE and (has_object or self.role is _Role.WANTED)) or (
+            word in small_words.RELATIVE and has_object
         ):
             self._begin(_Role.SCOPE)
-        elif word in cues.DIRECTIVE and self.role is _Role.SCOPE and word != "only":
+        elif word in small_words.DIRECTIVE and self.role is _Role.SCOPE and word != "only":
             self._begin(_Role.WANTED)
         elif word in ("or", "nor") and has_object:
             self._begin(_Role.AVOIDED)
@@ -239,7 +241,7 @@ def _tells_less(token: Token) -> tuple[bool, bool, bool]:
 def _sequence(clause: list[Token]) -> tuple[Phrase, ...]:
     """The two sides of a word whose sides cannot change places, such as "before"."""
     for at, token in enumerate(clause):
-        if token.word in cues.ORDERING:
+        if token.word in small_words.ORDERING:
             start = 0
             if token.word == "to":
                 start = next((n for n in range(at) if clause[n].word == "from"), at)

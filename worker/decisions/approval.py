@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from engrain.core import labels as domains
+from engrain.core import labels
 from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError
 from engrain.core.guard import concerns
@@ -103,10 +103,10 @@ class Desk:
             text=text,
             title=title_for(text),
             approved_at=self.now,
-            rule_type=domains.infer_rule_type(text),
-            category=domains.infer_category(text),
-            domain=domains.infer_domain(text),
-            globs=domains.infer_globs(text),
+            rule_type=labels.infer_rule_type(text),
+            category=labels.infer_category(text),
+            domain=labels.infer_domain(text),
+            globs=labels.infer_globs(text),
         )
         rule = replace(inferred, **known)
         if "always" not in known:
@@ -164,7 +164,7 @@ class Desk:
             return list(asked[-1])
         if self.seen_elsewhere(candidate):
             return [GLOBAL]
-        if candidate.draft.personal or domains.holds_home_path(text):
+        if candidate.draft.personal or labels.holds_home_path(text):
             return [PERSONAL]
         return default_targets(self.project, evidence)
 

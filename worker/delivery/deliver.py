@@ -5,7 +5,7 @@ import time
 
 from engrain.core.repository import checkout_root, repository_root
 from engrain.db import recall_index as index
-from engrain.worker.agents import hook_events as events
+from engrain.worker.agents import hook_events
 from engrain.worker.agents.hook_events import Event
 from engrain.worker.delivery import context, stamps
 
@@ -28,17 +28,17 @@ class Delivery:
     def answer(self) -> tuple[str, str]:
         """The context for the model, and the notice for the person."""
         event, driver = self.event, self.driver
-        if event.kind == events.COMPACTION:
+        if event.kind == hook_events.COMPACTION:
             index.forget_given(driver, event.session)
             return "", ""
         if self.enabled:
             self._catch_up()
-        after_failure = event.kind == events.FAILURE
-        starting = event.kind == events.START
+        after_failure = event.kind == hook_events.FAILURE
+        starting = event.kind == hook_events.START
         forgets = starting and event.text in ("compact", "clear")
         given = set() if forgets else index.given(driver, event.session, after_failure=after_failure)
         new = [entry for entry in self._fitting() if entry.key not in given and self._stands(entry)]
-        if event.kind == events.PROMPT:
+        if event.kind == hook_events.PROMPT:
             new = [entry for entry in new if not self._was_loaded(entry)]
         limits = (
             (_MOST_AT_START, _ROOM_AT_START) if starting else (context.MOST_RULES, context.MOST_CHARACTERS)
@@ -50,9 +50,9 @@ class Delivery:
 
     def _fitting(self) -> list[index.Entry]:
         event = self.event
-        if event.kind == events.START:
+        if event.kind == hook_events.START:
             return index.always_entries(self.driver, self.project_id)
-        if event.kind == events.PROMPT:
+        if event.kind == hook_events.PROMPT:
             from engrain.worker.delivery.ranking import judge
 
             verdicts = judge(self.driver, self.project_id, event.text)
@@ -90,10 +90,12 @@ class Delivery:
         if checkout != self.root and repository_root(checkout) == self.root:
             # A worktree has its own copy of the file, which may be from before the rule.
             path = checkout + path.removeprefix(self.root)
-            return events.holds(path, entry.text) and events.loads_at_start(
+            return hook_events.holds(path, entry.text) and hook_events.loads_at_start(
                 self.event.agent, checkout, path, entry.text
             )
-        return os.path.exists(path) and events.loads_at_start(self.event.agent, self.root, path, entry.text)
+        return os.path.exists(path) and hook_events.loads_at_start(
+            self.event.agent, self.root, path, entry.text
+        )
 
     def _record(self, chosen: list[index.Entry], forgets: bool) -> None:
         driver, event, now = self.driver, self.event, _now()
@@ -104,10 +106,10 @@ class Delivery:
         with driver:
             if forgets:
                 index.forget_given(driver, event.session)
-            if event.kind == events.START and event.session and not forgets:
+            if event.kind == hook_events.START and event.session and not forgets:
                 index.note_start(driver, event.session, now)
             index.note_deliveries(
-                driver, self.project_id, event.session, chosen, event.kind == events.FAILURE, now
+                driver, self.project_id, event.session, chosen, event.kind == hook_events.FAILURE, now
             )
 
     def _notice(self) -> str:

@@ -20,7 +20,7 @@ from engrain.core.text import clip, digest, one_line
 from engrain.db import recall_index as index
 from engrain.db import recall_updates as updates
 from engrain.db.recall_updates import Approved, Evidence, NewEntry, NewPlace
-from engrain.worker.agents import rule_files as agent_files
+from engrain.worker.agents import rule_files
 from engrain.worker.delivery import stamps
 from engrain.worker.delivery.cues import cue_terms
 from engrain.worker.delivery.triggers import signatures, triggers
@@ -151,7 +151,7 @@ def _read(project: Project, name: str) -> tuple[str, list[str], dict[str, list[K
     stamp = stamps.stamp_of(watched)
     claimed = stamps.claimed_by_others(str(project.path), name)
     # The agents' own files change most often, and importing every other target takes 30 ms.
-    target = next((t for t in agent_files.TARGETS if t.name == name), None) or all_targets().get(name)
+    target = next((t for t in rule_files.TARGETS if t.name == name), None) or all_targets().get(name)
     files = defaultdict(list)
     with suppress(EngrainError, OSError):  # What cannot be read holds no rule for the agent either.
         for rule in target.read(project) if target else ():

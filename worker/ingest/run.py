@@ -19,7 +19,6 @@ from engrain.db.engine import Database
 from engrain.worker.ingest import tail
 from engrain.worker.ingest.stretches import Pass, passes, stamp_of
 from engrain.worker.projects import remember_worktrees, require_folder
-from engrain.worker.registry import sources_for
 
 _REWRITE_SECONDS = 0.1
 
@@ -44,8 +43,8 @@ def ingest(
     db: Database,
     project: Project,
     settings: Settings,
+    sources: Iterable[Source],
     *,
-    sources: Iterable[Source] | None = None,
     budget: int | None = None,
     on_progress: OnProgress | None = None,
 ) -> Ingested:
@@ -58,11 +57,7 @@ def ingest(
     result = Ingested()
     with db.lock(f"ingest-{project.id}", timeout=600 if budget is None else 0):
         project = remember_worktrees(db, project)
-        unread = [
-            file
-            for source in (sources_for(project) if sources is None else sources)
-            for file in _unread_files(db, project, source, result)
-        ]
+        unread = [file for source in sources for file in _unread_files(db, project, source, result)]
         done, total = 0, sum(file.size for file in unread)
         for file in unread:
             if budget is not None and done + file.size > budget:

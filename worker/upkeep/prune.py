@@ -10,8 +10,6 @@ from engrain.db.engine import Database
 from engrain.db.observations import Stage
 from engrain.db.recall_index import forget_old_sessions
 from engrain.worker.decisions import snapshots
-from engrain.worker.jobs import is_due, run_consolidation
-from engrain.worker.projects import require_folder
 from engrain.worker.upkeep.relevance import FileHistory
 
 # Old history that was read only now gets this long to find its repeats, and its reviewer.
@@ -30,12 +28,6 @@ def prune(
     db: Database, project: Project, settings: Settings, now: datetime, *, unattended: bool = False
 ) -> Pruned:
     """When `unattended`, missing files also get the grace period: they may be on another branch."""
-    require_folder(project)
-    with db.read() as connection:
-        ungrouped = observations.count_new(connection, project.id)
-    # Only grouping tells which are alone, but the daily job must not start a run before its time.
-    if ungrouped and (not unattended or is_due(project, ungrouped, settings, now)):
-        run_consolidation(db, project, settings)
     with db.lock(f"project-{project.id}", 600):
         pruned = _stale(db, project, settings, now, unattended)
         with db.write() as connection:

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from engrain.cli.context import load_context
-from engrain.worker.compare.with_model import judge_candidates
+from engrain.worker.consolidate.with_model.judging import judge_candidates
 from engrain.worker.model.asking import model_for
 from support.assist import configure
 from support.cli import failures

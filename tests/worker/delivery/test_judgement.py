@@ -12,7 +12,7 @@ from engrain.core.paths import database_file
 from engrain.core.terms import Terms
 from engrain.core.words import stem
 from engrain.db.recall_index import pack, unpack
-from engrain.worker.delivery import indexing as refresh
+from engrain.worker.delivery import indexing
 from engrain.worker.delivery.fixes import error_terms
 from support.hook import Session, save_rules
 
@@ -63,8 +63,8 @@ def test_one_rule_is_found_among_many_like_it_and_only_changes_are_indexed(repo,
     save_rules(repo, *(f"Deploy service{number} with make release." for number in range(600)))
     assert Session(repo).prompt("deploy service577").count("service") == 1
     assert "service577" in Session(repo).prompt("deploy service577")
-    made, original = [], refresh.triggers
-    monkeypatch.setattr(refresh, "triggers", lambda text, *rest: made.append(text) or original(text, *rest))
+    made, original = [], indexing.triggers
+    monkeypatch.setattr(indexing, "triggers", lambda text, *rest: made.append(text) or original(text, *rest))
     save_rules(repo, "Use tabs.")
     assert made == ["Use tabs."]
     with closing(sqlite3.connect(database_file())) as connection:

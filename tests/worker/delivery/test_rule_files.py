@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from engrain.core.paths import database_file
-from engrain.worker.agents import rule_files as agent_files
+from engrain.worker.agents import rule_files
 from engrain.worker.agents.blocks import block
 from engrain.worker.delivery import deliver
 from engrain.worker.delivery.stamps import paths_to_watch
@@ -60,7 +60,7 @@ def test_a_learning_that_arrives_is_recalled_with_its_title(repo):
 
 def test_every_place_that_a_target_reads_in_a_project_is_watched(repo):
     assert [name for name in all_targets() if not paths_to_watch(str(repo), name)] == ["claude-dash"]
-    for files in agent_files.AGENT_FILES:
+    for files in rule_files.AGENT_FILES:
         for pattern in files.read_from:
             write(repo / pattern.replace("**", "a/b").replace("*", "c"), "")
         assert set(files.files(repo)) <= set(map(Path, paths_to_watch(str(repo), files.name)))

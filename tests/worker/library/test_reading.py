@@ -60,7 +60,7 @@ def test_only_active_learnings_are_known_rules(library, repo):
 def test_reading_a_library_imports_nothing_heavy(repo):
     page(repo, "a", "Carts expire", "Renew the cart.")
     script = (
-        "import sys, pathlib; from engrain.worker.targets.learnings import *;"
+        "import sys, pathlib; from engrain.worker.formats.pwrl.target import *;"
         "assert list(TARGETS[0].read(Project(pathlib.Path.cwd())));"
         "print([name for name in ('ruamel', 'sqlalchemy', 'rich', 'dateutil') if name in sys.modules])"
     )
