@@ -61,6 +61,9 @@ def interface(engrain):
     }
     for name, command in commands().items():
         names |= {name, *(f"{name} {flag}" for parameter in command.params for flag in spellings(parameter))}
+    engrain.consolidated(
+        [{"text": "always use npm, not pnpm"}]
+    )  # So that a candidate has a conflict to list.
     for arguments in _REPORTS:
         label = " ".join(word for word in arguments if " " not in word)
         names |= {f"json {label}: {key}" for key in _keys(engrain.json(*arguments, code=None))}
