@@ -18,21 +18,21 @@ from harness import CHECKOUT
 from engrain.core.model import Relation
 from engrain.worker.compare import relation as judge
 from engrain.worker.compare.opposition import dispute
-from engrain.worker.compare.relation import Clues, chance, clues, may_repeat
-from engrain.worker.compare.sentence import Claim, claims
+from engrain.worker.compare.relation import PairClues, chance, clues, may_repeat
+from engrain.worker.compare.sentence import RuleSentence, rule_sentences
 from engrain.worker.compare.sides import mirrored
 
 LABELLED = CHECKOUT / "tests/data/labelled"
 NOTE_WEIGHT, MANUAL_WEIGHT, STRANGER_WEIGHT, RIDGE = 0.3, 0.1, 0.2, 0.3
 FITTED = {
-    Relation.DUPLICATE: Clues._fields[: Clues._fields.index("prose")],
-    Relation.CONFLICT: ("base", *Clues._fields[Clues._fields.index("same_words") :]),
+    Relation.DUPLICATE: PairClues._fields[: PairClues._fields.index("prose")],
+    Relation.CONFLICT: ("base", *PairClues._fields[PairClues._fields.index("same_words") :]),
 }
 
 
 class Example(NamedTuple):
-    a: Claim
-    b: Claim
+    a: RuleSentence
+    b: RuleSentence
     label: str
     weight: float = 1
 
@@ -44,12 +44,12 @@ def rows(path: Path) -> list[dict[str, str]]:
 def descriptions() -> Iterator[Example]:
     """Everyday rules against a project's notes, and against the paragraphs of our own manual."""
     texts = [row["rule"] for path in LABELLED.rglob("recall.jsonl") for row in rows(path) if "rule" in row]
-    rules = [claims(text)[0] for text in texts]
+    rules = [rule_sentences(text)[0] for text in texts]
     manual = "\n\n".join(path.read_text(encoding="utf-8") for path in CHECKOUT.glob("docs/*.md"))
     paragraphs = [p.replace("\n", " ") for p in re.sub(r"(?s)```.*?```", "", manual).split("\n\n")]
     notes = (LABELLED / "everyday/notes.txt").read_text().splitlines()
     for texts, weight in ((notes, NOTE_WEIGHT), ([p for p in paragraphs if p[:1].isalpha()], MANUAL_WEIGHT)):
-        for b in (sentence for text in texts for sentence in claims(text)):
+        for b in (sentence for text in texts for sentence in rule_sentences(text)):
             yield from (Example(a, b, "", weight) for a in rules if judge.cosine(a, b) > 0.05)
 
 
@@ -61,7 +61,7 @@ def strangers(pairs: list[Example]) -> Iterator[Example]:
         if (
             (a.wording, b.wording) not in paired
             and 0.05 < judge.cosine(a, b) < 0.65
-            and not mirrored(a.stance, b.stance)
+            and not mirrored(a.sides, b.sides)
         ):
             yield Example(a, b, "", STRANGER_WEIGHT)
 
@@ -75,7 +75,7 @@ def left_to_weights(examples: list[Example], relation: Relation) -> list[tuple[l
     ]
 
 
-def fit(data: list[tuple[list[float], bool, float]], names: tuple[str, ...]) -> Clues:
+def fit(data: list[tuple[list[float], bool, float]], names: tuple[str, ...]) -> PairClues:
     """Logistic regression by Newton's method."""
     size, weights = len(names), [0.0] * len(names)
     for _ in range(8):
@@ -84,13 +84,13 @@ def fit(data: list[tuple[list[float], bool, float]], names: tuple[str, ...]) -> 
             [RIDGE * (0 < i == j) for j in range(size)] + [RIDGE * weights[i] * (i > 0)] for i in range(size)
         ]
         for seen, holds, counts in data:
-            likely = chance(Clues(*weights), Clues(*seen))
+            likely = chance(PairClues(*weights), PairClues(*seen))
             for row, clue in zip(system, seen, strict=True):
                 for column, other in enumerate(seen if clue else ()):
                     row[column] += counts * clue * other * likely * (1 - likely)
                 row[size] += counts * clue * (likely - holds)
         weights = [weight - step for weight, step in zip(weights, solve(system), strict=True)]
-    return Clues(**{name: round(weight, 1) for name, weight in zip(names, weights, strict=True)})
+    return PairClues(**{name: round(weight, 1) for name, weight in zip(names, weights, strict=True)})
 
 
 def f1(verdicts: Counter[tuple[str, Relation | None]], relation: Relation) -> float:
@@ -102,7 +102,9 @@ def f1(verdicts: Counter[tuple[str, Relation | None]], relation: Relation) -> fl
 
 def main() -> None:
     sets = {
-        path.parent.name: [Example(claims(r["a"])[0], claims(r["b"])[0], r["relation"]) for r in rows(path)]
+        path.parent.name: [
+            Example(rule_sentences(r["a"])[0], rule_sentences(r["b"])[0], r["relation"]) for r in rows(path)
+        ]
         for path in sorted(LABELLED.rglob("pairs.jsonl"))
     }
     every = {name: [*pairs, *strangers(pairs)] for name, pairs in sets.items()} | {"prose": [*descriptions()]}

@@ -14,7 +14,7 @@ from engrain.core.model import Observation
 from engrain.worker.compare.vectors import normalise
 from engrain.worker.consolidate.grouping import likeness
 from engrain.worker.consolidate.grouping.group import group, neighbours
-from engrain.worker.consolidate.grouping.likeness import Clues, Likeness, logistic
+from engrain.worker.consolidate.grouping.likeness import GroupingClues, Likeness, logistic
 from engrain.worker.consolidate.grouping.profile import incompatible, profile
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -22,7 +22,7 @@ from support import labelled
 
 SMALL_QUEUES, SMALL_QUEUE_WEIGHT, RIDGE = 40, 0.25, 0.1
 
-Example = tuple[Clues, bool, float]  # The clues, whether it is one lesson, and how much it counts.
+Example = tuple[GroupingClues, bool, float]  # The clues, whether it is one lesson, and how much it counts.
 
 
 def examples(queue: list[Observation], weight: float) -> Iterator[Example]:
@@ -50,10 +50,10 @@ def small_queues(everyone: list[Observation]) -> Iterator[list[Observation]]:
         yield [observation for index in sorted(chosen) for observation in lessons[index]]
 
 
-def fit(data: list[Example]) -> Clues:
+def fit(data: list[Example]) -> GroupingClues:
     """Logistic regression by Newton's method."""
-    size = len(Clues._fields)
-    weights = Clues(*[0.0] * size)
+    size = len(GroupingClues._fields)
+    weights = GroupingClues(*[0.0] * size)
     for _ in range(10):
         # The Hessian, with the gradient as its last column. The base is not held back.
         rows = [
@@ -66,8 +66,8 @@ def fit(data: list[Example]) -> Clues:
                 for column, other in enumerate(clues):
                     row[column] += slope * other
                 row[size] += counts * clue * (chance - same)
-        weights = Clues(*(weight - step for weight, step in zip(weights, solve(rows), strict=True)))
-    return Clues(*(round(weight, 1) for weight in weights))
+        weights = GroupingClues(*(weight - step for weight, step in zip(weights, solve(rows), strict=True)))
+    return GroupingClues(*(round(weight, 1) for weight in weights))
 
 
 def solve(rows: list[list[float]]) -> list[float]:

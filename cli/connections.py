@@ -4,35 +4,36 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from engrain.cli.output import confirm, note, print_json, say, short_path
+from engrain.cli.keyboard import confirm
+from engrain.cli.output import note, print_json, say, short_path
 from engrain.core.errors import EngrainError, explain
 from engrain.worker.agents import connection
 from engrain.worker.agents.catalog import Agent, all_agents, choose
-from engrain.worker.agents.connection import Change
+from engrain.worker.agents.connection import SettingsEdit
 
 NONE_FOUND = "No agent was found in your home. Name one: `engrain agents connect claude`."
 
 
 @dataclass(frozen=True)
-class Action:
+class Operation:
     verb: str
-    plan: Callable[[Agent], list[Change]]
-    apply: Callable[[Agent], list[Change]]
+    plan: Callable[[Agent], list[SettingsEdit]]
+    apply: Callable[[Agent], list[SettingsEdit]]
     needless: str
 
 
-CONNECT = Action("connect", connection.plan_connect, connection.connect, "already connected")
-DISCONNECT = Action("disconnect", connection.plan_disconnect, connection.disconnect, "not connected")
+CONNECT = Operation("connect", connection.plan_connect, connection.connect, "already connected")
+DISCONNECT = Operation("disconnect", connection.plan_disconnect, connection.disconnect, "not connected")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Attempt:
     agent: Agent
-    changes: list[Change] = field(default_factory=list)
+    changes: list[SettingsEdit] = field(default_factory=list)
     error: str = ""
 
 
-def change(action: Action, names: Sequence[str], *, yes: bool, as_json: bool) -> bool:
+def change(action: Operation, names: Sequence[str], *, yes: bool, as_json: bool) -> bool:
     """False if any agent failed. One agent's broken file does not stop the others."""
     agents = choose(names)
     if not agents and action is CONNECT:
@@ -49,21 +50,21 @@ def change(action: Action, names: Sequence[str], *, yes: bool, as_json: bool) ->
     return not any(outcome.error for outcome in outcomes)
 
 
-def attempt(step: Callable[[Agent], list[Change]], agents: Sequence[Agent]) -> list[Outcome]:
+def attempt(step: Callable[[Agent], list[SettingsEdit]], agents: Sequence[Agent]) -> list[Attempt]:
     outcomes = []
     for agent in agents:
         try:
-            outcomes.append(Outcome(agent, step(agent)))
+            outcomes.append(Attempt(agent, step(agent)))
         except (EngrainError, OSError) as error:
-            outcomes.append(Outcome(agent, error=explain(error)))
+            outcomes.append(Attempt(agent, error=explain(error)))
     return outcomes
 
 
-def announcement(action: Action, outcomes: Sequence[Outcome]) -> list[str]:
+def announcement(action: Operation, outcomes: Sequence[Attempt]) -> list[str]:
     return [_described(action, change) for outcome in outcomes for change in outcome.changes]
 
 
-def report(action: Action, outcomes: Sequence[Outcome]) -> None:
+def report(action: Operation, outcomes: Sequence[Attempt]) -> None:
     if not outcomes:
         say("No agent was found in your home.")
     for outcome in outcomes:
@@ -103,7 +104,7 @@ def _state(agent: Agent) -> dict[str, Any]:
     }
 
 
-def _described(action: Action, change: Change) -> str:
+def _described(action: Operation, change: SettingsEdit) -> str:
     path = short_path(change.path)
     if change.path.is_symlink():
         path += f" (a link to {short_path(change.path.resolve())})"
@@ -115,12 +116,12 @@ def _described(action: Action, change: Change) -> str:
     return f"{path}: {what} engrain's {change.holds}{backup}"
 
 
-def _next_step(action: Action, outcome: Outcome) -> str:
+def _next_step(action: Operation, outcome: Attempt) -> str:
     new_hooks = any(change.path == outcome.agent.hooks_file for change in outcome.changes)
     return outcome.agent.next_step if action is CONNECT and new_hooks else ""
 
 
-def _outcome_json(action: Action, outcome: Outcome) -> dict[str, Any]:
+def _outcome_json(action: Operation, outcome: Attempt) -> dict[str, Any]:
     return _state(outcome.agent) | {
         "changed": [change.path for change in outcome.changes],
         "backups": [change.backup for change in outcome.changes if change.backed_up],

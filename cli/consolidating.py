@@ -32,7 +32,7 @@ def consolidate_and_report(context: Context, *, force: bool, as_json: bool) -> N
 
 
 def _consolidate(context: Context, project: Project, force: bool, as_json: bool) -> Json:
-    db, threshold, dry_run = context.db, context.settings.consolidate.threshold, context.db.path is None
+    db, threshold, dry_run = context.db, context.settings.consolidate.threshold, context.db.dry_run
     context.collect(project)
     for problem in malformed_lines(db, project):
         note(f"warning: {problem}")
@@ -70,7 +70,11 @@ def _report_reading(context: Context, project: Project, work: ModelWork, unread:
     if not quiet and project.reads_deeply(assist):
         say(reading_summary(work, unread))
         if unread and not work.failure:
-            say("To read now: engrain consolidate --force" if context.db.path else "A dry run sends nothing.")
+            say(
+                "A dry run sends nothing."
+                if context.db.dry_run
+                else "To read now: engrain consolidate --force"
+            )
     if work.failure:
         note(wrapped(str(work.failure) if work.is_capped else f"warning: {work.failure}"))
     if lapsed := lapsed_consent(project, assist):

@@ -87,9 +87,9 @@ class Context:
         same = project.path == self.project_or_folder.path
         return replace(self, folder=self.folder if same else project.path, _found=project)
 
-    def rehearsal(self) -> "Context":
+    def for_dry_run(self) -> "Context":
         """The same, on a copy of the database that is thrown away."""
-        return replace(self, db=self.db.scratch_copy())
+        return replace(self, db=self.db.for_dry_run())
 
     def collect(self, project: Project) -> "Ingested":
         from engrain.worker.jobs import collect

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from engrain.cli import render
 from engrain.cli.context import Context
-from engrain.cli.output import ask, confirm, console, is_interactive, note, say, short_path
+from engrain.cli.keyboard import ask, confirm, is_interactive
+from engrain.cli.output import console, note, say, short_path
 from engrain.cli.views import Json, matches_json, rule_json
 from engrain.core.errors import EngrainError
 from engrain.core.model import UNDECIDED, Candidate, Project, Rule, Scope
 from engrain.db import candidates, projects
 from engrain.worker.decisions import branch
-from engrain.worker.decisions.approval import Approval, Desk, require_consent
+from engrain.worker.decisions.approval import Approval, ApprovalPlanner, require_consent
 from engrain.worker.decisions.journal import Plan, commit
 from engrain.worker.model.asking import model_for
 
@@ -28,14 +29,16 @@ class Flags:
 
 
 @contextmanager
-def judging_desk(context: Context, project: Project) -> Iterator[Desk]:
-    """A desk at which the model judges, if there is one. If that fails, the person is told on leaving."""
-    desk = Desk(context.db, project, context.now, model_for(context.db, project, context.settings))
+def judging_planner(context: Context, project: Project) -> Iterator[ApprovalPlanner]:
+    """A planner at which the model judges, if there is one. If that fails, the person is told on leaving."""
+    planner = ApprovalPlanner(
+        context.db, project, context.now, model_for(context.db, project, context.settings)
+    )
     try:
-        yield desk
+        yield planner
     finally:
-        if desk.model_error:
-            note(f"warning: Duplicates and conflicts were judged offline. {desk.model_error}")
+        if planner.model_error:
+            note(f"warning: Duplicates and conflicts were judged offline. {planner.model_error}")
 
 
 def find_candidate(context: Context, candidate_id: str) -> tuple[Context, Candidate]:

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from engrain.cli import render
-from engrain.cli.output import console, is_interactive, say
+from engrain.cli.keyboard import is_interactive
+from engrain.cli.output import console, say
 from engrain.core.errors import EngrainError
 from engrain.core.text import plural
 from engrain.worker.formats.own_queue import queue_path

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from engrain.cli.consent import proposed_reader, save_reader, what_goes_where
 from engrain.cli.context import Context
+from engrain.cli.keyboard import ask
 from engrain.cli.model_work import reading_summary, work_with_progress
-from engrain.cli.output import ask, note, say, short_path, wrapped
+from engrain.cli.output import note, say, short_path, wrapped
 from engrain.core import paths
 from engrain.core.errors import EngrainError
 from engrain.core.model import Project

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engrain.core.clock import iso
-from engrain.core.errors import DeclinedError, EngrainError
 from engrain.core.text import visible
 
 if TYPE_CHECKING:
@@ -43,28 +42,6 @@ def note(text: str) -> None:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, default=_as_json))
-
-
-def is_interactive() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty() and (sys.stdout.isatty() or sys.stderr.isatty())
-
-
-def ask(question: str) -> bool:
-    """A yes-or-no question at the terminal. Anything but a yes is a no."""
-    print(f"{visible(question)} [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
-
-
-def confirm(question: str, yes: bool) -> None:
-    """Return only if the person agrees, or --yes was given."""
-    if yes:
-        return
-    if not is_interactive():
-        raise EngrainError(
-            "There is no terminal to ask in, so nothing was changed.", "Pass --yes to confirm."
-        )
-    if not ask(question):
-        raise DeclinedError("Nothing was changed.")
 
 
 def console(*, stderr: bool = False) -> "Console":

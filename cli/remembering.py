@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from engrain.cli import render
 from engrain.cli.context import Context
 from engrain.cli.deciding import Flags, approval_json, save_approvals, where_saved
-from engrain.cli.output import console, is_interactive, print_json, say
+from engrain.cli.keyboard import is_interactive
+from engrain.cli.output import console, print_json, say
 from engrain.cli.views import matches_json, rule_json
 from engrain.core.errors import DeclinedError
 from engrain.core.model import Scope, State
-from engrain.worker.decisions.approval import Approval, Desk
+from engrain.worker.decisions.approval import Approval, ApprovalPlanner
 from engrain.worker.decisions.requests import request_rule
 
 
 def remember_rule(
-    context: Context, desk: Desk, approval: Approval, targets: Sequence[str], flags: Flags
+    context: Context, planner: ApprovalPlanner, approval: Approval, targets: Sequence[str], flags: Flags
 ) -> None:
     rule = approval.rule
-    same = desk.rulebook.rules.get(rule.id)
+    same = planner.rulebook.rules.get(rule.id)
     unchanged = same and not same.places and (same.scope, same.always) == (rule.scope, rule.always)
     # With no target named, the same words never move or narrow the rule that they made before.
     if same and (unchanged or (not targets and same.scope is not Scope.PERSONAL)):
@@ -28,7 +29,9 @@ def remember_rule(
         return
     if not (flags.yes or is_interactive()):
         if not flags.quiet:
-            console().print(render.labelled(render.match_rows(approval.matches, desk.project.path)), end="")
+            console().print(
+                render.labelled(render.match_rows(approval.matches, planner.project.path)), end=""
+            )
         _keep_as_candidate(context, approval, targets, flags.quiet)
         return
     try:

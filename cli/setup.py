@@ -6,9 +6,10 @@ from pathlib import Path
 from engrain.cli import connections
 from engrain.cli.connections import CONNECT
 from engrain.cli.context import Context
+from engrain.cli.keyboard import confirm, is_interactive
 from engrain.cli.offer import offer_deep_reading
 from engrain.cli.options import Mode
-from engrain.cli.output import confirm, is_interactive, note, say, short_path, wrapped
+from engrain.cli.output import note, say, short_path, wrapped
 from engrain.core import paths
 from engrain.core.errors import DamagedError, EngrainError, explain
 from engrain.core.model import Project

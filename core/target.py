@@ -12,7 +12,7 @@ from engrain.core.model import Draft, KnownRule, Observation, Project, Rule
 Parts = dict[str, Any]  # By name: a string or a list of them. A part that was not filled in is absent.
 
 
-class Kind(Enum):
+class PartKind(Enum):
     """What a part holds, which decides how it is vetted."""
 
     SENTENCE = auto()
@@ -26,7 +26,7 @@ class Kind(Enum):
 @dataclass(frozen=True)
 class Part:
     name: str
-    kind: Kind
+    kind: PartKind
     asks: str
     options: tuple[str, ...] = ()
 

@@ -12,7 +12,7 @@ from engrain.core.settings import Settings
 from engrain.daemon.logs import log
 from engrain.daemon.problems import Problems
 from engrain.daemon.runner import Job, Runner
-from engrain.daemon.watcher import Change, Watcher
+from engrain.daemon.watcher import Activity, Watcher
 from engrain.daemon.worker import Work
 from engrain.db.engine import Database
 from engrain.worker import jobs
@@ -66,7 +66,7 @@ class Collector:
             self._followed[project.id] = _Followed(project)
             self.read_again(project.id)
 
-    def notice(self, project_id: int, change: Change) -> None:
+    def notice(self, project_id: int, change: Activity) -> None:
         queues = {name for name, source in all_sources().items() if not source.transcript}
         if not change.labels & queues:
             delay = max(_UNHURRIED_SECONDS, _SECONDS_PER_SHARER * change.sharers)

@@ -29,7 +29,7 @@ _MOST_ROUNDS = 8
 
 
 @dataclass
-class Change:
+class Activity:
     """What happened to one owner's folders."""
 
     labels: set[str] = field(default_factory=set)
@@ -103,7 +103,7 @@ class Watcher(events.FileSystemEventHandler):
         for folder in _either(self._plans.pop(owner, None)):
             self._adjust(folder)
 
-    def changes(self) -> dict[int, Change]:
+    def changes(self) -> dict[int, Activity]:
         """What has happened since the last call. Call `watch` again before reading an owner's files."""
         with self._notes_lock:
             touched, replaced, lost = self._touched, self._replaced, self._lost
@@ -115,7 +115,7 @@ class Watcher(events.FileSystemEventHandler):
             for folder in [folder for folder in self._watches if f"{folder}/".startswith(f"{path}/")]:
                 self._drop(folder)
                 replaced.add(folder)
-        changes: defaultdict[int, Change] = defaultdict(lambda: Change(sharers=len(self._plans)))
+        changes: defaultdict[int, Activity] = defaultdict(lambda: Activity(sharers=len(self._plans)))
         for path in touched | replaced:
             concerned = {
                 owner: labels

@@ -20,9 +20,13 @@ _BUSY_SECONDS = 30
 
 
 class Database:
-    """Transactions and locks. With no path it lives in memory and touches no file."""
+    """Transactions and locks. With no path it lives in memory.
 
-    def __init__(self, path: Path | None, *, read_only: bool = False) -> None:
+    Work that is handed a `dry_run` database changes no file, takes no lock and asks no model.
+    """
+
+    def __init__(self, path: Path | None, *, read_only: bool = False, dry_run: bool = False) -> None:
+        self.dry_run = dry_run
         self.path = path
         self._read_only = read_only
         self._inode = path.stat().st_ino if path else 0
@@ -47,9 +51,9 @@ class Database:
             return nullcontext()
         return file_lock(private_dir(self.path.parent / "locks") / name, timeout)
 
-    def scratch_copy(self) -> "Database":
-        """The same rows in memory, for a dry run."""
-        copy = Database(None)
+    def for_dry_run(self) -> "Database":
+        """The same rows in memory."""
+        copy = Database(None, dry_run=True)
         with self._driver() as source, copy._driver() as target:
             source.backup(target)
         return copy
@@ -152,11 +156,11 @@ def open_for_reading() -> Database:
     if _known_revision(database) == head_revision():
         return database
     with closing(database):
-        return _migrate(database.scratch_copy())
+        return _migrate(database.for_dry_run())
 
 
 def open_in_memory() -> Database:
-    return _migrate(Database(None))
+    return _migrate(Database(None, dry_run=True))
 
 
 def head_revision() -> str:

@@ -23,7 +23,7 @@ LAST_DAILY = "last-daily"
 
 
 def finish_interrupted(db: Database) -> None:
-    if db.path is None:  # A dry run holds no locks, so what looks interrupted may be under way.
+    if db.dry_run:  # A dry run holds no locks, so what looks interrupted may be under way.
         return
     with db.read() as connection:
         interrupted = decisions.unfinished(connection)
@@ -46,7 +46,7 @@ def collect(
     finish_interrupted(db)
     chosen = sources_for(project) if sources is None else list(sources)
     result = ingest(db, project, settings, chosen, budget=budget, on_progress=on_progress)
-    for source in chosen if db.path else ():  # A database in memory is a dry run.
+    for source in () if db.dry_run else chosen:
         try:
             _rotate(db, project, source)
             if project.drain and source.cap:
@@ -69,7 +69,7 @@ def run_consolidation(db: Database, project: Project, settings: Settings) -> int
         taken = consolidate(db, project, settings, now)
         with db.write() as connection:
             projects.change(connection, project, last_run=now)
-    if db.path:
+    if not db.dry_run:
         from engrain.worker.decisions.follow_up import refresh_recall
 
         refresh_recall(db, project)

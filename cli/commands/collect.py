@@ -133,4 +133,4 @@ def consolidate(
     from engrain.cli.context import open_context
 
     context = open_context(project, read_only=dry_run)
-    consolidate_and_report(context.rehearsal() if dry_run else context, force=force, as_json=as_json)
+    consolidate_and_report(context.for_dry_run() if dry_run else context, force=force, as_json=as_json)

@@ -49,7 +49,7 @@ def review(
 
     context = open_context(project, read_only=dry_run)
     run_review(
-        context.rehearsal() if dry_run else context,
+        context.for_dry_run() if dry_run else context,
         everything=everything,
         limit=limit,
         mode=mode,
@@ -96,7 +96,7 @@ def approve(
         Flags,
         approval_json,
         find_candidate,
-        judging_desk,
+        judging_planner,
         save_approvals,
         where_saved,
     )
@@ -104,12 +104,12 @@ def approve(
     from engrain.worker.registry import PERSONAL
 
     context, candidate = find_candidate(open_context(project), candidate_id)
-    with judging_desk(context, context.project) as desk:
-        rule = desk.rule_for(candidate, text)
+    with judging_planner(context, context.project) as planner:
+        rule = planner.rule_for(candidate, text)
         if recall_only:
             rule, target = replace(rule, always=False), target or [PERSONAL]
-        targets = target or desk.default_targets(candidate, rule.text, desk.evidence(candidate))
-        approval = desk.plan(rule, targets, candidate)
+        targets = target or planner.default_targets(candidate, rule.text, planner.evidence(candidate))
+        approval = planner.plan(rule, targets, candidate)
     save_approvals(
         context, [approval], approval.plan, Flags(yes, override, confirm_sensitive, branch, as_json)
     )
@@ -151,7 +151,8 @@ def undo(
     """Reverse a decision, keeping later hand edits."""
     from engrain.cli import render
     from engrain.cli.context import open_context
-    from engrain.cli.output import confirm, console, print_json, say
+    from engrain.cli.keyboard import confirm
+    from engrain.cli.output import console, print_json, say
     from engrain.worker.decisions import undo as undoing
 
     context = open_context(project)

@@ -8,7 +8,7 @@ import typer
 from engrain.cli.options import DryRunOption, JsonOption, Mode, ProjectOption, SensitiveOption, YesOption
 
 
-class Kind(StrEnum):
+class MaterialKind(StrEnum):
     CODE = "code"
     COMMIT = "commit"
     TASK = "task"
@@ -23,7 +23,9 @@ def register(app: typer.Typer) -> None:
 
 
 def extract(
-    kind: Annotated[Kind | None, typer.Argument(help="What the source holds.", show_default=False)] = None,
+    kind: Annotated[
+        MaterialKind | None, typer.Argument(help="What the source holds.", show_default=False)
+    ] = None,
     source: Annotated[
         str | None,
         typer.Argument(
@@ -45,9 +47,9 @@ def extract(
 ) -> None:
     """File learnings from code, commits, docs and more."""
     from engrain.cli.context import open_context
-    from engrain.cli.library.extract import Request, run_extract
+    from engrain.cli.library.extract import ExtractOptions, run_extract
 
-    request = Request(kind, source, mode, commit, send, yes, confirm_sensitive, dry_run, as_json)
+    request = ExtractOptions(kind, source, mode, commit, send, yes, confirm_sensitive, dry_run, as_json)
     run_extract(open_context(project, read_only=dry_run), request)
 
 

@@ -59,9 +59,9 @@ def edit(
 ) -> None:
     """Reword a rule in every file that holds it."""
     from engrain.cli.context import open_context
-    from engrain.cli.deciding import Flags, approval_json, judging_desk, save_approvals
-    from engrain.cli.keys import edit_text
-    from engrain.cli.output import is_interactive, print_json, say
+    from engrain.cli.deciding import Flags, approval_json, judging_planner, save_approvals
+    from engrain.cli.keyboard import edit_text, is_interactive
+    from engrain.cli.output import print_json, say
     from engrain.core.errors import EngrainError
     from engrain.worker.rulebook import find_rule
 
@@ -71,8 +71,8 @@ def edit(
         text = edit_text(rule.text)
     if text is None:
         raise EngrainError("No new wording was given, so nothing was changed.", 'Pass --text "...".')
-    with judging_desk(context, context.project_or_none) as desk:
-        approval = desk.plan_rewording(rule, text)
+    with judging_planner(context, context.project_or_none) as planner:
+        approval = planner.plan_rewording(rule, text)
     save_approvals(context, [approval], approval.plan, Flags(yes, override, confirm_sensitive, quiet=as_json))
     if as_json:
         print_json(approval_json(approval))
@@ -120,7 +120,7 @@ def remember(
 ) -> None:
     """Save a rule in your own words. Unconfirmed, it waits as a candidate."""
     from engrain.cli.context import open_context
-    from engrain.cli.deciding import Flags, judging_desk
+    from engrain.cli.deciding import Flags, judging_planner
     from engrain.cli.remembering import remember_rule
     from engrain.core.scrub import label
     from engrain.worker.decisions.choice import GLOBAL
@@ -128,13 +128,13 @@ def remember(
 
     context = open_context(project)
     targets = [*(target or []), *[GLOBAL] * everywhere]
-    with judging_desk(context, context.project_or_none if everywhere else context.project) as desk:
-        rule = desk.new_rule(" ".join(words))
+    with judging_planner(context, context.project_or_none if everywhere else context.project) as planner:
+        rule = planner.new_rule(" ".join(words))
         always = always or (rule.always and not recall_only)
         rule = replace(rule, category=label(category or rule.category), always=always)
-        approval = desk.plan(rule, targets or [PERSONAL])
+        approval = planner.plan(rule, targets or [PERSONAL])
     flags = Flags(yes, override, confirm_sensitive, branch, as_json)
-    remember_rule(context, desk, approval, targets, flags)
+    remember_rule(context, planner, approval, targets, flags)
 
 
 def check(
@@ -145,7 +145,7 @@ def check(
     """Is this rule sensitive, a duplicate, in conflict?"""
     from engrain.cli import render
     from engrain.cli.context import open_context
-    from engrain.cli.deciding import judging_desk
+    from engrain.cli.deciding import judging_planner
     from engrain.cli.output import console, print_json
     from engrain.cli.views import matches_json
     from engrain.core.guard import concerns
@@ -154,9 +154,9 @@ def check(
     context = open_context(project)
     redacted, by_project, model_error = [safe(text) for text in texts], [], None
     for each in context.rule_holders:
-        with judging_desk(context, each) as desk:
-            by_project.append(desk.matches(redacted))
-        model_error = model_error or desk.model_error
+        with judging_planner(context, each) as planner:
+            by_project.append(planner.matches(redacted))
+        model_error = model_error or planner.model_error
     results = []
     for number, (text, shown) in enumerate(zip(texts, redacted, strict=True)):
         reasons = concerns(text)

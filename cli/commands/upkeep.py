@@ -37,7 +37,7 @@ def prune(dry_run: DryRunOption = False, project: ProjectOption = None, as_json:
     from engrain.worker.jobs import run_pruning
 
     context = open_context(project, read_only=dry_run)
-    db = context.db.scratch_copy() if dry_run else context.db
+    db = context.db.for_dry_run() if dry_run else context.db
     present = [each for each in context.projects if each.id and each.path.is_dir()]
     results = [run_pruning(db, each, context.settings, context.now) for each in present]
     lone = [found for result in results for found in result.observations]
@@ -98,7 +98,7 @@ def import_rules(
 ) -> None:
     """Add rules from a file. They are personal unless --target says otherwise."""
     from engrain.cli.context import open_context
-    from engrain.cli.deciding import Flags, approval_json, judging_desk, save_approvals
+    from engrain.cli.deciding import Flags, approval_json, judging_planner, save_approvals
     from engrain.cli.output import note, print_json, say
     from engrain.core.errors import EngrainError
     from engrain.core.files import MAX_FILE_BYTES, decode
@@ -113,10 +113,10 @@ def import_rules(
     if len(data) > MAX_FILE_BYTES:
         raise EngrainError(f"{file} is larger than {MAX_FILE_BYTES >> 20} MB.", "Import it in parts.")
     content = decode(data)
-    with judging_desk(context, context.project) as desk:
-        found = plan_import(desk, content, str(file), target or [])
+    with judging_planner(context, context.project) as planner:
+        found = plan_import(planner, content, str(file), target or [])
         if not override:
-            require_agreement(desk, found.approvals)
+            require_agreement(planner, found.approvals)
     if len(found.approvals) > 1 and not yes:
         note("\n".join(f"- {approval.rule.text}" for approval in found.approvals))
     if found.approvals:
@@ -125,7 +125,7 @@ def import_rules(
         )
     if as_json:
         imported = [approval_json(approval) for approval in found.approvals]
-        print_json({"imported": imported, "known": found.known, "model_error": desk.model_error})
+        print_json({"imported": imported, "known": found.known, "model_error": planner.model_error})
     else:
         say(f"Imported {plural(len(found.approvals), 'rule')}; {found.known} already known.")
 
@@ -135,7 +135,8 @@ def restore(
     yes: YesOption = False,
 ) -> None:
     """Put the database back as it was at a backup."""
-    from engrain.cli.output import confirm, say
+    from engrain.cli.keyboard import confirm
+    from engrain.cli.output import say
     from engrain.core import paths
     from engrain.core.errors import EngrainError
     from engrain.db import backups

@@ -8,16 +8,17 @@ from typing import Any
 
 from engrain.cli import render
 from engrain.cli.context import Context
+from engrain.cli.keyboard import is_interactive
+from engrain.cli.library.dialogue import Dialogue, dialogue_for, warn_of
 from engrain.cli.library.questions import TerminalGuide, material_for
-from engrain.cli.library.screen import Screen, screen_for, warn_of
-from engrain.cli.output import is_interactive, note, print_json, say
+from engrain.cli.output import note, print_json, say
 from engrain.core.errors import EngrainError
 from engrain.core.scrub import safe
 from engrain.core.text import clip, plural
-from engrain.worker.formats.pwrl.deduplicate import Action, Placement
+from engrain.worker.formats.pwrl.deduplicate import PageAction, Placement
 from engrain.worker.formats.pwrl.folder import FOLDER
-from engrain.worker.formats.pwrl.lesson import Lesson
 from engrain.worker.formats.pwrl.similarity import Kinship
+from engrain.worker.formats.pwrl.takeaway import Takeaway
 from engrain.worker.library import save
 from engrain.worker.library.pipeline import Guide, Prepared, prepare
 from engrain.worker.library.readers import READERS
@@ -27,7 +28,7 @@ _HINTS = 3
 
 
 @dataclass(frozen=True)
-class Request:
+class ExtractOptions:
     kind: str | None
     source: str | None
     mode: str
@@ -39,20 +40,20 @@ class Request:
     as_json: bool
 
 
-def run_extract(context: Context, request: Request) -> None:
+def run_extract(context: Context, request: ExtractOptions) -> None:
     project = context.project
     if request.commit:
         save.require_git(project.path)
-    material = material_for(screen_for(project.path, request.as_json), request.kind, request.source)
-    screen = screen_for(project.path, request.as_json)  # A pipe may have given way to the terminal.
+    material = material_for(dialogue_for(project.path, request.as_json), request.kind, request.source)
+    dialogue = dialogue_for(project.path, request.as_json)  # A pipe may have given way to the terminal.
     asking = is_interactive() and not request.dry_run
-    guide = TerminalGuide(screen, request.confirm_sensitive) if asking else Guide(request.confirm_sensitive)
+    guide = TerminalGuide(dialogue, request.confirm_sensitive) if asking else Guide(request.confirm_sensitive)
     model = model_for(context.db, project, context.settings)
     if request.dry_run and context.settings.assist.provider != "off":
         note("A dry run sends nothing, so this is the result without a model.")
     elif request.send and not model:
         note("This project has no model to send to. Set assist.provider, and see assist.projects.")
-    mode, may_send = "yolo" if request.yes else request.mode, partial(_may_send, screen, request)
+    mode, may_send = "yolo" if request.yes else request.mode, partial(_may_send, dialogue, request)
     prepared = prepare(project.path, context.settings, material, model, may_send, mode, guide, context.now)
     if prepared.model_error:
         note(f"warning: {safe(prepared.model_error)} This is the result without a model.")
@@ -60,9 +61,9 @@ def run_extract(context: Context, request: Request) -> None:
     outcome: dict[str, Any] = {"saved": False, "id": None, "backup": None, "commit": None}
     try:
         if not request.as_json or (asking and not request.yes):
-            _preview(screen, prepared, material.kind, with_diff=request.dry_run or not request.yes)
+            _preview(dialogue, prepared, material.kind, with_diff=request.dry_run or not request.yes)
         if prepared.placements and not request.dry_run:
-            _confirm(screen, prepared, request)
+            _confirm(dialogue, prepared, request)
             plan = save.plan_for(project, prepared)
             outcome |= {"saved": True, **asdict(save.save(context.db, plan, context.now))}
             if not request.as_json:
@@ -82,17 +83,17 @@ def run_extract(context: Context, request: Request) -> None:
             print_json({**outcome, **_as_json(prepared)})
 
 
-def _may_send(screen: Screen, request: Request, what: str) -> bool:
+def _may_send(dialogue: Dialogue, request: ExtractOptions, what: str) -> bool:
     if request.send:
         note(f"Sending {what}.")
     elif is_interactive() and not request.yes:
-        return screen.decide(f"Send {what}?", {"y": "send", "n": "go on without the model"}) == "y"
+        return dialogue.decide(f"Send {what}?", {"y": "send", "n": "go on without the model"}) == "y"
     else:
         note(f"The model was not asked. Pass --send to send {what}.")
     return request.send
 
 
-def _confirm(screen: Screen, prepared: Prepared, request: Request) -> None:
+def _confirm(dialogue: Dialogue, prepared: Prepared, request: ExtractOptions) -> None:
     if request.yes:
         return
     if not is_interactive():
@@ -100,40 +101,40 @@ def _confirm(screen: Screen, prepared: Prepared, request: Request) -> None:
             "There is no terminal to ask in, so nothing was saved.", "Pass --yes to save this."
         )
     question = f"Save {plural(len(prepared.placements), 'learning')}{' and commit' * request.commit}?"
-    if screen.decide(question, {"y": "save", "n": "do not save"}) != "y":
+    if dialogue.decide(question, {"y": "save", "n": "do not save"}) != "y":
         raise EngrainError("Nothing was saved.")
 
 
-def _preview(screen: Screen, prepared: Prepared, kind: str, *, with_diff: bool) -> None:
+def _preview(dialogue: Dialogue, prepared: Prepared, kind: str, *, with_diff: bool) -> None:
     if with_diff and prepared.placements:
-        screen.diff(prepared.edits)
-        table = render.table("Action", "Category", "Confidence", "Learning")
+        dialogue.diff(prepared.edits)
+        table = render.table("Placement", "Category", "Confidence", "Learning")
         for placement in prepared.placements:
             item = placement.page.item
             table.add_row(
                 placement.action, item.category, render.confidence(item.confidence), render.line(item.title)
             )
-        screen.show("", table)
+        dialogue.show("", table)
     for page, concerns in prepared.held_back:
         what = f"{page.item.title} ({page.item.passage.origin})"
-        screen.show(render.text(f"Left out as sensitive: {what}: {'; '.join(concerns)}.", "yellow"))
+        dialogue.show(render.text(f"Left out as sensitive: {what}: {'; '.join(concerns)}.", "yellow"))
     if prepared.held_back and not is_interactive():
-        screen.show("Only --confirm-sensitive includes such text.")
+        dialogue.show("Only --confirm-sensitive includes such text.")
     if prepared.known:
         pages = list(dict.fromkeys(path for _, path in prepared.known))
         where = f": {FOLDER}/{pages[0]}" if len(pages) == 1 else ""
-        screen.show(f"{len(prepared.known)} already in the library{where}")
+        dialogue.show(f"{len(prepared.known)} already in the library{where}")
     if passed := [*(f"{count} {reason}" for reason, count in prepared.ignored.most_common())]:
-        screen.show(render.text(f"Passed over: {'; '.join(passed)}.", "dim"))
+        dialogue.show(render.text(f"Passed over: {'; '.join(passed)}.", "dim"))
     if not (prepared.placements or prepared.known or prepared.held_back or prepared.skipped):
-        screen.show(f"Found no {'lesson in these ' * bool(prepared.ignored)}{READERS[kind].wanted}.")
+        dialogue.show(f"Found no {'lesson in these ' * bool(prepared.ignored)}{READERS[kind].wanted}.")
     elif not prepared.placements:
-        screen.show("Nothing new to save.")
+        dialogue.show("Nothing new to save.")
 
 
 def _report(prepared: Prepared, undo_id: str) -> None:
     for placement in prepared.placements:
-        say(f"{'Saved' if placement.action is Action.ADD else 'Updated'} {FOLDER}/{placement.path}")
+        say(f"{'Saved' if placement.action is PageAction.ADD else 'Updated'} {FOLDER}/{placement.path}")
         say(f"  {placement.page.learning.description}")
         for likeness in placement.related[:_HINTS]:
             say(f"  Related: {clip(safe(likeness.other.title), 66)}\n    {FOLDER}/{likeness.other.path}")
@@ -186,7 +187,7 @@ def _placement_json(placement: Placement, folder: Path) -> dict[str, Any]:
     }
 
 
-def _item_json(item: Lesson) -> dict[str, Any]:
+def _item_json(item: Takeaway) -> dict[str, Any]:
     names = ("id", "title", "category", "domain", "severity", "tags", "confidence", "doubts")
     return {
         **{name: getattr(item, name) for name in names},

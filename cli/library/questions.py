@@ -9,19 +9,20 @@ from dataclasses import replace
 from rich.console import RenderableType
 from rich.text import Text
 
-from engrain.cli import keys, render
-from engrain.cli.library.screen import Screen
-from engrain.cli.output import is_interactive, note
+from engrain.cli import keyboard, render
+from engrain.cli.keyboard import is_interactive
+from engrain.cli.library.dialogue import Dialogue
+from engrain.cli.output import note
 from engrain.core.errors import EngrainError
 from engrain.core.files import decode
 from engrain.core.scrub import safe
 from engrain.core.text import clip, one_line
-from engrain.worker.formats.pwrl.categories import CATEGORIES, Part
-from engrain.worker.formats.pwrl.deduplicate import Action
-from engrain.worker.formats.pwrl.lesson import HIGH, TITLE_CHARS, Lesson
+from engrain.worker.formats.pwrl.categories import CATEGORIES, Section
+from engrain.worker.formats.pwrl.deduplicate import PageAction
 from engrain.worker.formats.pwrl.passage import joined
-from engrain.worker.formats.pwrl.similarity import Kinship, Likeness
+from engrain.worker.formats.pwrl.similarity import Kinship, SimilarPage
 from engrain.worker.formats.pwrl.structure import Page
+from engrain.worker.formats.pwrl.takeaway import HIGH, TITLE_CHARS, Takeaway
 from engrain.worker.library.material import Material
 from engrain.worker.library.pipeline import Guide
 from engrain.worker.library.readers import READERS
@@ -30,14 +31,14 @@ _KINDS = {"c": "code", "m": "commit", "t": "task", "d": "docs", "e": "error", "r
 _CODE_LINES = 8
 
 
-def material_for(screen: Screen, kind: str | None, source: str | None) -> Material:
+def material_for(dialogue: Dialogue, kind: str | None, source: str | None) -> Material:
     """What to read. Whatever the command line leaves open is taken from a pipe, or else asked."""
     if kind is None:
         if not is_interactive():
             raise EngrainError("What should be read?", f"Run `engrain extract {'|'.join(READERS)} SOURCE`.")
-        kind = _KINDS[screen.decide("What should be read?", _KINDS)]
+        kind = _KINDS[dialogue.decide("What should be read?", _KINDS)]
     if source is None and is_interactive():
-        source = _ask_source(screen, kind)
+        source = _ask_source(dialogue, kind)
     if source not in (None, "-"):
         return Material(kind, source or "")
     pasted = sys.stdin is not None and sys.stdin.isatty()
@@ -55,28 +56,28 @@ def material_for(screen: Screen, kind: str | None, source: str | None) -> Materi
     return Material(kind, text=text)
 
 
-def _ask_source(screen: Screen, kind: str) -> str:
-    present = (name for name in READERS[kind].folders if (screen.root / name).exists())
+def _ask_source(dialogue: Dialogue, kind: str) -> str:
+    present = (name for name in READERS[kind].folders if (dialogue.root / name).exists())
     usual = "HEAD" if kind == "commit" else next(present, "-")
-    screen.show("", render.text(f"Where should I look for {READERS[kind].wanted}?", "bold"))
+    dialogue.show("", render.text(f"Where should I look for {READERS[kind].wanted}?", "bold"))
     meaning = {".": "the whole project", "-": "paste"}.get(usual, usual)
-    screen.show(
+    dialogue.show(
         "Give a file, a folder, a range such as HEAD~5..HEAD, or - to paste.", f"Enter means {meaning}."
     )
-    answer = keys.read_line("> ")
+    answer = keyboard.read_line("> ")
     if answer is None:
         raise EngrainError("Nothing was saved.")
-    return answer or (usual if usual in ("-", "HEAD") else str(screen.root / usual))
+    return answer or (usual if usual in ("-", "HEAD") else str(dialogue.root / usual))
 
 
 class TerminalGuide(Guide):
-    def __init__(self, screen: Screen, confirm_sensitive: bool) -> None:
+    def __init__(self, dialogue: Dialogue, confirm_sensitive: bool) -> None:
         super().__init__(confirm_sensitive, attended=True)
-        self.screen = screen
+        self.dialogue = dialogue
         self._shown = ""  # The item whose card is on the screen.
         self._accepts_rest = False
 
-    def review(self, item: Lesson) -> Lesson | None:
+    def review(self, item: Takeaway) -> Takeaway | None:
         choices = {
             "k": "keep",
             "s": "skip",
@@ -87,7 +88,7 @@ class TerminalGuide(Guide):
         }
         while not self._accepts_rest:
             self._card(item)
-            key = self.screen.decide("Keep this learning?", choices)
+            key = self.dialogue.decide("Keep this learning?", choices)
             if key == "s":
                 return None
             self._accepts_rest = key == "a"
@@ -96,51 +97,52 @@ class TerminalGuide(Guide):
             item, self._shown = self._corrected(item, key), ""
         return item
 
-    def settle(self, page: Page, alike: Sequence[Likeness]) -> Action:
+    def settle(self, page: Page, alike: Sequence[SimilarPage]) -> PageAction:
         best = alike[0]
         self._card(page.item)
         opposed = best.kinship is Kinship.OPPOSED
         self._beside(best, Text("CONFLICT", "bold red") if opposed else Text("Similar", "bold yellow"))
         choices = {**({} if opposed else {"u": "update that page"}), "a": "add as a new page", "s": "skip"}
-        key = self.screen.decide(
+        key = self.dialogue.decide(
             "They disagree." if opposed else "The library may have this already.", choices
         )
-        return {"u": Action.UPDATE, "a": Action.ADD, "s": Action.SKIP}[key]
+        return {"u": PageAction.UPDATE, "a": PageAction.ADD, "s": PageAction.SKIP}[key]
 
-    def may_link(self, page: Page, likeness: Likeness) -> bool:
+    def may_link(self, page: Page, likeness: SimilarPage) -> bool:
         self._card(page.item)
         self._beside(likeness, Text("Related", "dim"))
         return (
-            self.screen.decide("Link the two pages to each other?", {"y": "link", "n": "do not link"}) == "y"
+            self.dialogue.decide("Link the two pages to each other?", {"y": "link", "n": "do not link"})
+            == "y"
         )
 
     def allows(self, page: Page, concerns: Sequence[str]) -> bool:
         if self.confirm_sensitive:
             return True
-        self.screen.heading(page.item.title)
-        self.screen.show(page.learning.body.strip().partition("\n")[2])
-        self.screen.show(
+        self.dialogue.heading(page.item.title)
+        self.dialogue.show(page.learning.body.strip().partition("\n")[2])
+        self.dialogue.show(
             "", render.labelled([(Text("SENSITIVE", "bold red"), render.text("; ".join(concerns)))])
         )
         question = "Agents will read this. Include it all the same?"
-        return self.screen.decide(question, {"i": "include it", "s": "leave it out"}) == "i"
+        return self.dialogue.decide(question, {"i": "include it", "s": "leave it out"}) == "i"
 
     def pause(self, problem: str) -> None:
-        self.screen.show("", render.labelled([(Text("Error", "bold red"), render.text(safe(problem)))]))
-        self.screen.decide("Go on without it?", {"c": "continue"})
+        self.dialogue.show("", render.labelled([(Text("Error", "bold red"), render.text(safe(problem)))]))
+        self.dialogue.decide("Go on without it?", {"c": "continue"})
 
-    def _corrected(self, item: Lesson, key: str) -> Lesson:
-        if key == "t" and (title := keys.read_line("Title: ", item.title)):
+    def _corrected(self, item: Takeaway, key: str) -> Takeaway:
+        if key == "t" and (title := keyboard.read_line("Title: ", item.title)):
             return replace(item, title=clip(one_line(safe(title)), TITLE_CHARS))
         if key == "c":
             numbered = {str(number): name for number, name in enumerate(CATEGORIES, 1)}
-            return replace(item, category=numbered[self.screen.decide("Which category?", numbered)])
-        if key == "f" and (fix := keys.read_line("What to do: ")):
-            parts = {**item.parts, Part.SOLUTION: joined(item.parts.get(Part.SOLUTION, ""), safe(fix))}
+            return replace(item, category=numbered[self.dialogue.decide("Which category?", numbered)])
+        if key == "f" and (fix := keyboard.read_line("What to do: ")):
+            parts = {**item.parts, Section.SOLUTION: joined(item.parts.get(Section.SOLUTION, ""), safe(fix))}
             return replace(item, parts=parts, confidence=HIGH, doubts=())
         return item
 
-    def _card(self, item: Lesson) -> None:
+    def _card(self, item: Takeaway) -> None:
         if self._shown == item.id:
             return
         self._shown, seen = item.id, item.passage
@@ -163,10 +165,10 @@ class TerminalGuide(Guide):
             *([(Text("Doubts", "yellow"), render.text(" ".join(item.doubts)))] if item.doubts else []),
             *([(Text("Same title", "yellow"), render.text(item.resembles))] if item.resembles else []),
         ]
-        self.screen.heading(item.title)
-        self.screen.show(render.labelled(rows))
+        self.dialogue.heading(item.title)
+        self.dialogue.show(render.labelled(rows))
 
-    def _beside(self, likeness: Likeness, label: Text) -> None:
+    def _beside(self, likeness: SimilarPage, label: Text) -> None:
         other = likeness.other
         said = f"{other.path}: {likeness.reason} ({likeness.similarity:.0%})"
         rows: list[tuple[Text | str, RenderableType]] = [
@@ -174,4 +176,4 @@ class TerminalGuide(Guide):
             ("", render.line(safe(other.lesson))),
             ("", render.text(said, "dim")),
         ]
-        self.screen.show("", render.labelled(rows))
+        self.dialogue.show("", render.labelled(rows))

@@ -6,10 +6,11 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from engrain.cli import keys, render
+from engrain.cli import keyboard, render
 from engrain.cli.context import Context
-from engrain.cli.library.screen import QUIT, Screen, screen_for, warn_of
-from engrain.cli.output import is_interactive, note, print_json, short_path
+from engrain.cli.keyboard import QUIT, is_interactive
+from engrain.cli.library.dialogue import Dialogue, dialogue_for, warn_of
+from engrain.cli.output import note, print_json, short_path
 from engrain.core.errors import ChangedError, EngrainError
 from engrain.core.guard import concerns
 from engrain.core.scrub import safe
@@ -18,7 +19,7 @@ from engrain.worker.decisions.journal import Plan
 from engrain.worker.library.save import save
 from engrain.worker.upkeep.refresh import scope as refresh_scope
 from engrain.worker.upkeep.refresh.plans import alternatives, plan_suggestion
-from engrain.worker.upkeep.refresh.suggestions import Action, Entry, Reason, Suggestion, Survey, survey
+from engrain.worker.upkeep.refresh.suggestions import Action, Guidance, Reason, Suggestion, Survey, survey
 
 _OTHER_WAYS = {"swap": ("o", "other way round"), "archive": ("a", "archive it"), "update": ("u", "update it")}
 _FATES = {
@@ -37,7 +38,7 @@ def run_refresh(context: Context, scope: str, *, yes: bool, dry_run: bool, as_js
             "Give their ids, which `engrain refresh` lists, or `all` for every certain merge of learnings.",
         )
     project = context.project
-    screen = screen_for(project.path, as_json)
+    dialogue = dialogue_for(project.path, as_json)
     found = survey(context.db, project)
     warn_of(found.library.problems)
     suggestions = refresh_scope.in_scope(found, scope, refresh_scope.kept_ids(context.db, project))
@@ -46,16 +47,16 @@ def run_refresh(context: Context, scope: str, *, yes: bool, dry_run: bool, as_js
     chosen: list[Suggestion] = []
     if yes and not dry_run:
         chosen = refresh_scope.named(found, scope) or [one for one in suggestions if one.certain]
-        applied = _apply_all(context, screen, chosen)
+        applied = _apply_all(context, dialogue, chosen)
     if as_json:
         print_json([_as_json(one, one.id in applied) for one in suggestions])
     elif not suggestions:
-        screen.show(f"Nothing to refresh in {_size(found)}.")
+        dialogue.show(f"Nothing to refresh in {_size(found)}.")
     elif asking:
-        _ask_about_each(context, screen, suggestions)
+        _ask_about_each(context, dialogue, suggestions)
     else:
         left = [one for one in suggestions if one not in chosen]
-        _list(context, screen, left, with_diffs=dry_run or bool(refresh_scope.named(found, scope)))
+        _list(context, dialogue, left, with_diffs=dry_run or bool(refresh_scope.named(found, scope)))
 
 
 def _size(found: Survey) -> str:
@@ -63,7 +64,7 @@ def _size(found: Survey) -> str:
     return f"{plural(len(found.entries) - learnings, 'rule')} and {plural(learnings, 'learning')}"
 
 
-def _apply_all(context: Context, screen: Screen, chosen: Sequence[Suggestion]) -> list[str]:
+def _apply_all(context: Context, dialogue: Dialogue, chosen: Sequence[Suggestion]) -> list[str]:
     if manual := next((one for one in chosen if one.by_hand), None):
         raise EngrainError(
             f"{manual.id} is about text that was written by hand.", f"Edit {manual.changed[0].path} yourself."
@@ -75,27 +76,29 @@ def _apply_all(context: Context, screen: Screen, chosen: Sequence[Suggestion]) -
         except ChangedError as error:
             note(f"Skipped: {error}")
             continue
-        _card(screen, suggestion, suggestion.id)
-        screen.diff(plan.edits)
-        _save(context, screen, plan)
+        _card(dialogue, suggestion, suggestion.id)
+        dialogue.diff(plan.edits)
+        _save(context, dialogue, plan)
         applied.append(suggestion.id)
     return applied
 
 
-def _save(context: Context, screen: Screen, plan: Plan) -> None:
+def _save(context: Context, dialogue: Dialogue, plan: Plan) -> None:
     save(context.db, plan, context.now)
-    screen.show(
+    dialogue.show(
         render.text(plan.summary, "green"), render.text(f"Undo with `engrain undo {plan.subject}`.", "dim")
     )
 
 
-def _list(context: Context, screen: Screen, suggestions: Sequence[Suggestion], *, with_diffs: bool) -> None:
+def _list(
+    context: Context, dialogue: Dialogue, suggestions: Sequence[Suggestion], *, with_diffs: bool
+) -> None:
     for suggestion in suggestions:
-        _card(screen, suggestion, suggestion.id)
+        _card(dialogue, suggestion, suggestion.id)
         if with_diffs and not suggestion.by_hand:
-            screen.diff(plan_suggestion(context.db, context.project, suggestion, context.now).edits)
+            dialogue.diff(plan_suggestion(context.db, context.project, suggestion, context.now).edits)
     if ids := [one.id for one in suggestions if not one.by_hand]:
-        screen.show(
+        dialogue.show(
             "",
             f"{plural(len(ids), 'proposal')} not applied.",
             f"See one's diff with `engrain refresh {ids[0]} --dry-run`.",
@@ -103,28 +106,28 @@ def _list(context: Context, screen: Screen, suggestions: Sequence[Suggestion], *
         )
 
 
-def _ask_about_each(context: Context, screen: Screen, suggestions: Sequence[Suggestion]) -> None:
+def _ask_about_each(context: Context, dialogue: Dialogue, suggestions: Sequence[Suggestion]) -> None:
     answers = []
     for number, suggestion in enumerate(suggestions, 1):
         try:
-            answers.append(_ask(context, screen, suggestion, f"{number}/{len(suggestions)}"))
+            answers.append(_ask(context, dialogue, suggestion, f"{number}/{len(suggestions)}"))
         except ChangedError as error:
-            screen.show("", render.text(f"Skipped: {error}", "dim"))
+            dialogue.show("", render.text(f"Skipped: {error}", "dim"))
         if QUIT in answers:
             break
     applied, kept = answers.count("y"), answers.count("k")
-    screen.show(
+    dialogue.show(
         "", f"{applied} applied, {kept} kept as they are, {len(suggestions) - applied - kept} left for later."
     )
 
 
-def _ask(context: Context, screen: Screen, suggestion: Suggestion, position: str) -> str:
+def _ask(context: Context, dialogue: Dialogue, suggestion: Suggestion, position: str) -> str:
     """Settle one proposal, and return the key that did."""
     db, project, shown, wording = context.db, context.project, suggestion, None
     while True:
         plan = None if shown.by_hand else plan_suggestion(db, project, shown, context.now, wording)
-        _card(screen, shown, position, wording)
-        screen.diff(plan.edits if plan else ())
+        _card(dialogue, shown, position, wording)
+        dialogue.diff(plan.edits if plan else ())
         others = {_OTHER_WAYS[name]: other for name, other in alternatives(shown).items()} if plan else {}
         can_reword = shown.changed[0].rule is not None and shown.reason is not Reason.OVERSIZED
         choices = {
@@ -134,51 +137,51 @@ def _ask(context: Context, screen: Screen, suggestion: Suggestion, position: str
             **dict(others.keys()),
             **({"e": "reword it"} if can_reword else {}),
         }
-        key = screen.choose("Apply this?" if plan else "engrain leaves hand-written text to you.", choices)
+        key = dialogue.choose("Apply this?" if plan else "engrain leaves hand-written text to you.", choices)
         if key == "e":
-            wording = _reworded(screen, wording or shown.changed[0].text) or wording
+            wording = _reworded(dialogue, wording or shown.changed[0].text) or wording
         elif other := next((other for (letter, _), other in others.items() if letter == key), None):
             shown, wording = other, None
         else:
             if key == "y" and plan:
-                _save(context, screen, plan)
+                _save(context, dialogue, plan)
             elif key == "k":
                 refresh_scope.keep(db, project, suggestion)
             return key
 
 
-def _reworded(screen: Screen, text: str) -> str | None:
-    wording = keys.edit_text(text)
+def _reworded(dialogue: Dialogue, text: str) -> str | None:
+    wording = keyboard.edit_text(text)
     if wording and (found := concerns(wording)):
-        screen.show(render.labelled([(Text("SENSITIVE", "bold red"), render.text("; ".join(found)))]))
-        if screen.choose("Use this wording all the same?", {"i": "use it", QUIT: "drop it"}) != "i":
+        dialogue.show(render.labelled([(Text("SENSITIVE", "bold red"), render.text("; ".join(found)))]))
+        if dialogue.choose("Use this wording all the same?", {"i": "use it", QUIT: "drop it"}) != "i":
             return None
     return wording
 
 
-def _card(screen: Screen, suggestion: Suggestion, position: str, wording: str | None = None) -> None:
+def _card(dialogue: Dialogue, suggestion: Suggestion, position: str, wording: str | None = None) -> None:
     action = Action.UPDATE if wording else suggestion.action
-    screen.heading(f"{action.title()}: {suggestion.reason}{' (by hand)' * suggestion.by_hand}", position)
+    dialogue.heading(f"{action.title()}: {suggestion.reason}{' (by hand)' * suggestion.by_hand}", position)
     fate = "Move" if suggestion.reason is Reason.OVERSIZED and not suggestion.by_hand else _FATES[action]
     rows: list[tuple[Text | str, RenderableType]] = [("Why", render.text(suggestion.detail))]
-    rows += [(fate, _entry(screen, entry)) for entry in suggestion.changed[:_ENTRIES_SHOWN]]
+    rows += [(fate, _entry(dialogue, entry)) for entry in suggestion.changed[:_ENTRIES_SHOWN]]
     if more := suggestion.changed[_ENTRIES_SHOWN:]:
         rows.append(("", render.text(f"and {len(more)} more")))
     if wording:
         rows.append(("To", render.line(safe(wording))))
     if suggestion.kept:
-        rows.append(("Into" if action is Action.CONSOLIDATE else "Keep", _entry(screen, suggestion.kept)))
-    screen.show(render.labelled(rows, width=7))
+        rows.append(("Into" if action is Action.CONSOLIDATE else "Keep", _entry(dialogue, suggestion.kept)))
+    dialogue.show(render.labelled(rows, width=7))
 
 
-def _entry(screen: Screen, entry: Entry) -> Text:
-    where = short_path(entry.path, screen.root) if entry.path else "personal rule"
+def _entry(dialogue: Dialogue, entry: Guidance) -> Text:
+    where = short_path(entry.path, dialogue.root) if entry.path else "personal rule"
     said = f"{entry.title}: {entry.text}" if entry.learning and entry.title not in entry.text else entry.text
     return Text.assemble(render.line(said, limit=240), "\n", render.text(where, "dim"))
 
 
 def _as_json(suggestion: Suggestion, applied: bool) -> dict[str, Any]:
-    def item(entry: Entry) -> dict[str, Any]:
+    def item(entry: Guidance) -> dict[str, Any]:
         own = entry.rule or entry.learning
         return {
             "kind": entry.kind,

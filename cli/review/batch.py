@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from rich.rule import Rule as Divider
 
-from engrain.cli import render
+from engrain.cli import keyboard, render
 from engrain.cli.deciding import where_saved
 from engrain.cli.output import console
-from engrain.cli.review import prompts
 from engrain.cli.review.card import Card, Choices, deal
 from engrain.cli.review.screen import Screen
 from engrain.core.errors import DamagedError, EngrainError
@@ -33,7 +32,7 @@ def approve_together(screen: Screen, cards: Sequence[Card], left: Sequence[Candi
     console().print(render.labelled(rows), render.diff(edits, context.root))
     if not cards:
         console().print("None is clear enough to approve unseen. `engrain review` goes through them.")
-    elif prompts.agree(f"Save {plural(len(cards), 'rule')}?"):
+    elif keyboard.agree(f"Save {plural(len(cards), 'rule')}?"):
         screen.run([card.candidate for card in cards if not _approve(screen, card)])
 
 

@@ -16,7 +16,7 @@ from engrain.core.errors import EngrainError
 from engrain.core.model import Candidate, Observation, Relation, Rule, State
 from engrain.core.text import plural
 from engrain.worker.consolidate.score import score
-from engrain.worker.decisions.approval import Approval, Desk
+from engrain.worker.decisions.approval import Approval, ApprovalPlanner
 
 _CONFIDENT = 0.75
 
@@ -81,19 +81,19 @@ class Card:
 
 def deal(context: Context, candidate: Candidate, choices: Choices) -> Card:
     """Planned afresh each time, so the diff is always against the files as they are."""
-    desk = Desk(context.db, context.project, context.now)
-    evidence, broken = desk.evidence(candidate), desk.broken_rule(candidate)
+    planner = ApprovalPlanner(context.db, context.project, context.now)
+    evidence, broken = planner.evidence(candidate), planner.broken_rule(candidate)
     text = choices.text or candidate.draft.rule
-    targets = choices.targets or desk.default_targets(candidate, text or "", evidence)
+    targets = choices.targets or planner.default_targets(candidate, text or "", evidence)
     card = Card(
-        candidate, evidence, targets, None, text, broken=broken, elsewhere=desk.seen_elsewhere(candidate)
+        candidate, evidence, targets, None, text, broken=broken, elsewhere=planner.seen_elsewhere(candidate)
     )
     if text is None:
         return card
     try:
-        rule = desk.rule_for(candidate, text)
+        rule = planner.rule_for(candidate, text)
         rule = replace(rule, always=rule.always and not choices.recall_only)
-        return replace(card, approval=desk.plan(rule, targets, candidate, supersede=choices.supersede))
+        return replace(card, approval=planner.plan(rule, targets, candidate, supersede=choices.supersede))
     except (EngrainError, OSError) as error:
         return replace(card, obstacle=str(error))
 

@@ -1,9 +1,8 @@
 """Correcting a candidate's group by hand. Later runs respect it."""
 
-from engrain.cli import render
+from engrain.cli import keyboard, render
 from engrain.cli.context import Context
 from engrain.cli.output import console
-from engrain.cli.review import prompts
 from engrain.cli.review.card import Card
 from engrain.core.model import Observation
 from engrain.core.text import plural
@@ -20,12 +19,12 @@ def fix_group(context: Context, card: Card) -> tuple[str, str | None]:
         render.labelled(((f"  {n}", render.line(_gist(o), limit=140)) for n, o in enumerate(members, 1)), 3)
     )
     splitting = {"d": "drop examples", "s": "split some off"} if len(card.evidence) > 1 else {}
-    key = prompts.choose(splitting | {"m": "merge with a neighbour", "b": "back"}, on_end="b")
+    key = keyboard.choose(splitting | {"m": "merge with a neighbour", "b": "back"}, on_end="b")
     if key == "m":
         return _merge(context, card), None
     if key == "b":
         return candidate.id, None
-    chosen = [members[n].id for n in prompts.pick_numbers("Which numbers? ", len(members))]
+    chosen = [members[n].id for n in keyboard.pick_numbers("Which numbers? ", len(members))]
     together = key == "s"
     other = regroup.split(context.db, context.project, candidate, chosen, context.now, together=together)
     return candidate.id, other.id if other and together else None
@@ -37,7 +36,7 @@ def _merge(context: Context, card: Card) -> str:
     if not groups:
         console().print(render.text("Nothing else here looks related.", "yellow"))
         return card.candidate.id
-    chosen = prompts.pick([(_gist(group[-1]), plural(len(group), "observation")) for group in groups])
+    chosen = keyboard.pick([(_gist(group[-1]), plural(len(group), "observation")) for group in groups])
     if chosen is None:
         return card.candidate.id
     with db.lock(f"project-{project.id}"):

@@ -6,15 +6,15 @@ from dataclasses import replace
 from rich.rule import Rule as Divider
 from rich.text import Text
 
-from engrain.cli import render
+from engrain.cli import keyboard, render
 from engrain.cli.context import Context
 from engrain.cli.deciding import where_saved
-from engrain.cli.keys import edit_text
+from engrain.cli.keyboard import edit_text
 from engrain.cli.output import console
-from engrain.cli.review import prompts
 from engrain.cli.review.card import LAYOUTS, Card, Choices, Layout, deal, draw
 from engrain.cli.review.examples import example_rows
 from engrain.cli.review.groups import fix_group
+from engrain.cli.review.targets import pick_targets
 from engrain.core.errors import DamagedError, EngrainError
 from engrain.core.model import UNDECIDED, Candidate, State, Type
 from engrain.db import candidates
@@ -90,7 +90,7 @@ class Screen:
         card = deal(self.context, candidate, self._choices.get(candidate_id, Choices()))
         layout = self._show(card)
         keys, shown = self._keys(card, layout), layout.examples
-        while (key := prompts.choose({key: _HELP[key][0] for key in keys}, on_end="q")) in "?xv":
+        while (key := keyboard.choose({key: _HELP[key][0] for key in keys})) in "?xv":
             if key == "x":
                 shown = self._show_examples(card, shown)
             elif key == "v" and card.approval:
@@ -147,7 +147,7 @@ class Screen:
             case "r":
                 self._choices[candidate_id] = replace(choices, targets=[PERSONAL], recall_only=True)
             case "t":
-                targets = prompts.pick_targets(self.context, card.targets) or choices.targets
+                targets = pick_targets(self.context, card.targets) or choices.targets
                 self._choices[candidate_id] = replace(choices, targets=targets, recall_only=False)
             case "g":
                 kept, split_off = fix_group(self.context, card)
@@ -160,7 +160,7 @@ class Screen:
 
     def _approve_if_confirmed(self, card: Card) -> None:
         assert card.approval
-        if not card.approval.sensitive or prompts.agree("This text is sensitive. Really make it a rule?"):
+        if not card.approval.sensitive or keyboard.agree("This text is sensitive. Really make it a rule?"):
             self.approve(card)
             self._position += 1
 
@@ -180,7 +180,7 @@ class Screen:
             **({"b": "back"} if self._position else {}),
             "q": "quit",
         }
-        if (key := prompts.choose(keys, on_end="q")) == "u":
+        if (key := keyboard.choose(keys)) == "u":
             undo(self.context.db, plan_undo(self.context.db, self.context.project, candidate.id))
             del self.decided[candidate.id]
         else:

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from rich.rule import Rule as Divider
 
-from engrain.cli import listing, render
+from engrain.cli import keyboard, listing, render
 from engrain.cli.context import Context
+from engrain.cli.keyboard import is_interactive
 from engrain.cli.options import Mode
-from engrain.cli.output import console, is_interactive, print_json, say
-from engrain.cli.review import prompts
+from engrain.cli.output import console, print_json, say
 from engrain.cli.review.batch import approve_together
 from engrain.cli.review.card import Choices, deal, draw
 from engrain.cli.review.screen import Screen
@@ -42,7 +42,7 @@ def run_review(
     mode: Mode = Mode.DETAILED,
     as_json: bool = False,
 ) -> None:
-    """On a rehearsal of the database this is a dry run: it shows each candidate and asks nothing."""
+    """A dry run shows each candidate and asks nothing."""
     results = []
     for project in context.enabled_projects():
         if not context.in_project and not project.path.is_dir():
@@ -65,7 +65,7 @@ def _review(screen: Screen, everything: bool, limit: int | None, mode: Mode, as_
     documented = plan_documented(context.db, project, context.now)
     if as_json:
         pass
-    elif context.db.path is None or not is_interactive():
+    elif context.db.dry_run or not is_interactive():
         _show(context, listed)
     else:
         _count_as_announced(context)
@@ -131,7 +131,7 @@ def _go_on(screen: Screen, rest: Sequence[Candidate], mode: Mode) -> None:
     """The best come first, and a long list is never forced on anyone."""
     while rest and not screen.quit:
         say(f"\n{plural(len(rest), 'more candidate')} ready.")
-        if prompts.choose({"n": f"next {min(len(rest), _AT_A_TIME)}", "q": "quit"}, on_end="q") == "q":
+        if keyboard.choose({"n": f"next {min(len(rest), _AT_A_TIME)}", "q": "quit"}) == "q":
             return
         _decide(screen, rest[:_AT_A_TIME], mode)
         rest = rest[_AT_A_TIME:]
@@ -145,7 +145,7 @@ def _show(context: Context, listed: Sequence[Candidate]) -> None:
             Divider(heading, align="left", style="dim"),
             draw(context, deal(context, candidate, Choices())),
         )
-    if context.db.path is None:
+    if context.db.dry_run:
         say("\nDry run: nothing was changed.")
     elif listed:
         say(_WITHOUT_A_TERMINAL)

@@ -17,7 +17,7 @@ from engrain.db import candidates, projects
 from engrain.db.engine import open_database
 from engrain.worker import jobs
 from engrain.worker.decisions import follow_up, journal
-from engrain.worker.decisions.approval import Desk
+from engrain.worker.decisions.approval import ApprovalPlanner
 from engrain.worker.decisions.undo import plan_undo, undo
 from engrain.worker.ingest import appended, tail
 from support.cli import failures, tree
@@ -49,9 +49,9 @@ def ingest(db, project):
 def approve(db, project):
     with db.read() as connection:
         ready = candidates.in_states(connection, project.id, [State.READY])
-    desk = Desk(db, project, SAMPLE_NOW)
+    planner = ApprovalPlanner(db, project, SAMPLE_NOW)
     for candidate in ready:
-        approval = desk.plan(desk.rule_for(candidate, "Use pnpm."), ["claude", "agents"], candidate)
+        approval = planner.plan(planner.rule_for(candidate, "Use pnpm."), ["claude", "agents"], candidate)
         journal.commit(db, approval.plan, SAMPLE_NOW)
 
 

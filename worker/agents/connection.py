@@ -15,7 +15,7 @@ from engrain.worker.agents.settings_files import LARGEST, SettingsText, read_set
 
 
 @dataclass(frozen=True)
-class Change:
+class SettingsEdit:
     path: Path  # As the agent knows it, which may be a link.
     holds: str  # Which of our entries, in words.
     before: bytes | None
@@ -51,7 +51,7 @@ def read_connection(agent: Agent) -> Connection:
     return Connection(hooks, missing, server)
 
 
-def plan_connect(agent: Agent) -> list[Change]:
+def plan_connect(agent: Agent) -> list[SettingsEdit]:
     changes = []
     for path in agent.files:
         before = read_bytes(path, LARGEST)
@@ -59,20 +59,20 @@ def plan_connect(agent: Agent) -> list[Change]:
         if after != before:
             # A backup is the file without our entries, so connecting again must not replace it.
             untouched = before is not None and _without_entries(agent, path, before) == before
-            changes.append(Change(path, _holds(agent, path), before, after, backed_up=untouched))
+            changes.append(SettingsEdit(path, _holds(agent, path), before, after, backed_up=untouched))
     return _writable(changes)
 
 
-def plan_disconnect(agent: Agent) -> list[Change]:
+def plan_disconnect(agent: Agent) -> list[SettingsEdit]:
     changes = []
     for path in agent.files:
         before = read_bytes(path, LARGEST)
         if before is not None and (after := _restored(agent, path, before)) != before:
-            changes.append(Change(path, _holds(agent, path), before, after))
+            changes.append(SettingsEdit(path, _holds(agent, path), before, after))
     return _writable(changes)
 
 
-def connect(agent: Agent) -> list[Change]:
+def connect(agent: Agent) -> list[SettingsEdit]:
     """Plans afresh, because a running agent may have written its settings while the person was asked."""
     changes = plan_connect(agent)
     for change in changes:
@@ -84,7 +84,7 @@ def connect(agent: Agent) -> list[Change]:
     return changes
 
 
-def disconnect(agent: Agent) -> list[Change]:
+def disconnect(agent: Agent) -> list[SettingsEdit]:
     changes = plan_disconnect(agent)
     for change in changes:
         _write(change)
@@ -133,7 +133,7 @@ def _edited(
     return rewrite(data, change)
 
 
-def _writable(changes: list[Change]) -> list[Change]:
+def _writable(changes: list[SettingsEdit]) -> list[SettingsEdit]:
     """Refuse before anything is written, so that no agent is left half connected."""
     for change in changes:
         real = Path(os.path.realpath(change.path))
@@ -146,7 +146,7 @@ def _writable(changes: list[Change]) -> list[Change]:
     return changes
 
 
-def _write(change: Change) -> None:
+def _write(change: SettingsEdit) -> None:
     real = Path(os.path.realpath(change.path))
     if change.after is None:
         real.unlink()

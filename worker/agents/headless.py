@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Printed:
     text: str = ""
     tokens: int = 0
     error: str = ""
@@ -21,7 +21,7 @@ class Headless(Protocol):
     def arguments(self, folder: Path, schema_file: Path) -> list[str]:
         """For a run in `folder` that takes its prompt from stdin, with tools, hooks and MCP off."""
 
-    def read(self, output: str, errors: str) -> Outcome:
+    def read(self, output: str, errors: str) -> Printed:
         """Output of another shape may raise ValueError, LookupError, TypeError or AttributeError."""
 
     def forget(self, folder: Path) -> None:

@@ -1,11 +1,11 @@
-"""Reads a text, clause by clause, into its terms and its stance."""
+"""Reads a text, clause by clause, into its terms and its sides."""
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import pairwise
 
 from engrain.worker.compare import small_words
-from engrain.worker.compare.sides import Phrase, Stance
+from engrain.worker.compare.sides import Phrase, Sides
 from engrain.worker.compare.thesaurus import LIGHT, ORDINARY, thesaurus
 from engrain.worker.compare.tokens import Token, tokens, weigh
 
@@ -16,7 +16,7 @@ LONGEST = 600  # Characters read. A lesson is stated early; the rest is detail.
 class Statement:
     tokens: list[Token]  # Without the words that only negate. Punctuation ends each clause.
     terms: dict[str, float]
-    stance: Stance
+    sides: Sides
 
 
 def read(text: str) -> Statement:
@@ -32,7 +32,7 @@ def read(text: str) -> Statement:
                 parser.read_clause(found[start:at], token.word)
             start = at + 1
     return Statement(
-        parser.kept, weigh(parser.kept), parser.stance(not said.isdisjoint(small_words.DESCRIBES))
+        parser.kept, weigh(parser.kept), parser.sides(not said.isdisjoint(small_words.DESCRIBES))
     )
 
 
@@ -210,14 +210,14 @@ class _Parser:
                     self.wanted.append(twins[0]._replace(term=f"={twins[0].stem}"))
                     phrase.append(phrase[0]._replace(term=f"={phrase[0].stem}"))
 
-    def stance(self, describes: bool) -> Stance:
+    def sides(self, describes: bool) -> Sides:
         self._tell_synonyms_apart()
         wanted = _terms(self.wanted)
         # "Default exports, not named exports" is not against exports.
         phrases = ([token for token in phrase if token.term not in wanted] for phrase in self.avoided)
         avoided = tuple(_terms(sorted(phrase, key=_tells_less)) for phrase in phrases if phrase)
         is_order = self.has_directive or bool(avoided)
-        return Stance(
+        return Sides(
             wanted,
             avoided,
             _terms(self.scope),

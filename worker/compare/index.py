@@ -8,7 +8,7 @@ from engrain.core.keywords import KEYWORD_OVERLAP, keywords, overlap
 from engrain.core.model import KnownRule, Match, Relation
 from engrain.worker.compare.opposition import differ_in_a_name, may_disagree
 from engrain.worker.compare.relation import judge
-from engrain.worker.compare.sentence import Claim, claim, claims, forbids_all, wording
+from engrain.worker.compare.sentence import RuleSentence, forbids_all, rule_sentence, rule_sentences, wording
 from engrain.worker.compare.thesaurus import thesaurus
 
 POSTINGS_READ = 1500  # For one sentence, through its rarest terms first.
@@ -23,34 +23,36 @@ class RuleIndex:
 
     def __init__(self, rules: Sequence[KnownRule]) -> None:
         self._rules = list(rules)
-        self._claims: list[Claim] = []
-        self._holders: list[list[int]] = []  # For each claim, the rules that make it.
+        self._sentences: list[RuleSentence] = []
+        self._holders: list[list[int]] = []  # For each sentence, the rules that hold it.
         self._by_wording: dict[str, int] = {}
         self._by_term: dict[str, list[int]] = defaultdict(list)
         self._wanting: dict[str, set[int]] = defaultdict(set)
         self._avoiding: dict[str, set[int]] = defaultdict(set)
         self._whole: dict[str, list[int]] = defaultdict(list)
-        self._claim = lru_cache(maxsize=1 << 13)(claim)  # Titles are read only when one is nearly matched.
+        self._sentence = lru_cache(maxsize=1 << 13)(
+            rule_sentence
+        )  # Titles are read only when one is nearly matched.
         self._titles = [keywords(rule.title) for rule in rules]
         self._by_title_word: dict[str, list[int]] = defaultdict(list)
         for number, rule in enumerate(rules):
             text = f"{rule.title}:\n{rule.text}" if forbids_all(rule.title) else rule.text
             self._whole[wording(text)].append(number)
-            for sentence in claims(text):
+            for sentence in rule_sentences(text):
                 self._holders[self._add(sentence)].append(number)
             for word in self._titles[number]:
                 self._by_title_word[word].append(number)
 
-    def _add(self, sentence: Claim) -> int:
-        at = self._by_wording.setdefault(sentence.wording, len(self._claims))
-        if at == len(self._claims):
-            self._claims.append(sentence)
+    def _add(self, sentence: RuleSentence) -> int:
+        at = self._by_wording.setdefault(sentence.wording, len(self._sentences))
+        if at == len(self._sentences):
+            self._sentences.append(sentence)
             self._holders.append([])
             for term in sentence.terms:
                 self._by_term[term].append(at)
-            for term in sentence.stance.wanted + sentence.stance.scope:
+            for term in sentence.sides.wanted + sentence.sides.scope:
                 self._wanting[term].add(at)
-            for phrase in sentence.stance.avoided:
+            for phrase in sentence.sides.avoided:
                 self._avoiding[phrase[0]].add(at)
         return at
 
@@ -58,7 +60,7 @@ class RuleIndex:
         """Every duplicate and conflict, best first. Failing those, the nearest rules, if any is near."""
         if not self._rules:
             return []
-        sentences = claims(text)
+        sentences = rule_sentences(text)
         found: dict[int, Match] = {}
         for sentence in sentences:
             for at, relation, similarity in self._judged(sentence):
@@ -83,7 +85,7 @@ class RuleIndex:
         at = self._by_wording.get(words)
         return self._whole.get(words, []) + ([] if at is None else self._holders[at])
 
-    def _judged(self, sentence: Claim) -> Iterator[tuple[int, Relation, float]]:
+    def _judged(self, sentence: RuleSentence) -> Iterator[tuple[int, Relation, float]]:
         """Go down each list of likely sentences for as long as it yields duplicates or conflicts."""
         counts: Counter[int] = Counter()
         budget = POSTINGS_READ
@@ -95,7 +97,7 @@ class RuleIndex:
             misses = 0
             for at in sorted(likely, key=counts.__getitem__, reverse=True):
                 if at not in seen:
-                    relation, similarity = judge(sentence, self._claims[at])
+                    relation, similarity = judge(sentence, self._sentences[at])
                     seen[at] = relation
                     if relation:
                         yield at, relation, similarity
@@ -103,18 +105,18 @@ class RuleIndex:
                 if misses == PATIENCE:
                     break
 
-    def _opposites(self, sentence: Claim) -> Iterator[set[int]]:
+    def _opposites(self, sentence: RuleSentence) -> Iterator[set[int]]:
         """Sentences that may be against this one, even if they share a single term or none."""
-        chosen, rivals = sentence.stance.wanted + sentence.stance.scope, thesaurus().rivals
+        chosen, rivals = sentence.sides.wanted + sentence.sides.scope, thesaurus().rivals
         yield {at for term in chosen for at in self._avoiding.get(term, ())}
-        yield {at for phrase in sentence.stance.avoided for at in self._wanting.get(phrase[0], ())}
+        yield {at for phrase in sentence.sides.avoided for at in self._wanting.get(phrase[0], ())}
         yield {at for term in chosen for rival in rivals.get(term, ()) for at in self._wanting.get(rival, ())}
 
-    def _by_title(self, text: str, title: str, sentences: list[Claim]) -> Iterator[int]:
+    def _by_title(self, text: str, title: str, sentences: list[RuleSentence]) -> Iterator[int]:
         """The rules whose title overlaps the text or its title by the keyword rule, and does not disagree."""
         for own in (text, title) if self._by_title_word else ():
             for number in self._titled_like(keywords(own)):
-                heading, ours = self._claim(self._rules[number].title), self._claim(own)
+                heading, ours = self._sentence(self._rules[number].title), self._sentence(own)
                 if not differ_in_a_name(ours, heading) and not any(
                     may_disagree(sentence, heading) for sentence in (ours, *sentences)
                 ):

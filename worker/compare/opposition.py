@@ -1,9 +1,9 @@
-"""Signs that two claims may be opposed, from a plain conflict down to a faint doubt."""
+"""Signs that two sentences may be opposed, from a plain conflict down to a faint doubt."""
 
 from itertools import groupby
 from typing import NamedTuple
 
-from engrain.worker.compare.sentence import IDLE_VERBS, Claim, alone, telling
+from engrain.worker.compare.sentence import IDLE_VERBS, RuleSentence, alone, telling
 from engrain.worker.compare.sides import Phrase, rival_choices, turned_round
 from engrain.worker.compare.thesaurus import LIGHT, thesaurus
 
@@ -11,7 +11,7 @@ _OPPOSITE_WORDS = (("up", "down"), ("on", "off"), ("before", "after"), ("above",
 
 
 class Dispute(NamedTuple):
-    """The words on which two claims part. Whether that matters depends on the words around them."""
+    """The words on which two sentences part. Whether that matters depends on the words around them."""
 
     ours: set[str]
     theirs: set[str]
@@ -19,17 +19,17 @@ class Dispute(NamedTuple):
     is_outright: bool = False  # By their grammar, the two cannot both be followed.
 
 
-def dispute(a: Claim, b: Claim) -> Dispute | None:
+def dispute(a: RuleSentence, b: RuleSentence) -> Dispute | None:
     found = _parting(a, b)
-    if turned_round(a.stance, b.stance):
+    if turned_round(a.sides, b.sides):
         return (found or Dispute(set(), set()))._replace(is_outright=True)
     return found
 
 
-def _parting(a: Claim, b: Claim) -> Dispute | None:
+def _parting(a: RuleSentence, b: RuleSentence) -> Dispute | None:
     ban = _taken_up(a, b) | _taken_up(b, a)
     refused = ban & a.own.keys() & b.own.keys()
-    rivals = rival_choices(a.stance, b.stance)
+    rivals = rival_choices(a.sides, b.sides)
     if refused or rivals:
         return Dispute(
             refused | {one for one, _ in rivals}, refused | {other for _, other in rivals}, frozenset(ban)
@@ -40,66 +40,66 @@ def _parting(a: Claim, b: Claim) -> Dispute | None:
     return None
 
 
-def ruled_out(a: Claim, b: Claim) -> set[str]:
+def ruled_out(a: RuleSentence, b: RuleSentence) -> set[str]:
     """What `a` is against where `b` applies: "only in tests" rules a thing out of production."""
-    if a.says("only") and alone(a.stance.scope, b) and alone(b.stance.scope, a):
-        return telling((*a.against, *a.stance.wanted))
+    if a.says("only") and alone(a.sides.scope, b) and alone(b.sides.scope, a):
+        return telling((*a.against, *a.sides.wanted))
     return telling(a.against)
 
 
-def _taken_up(a: Claim, b: Claim) -> set[str]:
+def _taken_up(a: RuleSentence, b: RuleSentence) -> set[str]:
     """Of the things that `a` is against, the one that `b` names most fully without being against it."""
-    phrases = [set(phrase) for phrase in (*a.stance.avoided, a.stance.denied) if a.against & set(phrase)]
+    phrases = [set(phrase) for phrase in (*a.sides.avoided, a.sides.denied) if a.against & set(phrase)]
     phrases.append(ruled_out(a, b).difference(*phrases))
-    agreed = ruled_out(b, a).union(b.against, b.stance.conditional)
+    agreed = ruled_out(b, a).union(b.against, b.sides.conditional)
     bans = (telling(phrase) or phrase - IDLE_VERBS for phrase in phrases)
     named = (ban for ban in bans if (hit := ban & b.own.keys()) and not (hit & agreed or _follows(b, a, hit)))
     # "Mock the mailer" has its own object, so it does not take up "never mock the database".
-    same_object = (ban for ban in named if not (alone(ban, b) and alone(b.stance.wanted, a)))
+    same_object = (ban for ban in named if not (alone(ban, b) and alone(b.sides.wanted, a)))
     return min(same_object, key=lambda ban: len(alone(ban, b)), default=set())
 
 
-def _follows(claim: Claim, objector: Claim, phrase: Phrase | set[str]) -> bool:
+def _follows(sentence: RuleSentence, objector: RuleSentence, phrase: Phrase | set[str]) -> bool:
     """Whether it asks for what the objector does, and has the phrase only as its setting."""
-    wanted, instead = set(claim.stance.wanted), telling(objector.stance.wanted)
+    wanted, instead = set(sentence.sides.wanted), telling(objector.sides.wanted)
     return bool(instead) and instead <= wanted and wanted.isdisjoint(phrase)
 
 
-def _count_other_things(a: Claim, b: Claim) -> bool:
+def _count_other_things(a: RuleSentence, b: RuleSentence) -> bool:
     """As in "40 lines" and "100 characters", but not "30 seconds" and "5 minutes"."""
     ours, theirs, rivals = a.units(), b.units(), thesaurus().rivals
     return bool(ours and theirs) and all(theirs.isdisjoint({unit, *rivals.get(unit, ())}) for unit in ours)
 
 
-def _other_subjects(a: Claim, b: Claim) -> bool:
+def _other_subjects(a: RuleSentence, b: RuleSentence) -> bool:
     """Whether they are statements about different things: "the API is on 8000", "Redis is on 6379"."""
     return all(not x.instructs and alone(list(x.own)[:1], y) for x, y in ((a, b), (b, a)))
 
 
-def differ_in_a_name(a: Claim, b: Claim) -> bool:
+def differ_in_a_name(a: RuleSentence, b: RuleSentence) -> bool:
     return not (a.proper <= b.terms.keys() or b.proper <= a.terms.keys())
 
 
-def may_disagree(a: Claim, b: Claim) -> bool:
+def may_disagree(a: RuleSentence, b: RuleSentence) -> bool:
     """Any sign of opposition. It errs towards yes, since a conflict must never pass as a duplicate."""
     return bool(
         any(_lone_negation(x, y) or _lone_limit(x, y) or _opposite_words(x, y) for x, y in ((a, b), (b, a)))
-        or rival_choices(a.stance, b.stance)
+        or rival_choices(a.sides, b.sides)
         or (a.numbers - b.numbers and b.numbers - a.numbers)
         or _one_thing_swapped(a, b)
-        or turned_round(a.stance, b.stance)
+        or turned_round(a.sides, b.sides)
     )
 
 
-def _lone_negation(a: Claim, b: Claim) -> bool:
+def _lone_negation(a: RuleSentence, b: RuleSentence) -> bool:
     """Whether `b` mentions something that `a` is against, without being against it."""
-    conditional = () if b.own.keys() & set(a.stance.wanted) else a.stance.conditional
+    conditional = () if b.own.keys() & set(a.sides.wanted) else a.sides.conditional
     against = [
         term
-        for phrase in (*b.stance.avoided, b.stance.denied, b.stance.conditional, ruled_out(b, a))
+        for phrase in (*b.sides.avoided, b.sides.denied, b.sides.conditional, ruled_out(b, a))
         for term in phrase
     ]
-    for phrase in filter(None, (*a.stance.avoided, a.stance.denied, conditional)):
+    for phrase in filter(None, (*a.sides.avoided, a.sides.denied, conditional)):
         key = set(phrase) - IDLE_VERBS or set(phrase)
         mentioned = phrase[0] in b.own or len(key & b.own.keys()) * 2 > len(key)
         if mentioned and key.isdisjoint(against) and not _follows(b, a, key):
@@ -107,20 +107,20 @@ def _lone_negation(a: Claim, b: Claim) -> bool:
     return False
 
 
-def _lone_limit(a: Claim, b: Claim) -> bool:
+def _lone_limit(a: RuleSentence, b: RuleSentence) -> bool:
     """Whether `a` allows only in one place what `b` may want in another."""
-    return a.says("only") and bool(alone(a.stance.scope, b)) and b.against.isdisjoint(a.stance.wanted)
+    return a.says("only") and bool(alone(a.sides.scope, b)) and b.against.isdisjoint(a.sides.wanted)
 
 
-def _opposite_words(a: Claim, b: Claim) -> bool:
-    if a.stance.sequence and a.stance.sequence == b.stance.sequence:
+def _opposite_words(a: RuleSentence, b: RuleSentence) -> bool:
+    if a.sides.sequence and a.sides.sequence == b.sides.sequence:
         return False
     return any(a.says(x) and b.says(y) and not (a.says(y) or b.says(x)) for x, y in _OPPOSITE_WORDS) and not (
         alone(a.own, b) and alone(b.own, a)
     )
 
 
-def _one_thing_swapped(a: Claim, b: Claim) -> bool:
+def _one_thing_swapped(a: RuleSentence, b: RuleSentence) -> bool:
     """Each gives its own value for one thing, or they are the same words in the same order but for one."""
     ours, theirs = alone(a.own, b), alone(b.own, a)
     if a.own.keys().isdisjoint(b.own):
@@ -145,6 +145,6 @@ def _one_thing_swapped(a: Claim, b: Claim) -> bool:
     )
 
 
-def _with_gaps(claim: Claim, gaps: set[str]) -> list[str]:
+def _with_gaps(sentence: RuleSentence, gaps: set[str]) -> list[str]:
     weight = thesaurus().weight
-    return [term for term, _ in groupby("" if t in gaps else t for t in claim.own if weight(t) > LIGHT)]
+    return [term for term, _ in groupby("" if t in gaps else t for t in sentence.own if weight(t) > LIGHT)]

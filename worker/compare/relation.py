@@ -1,4 +1,4 @@
-"""Whether two claims conflict, say the same, or neither. benchmarks/fit_judge.py fits the weights."""
+"""Whether two sentences conflict, say the same, or neither. benchmarks/fit_judge.py fits the weights."""
 
 import math
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from engrain.core.model import Relation
 from engrain.worker.compare.opposition import Dispute, dispute, may_disagree, ruled_out
-from engrain.worker.compare.sentence import Claim, alone, telling, weight_of
+from engrain.worker.compare.sentence import RuleSentence, alone, telling, weight_of
 
 FAINT = 0.08  # Below this cosine, even rivals are named for different ends.
 NEAR = 0.2  # The cosine from which a rule is worth showing.
@@ -14,7 +14,7 @@ TELLING = 0.9  # Terms that weigh more than this together are not shared by chan
 LIKELY_DUPLICATE, LIKELY_CONFLICT = 0.35, 0.45
 
 
-class Clues(NamedTuple):
+class PairClues(NamedTuple):
     base: float = 0
     cosine: float = 0
     same_number: float = 0
@@ -35,7 +35,7 @@ class Clues(NamedTuple):
     other_names: float = 0  # Each has its own name beside it: "tabs in Makefiles", "spaces in YAML".
 
 
-DUPLICATE = Clues(
+DUPLICATE = PairClues(
     base=-7.3,
     cosine=3.1,
     same_number=2.7,
@@ -46,7 +46,7 @@ DUPLICATE = Clues(
     same_ending=1.3,
     unshared=-1.0,
 )
-CONFLICT = Clues(
+CONFLICT = PairClues(
     base=1.6,
     same_words=1.3,
     same_opening=2.0,
@@ -63,7 +63,7 @@ CONFLICT = Clues(
 )
 
 
-def judge(a: Claim, b: Claim) -> tuple[Relation | None, float]:
+def judge(a: RuleSentence, b: RuleSentence) -> tuple[Relation | None, float]:
     """The relation, if there is any, and the cosine of the two."""
     similarity = cosine(a, b)
     disputed = dispute(a, b) if similarity >= FAINT else None
@@ -78,29 +78,29 @@ def judge(a: Claim, b: Claim) -> tuple[Relation | None, float]:
     return Relation.RELATED if similarity >= NEAR else None, similarity
 
 
-def may_repeat(a: Claim, b: Claim) -> bool:
+def may_repeat(a: RuleSentence, b: RuleSentence) -> bool:
     """A conflict must never pass as a duplicate, so any doubt about sides rules one out."""
     return cosine(a, b) >= NEAR and not may_disagree(a, b)
 
 
-def cosine(a: Claim, b: Claim) -> float:
+def cosine(a: RuleSentence, b: RuleSentence) -> float:
     shared = sum([a.terms[term] * b.terms[term] for term in a.terms.keys() & b.terms.keys()])
     return shared / (math.hypot(*a.terms.values()) * math.hypot(*b.terms.values()) or 1)
 
 
-def chance(weights: Clues, seen: Clues) -> float:
+def chance(weights: PairClues, seen: PairClues) -> float:
     return (1 + math.tanh(sum([weight * clue for weight, clue in zip(weights, seen, strict=True)]) / 2)) / 2
 
 
-def clues(a: Claim, b: Claim, disputed: Dispute | None) -> Clues:
+def clues(a: RuleSentence, b: RuleSentence, disputed: Dispute | None) -> PairClues:
     both, openings = ((a, b), (b, a)), ((_opening(a), b), (_opening(b), a))
-    seen = Clues(
+    seen = PairClues(
         base=1,
         cosine=cosine(a, b),
         same_words=math.log1p(weight_of(telling(a.own.keys() & b.own.keys()))),
         same_number=bool(a.numbers & b.numbers),
         same_ban=max(_same_ban(x, y) for x, y in both),
-        same_wish=min(_covered(x.stance.wanted or x.against, y) for x, y in both),
+        same_wish=min(_covered(x.sides.wanted or x.against, y) for x, y in both),
         same_opening=min(_covered(opening, other) for opening, other in openings),
         same_ending=sum(_covered(opening[-1:], other) for opening, other in openings) / 2,
         unshared=_excess(max(len(alone(x.own, y)) for x, y in both), usual=4),
@@ -125,25 +125,25 @@ def _excess(count: int, usual: int) -> float:
     return math.log(max(count / usual, 1))
 
 
-def _covered(terms: Iterable[str], other: Claim) -> float:
+def _covered(terms: Iterable[str], other: RuleSentence) -> float:
     """The share of the terms, by weight, that `other` has or suggests."""
     counted = telling(terms)
     return 1 - weight_of(alone(counted, other)) / weight_of(counted) if counted else 0
 
 
-def _opening(claim: Claim) -> list[str]:
-    terms = [token.term for clause in claim.clauses[:1] for token in clause if token.term]
+def _opening(sentence: RuleSentence) -> list[str]:
+    terms = [token.term for clause in sentence.clauses[:1] for token in clause if token.term]
     kept = telling(terms)
     return [term for term in terms if term in kept]
 
 
-def _same_ban(a: Claim, b: Claim) -> float:
-    bans = (telling(phrase) & a.against for phrase in a.stance.avoided)
+def _same_ban(a: RuleSentence, b: RuleSentence) -> float:
+    bans = (telling(phrase) & a.against for phrase in a.sides.avoided)
     return max((len(ban & ruled_out(b, a)) / len(ban) for ban in bans if ban), default=0)
 
 
-def _around(claim: Claim, disputed: set[str]) -> set[str]:
+def _around(sentence: RuleSentence, disputed: set[str]) -> set[str]:
     """What else is said in the clauses that hold the disputed terms or numbers."""
-    holding = [c for c in claim.clauses if any(t.term in disputed or t.number in disputed for t in c)]
-    said = telling(token.term for clause in holding or claim.clauses for token in clause if token.term)
-    return said - disputed - claim.units()
+    holding = [c for c in sentence.clauses if any(t.term in disputed or t.number in disputed for t in c)]
+    said = telling(token.term for clause in holding or sentence.clauses for token in clause if token.term)
+    return said - disputed - sentence.units()

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from engrain.core.keywords import fold, word_set
 from engrain.worker.compare.clauses import LONGEST, read
-from engrain.worker.compare.sides import Stance
+from engrain.worker.compare.sides import Sides
 from engrain.worker.compare.thesaurus import LIGHT, thesaurus
 from engrain.worker.compare.tokens import Token, tokens
 from engrain.worker.sessions.orders import instructs
@@ -51,11 +51,11 @@ _TO_REWORD = re.compile("|".join(f"({pattern})" for pattern in _PLAINER.values()
 
 
 @dataclass(slots=True)
-class Claim:
+class RuleSentence:
     wording: str  # Equal only if the same words come in the same order.
     terms: dict[str, float]  # With the broader terms that they suggest.
     own: dict[str, float]  # Only those that are written.
-    stance: Stance
+    sides: Sides
     clauses: list[list[Token]]
     numbers: frozenset[str]
     proper: frozenset[str]  # Terms written as names: capitalised, or in backticks.
@@ -95,7 +95,7 @@ def telling(terms: Iterable[str]) -> set[str]:
     return {term for term in terms if weight(term) > LIGHT and term not in IDLE_VERBS}
 
 
-def alone(terms: Iterable[str], other: Claim, above: float = LIGHT) -> set[str]:
+def alone(terms: Iterable[str], other: RuleSentence, above: float = LIGHT) -> set[str]:
     """Those of the terms, weighing more than `above`, that `other` neither has nor suggests."""
     known = thesaurus()
     return {
@@ -113,27 +113,27 @@ def forbids_all(heading: str) -> bool:
     return bool(_FORBIDS_ALL.fullmatch(heading))
 
 
-def claims(text: str) -> list[Claim]:
+def rule_sentences(text: str) -> list[RuleSentence]:
     """Each sentence, after the whole text if that is short."""
     text = _MARKUP.sub("", text).strip()
     heading, _, rest = text.partition("\n")
     if rest and forbids_all(heading):
         lines = [line.strip() for line in rest.splitlines() if line.strip()]
         return [
-            claim(line if _NEGATION.match(line.lower()) else f"never {line}")
+            rule_sentence(line if _NEGATION.match(line.lower()) else f"never {line}")
             for line in lines[:MOST_SENTENCES]
         ]
     sentences = [s for s in _SENTENCE_END.split(text, MOST_SENTENCES) if s.strip()]
     if len(sentences) > 1 and len(text) <= SHORT:
         sentences.insert(0, text)
-    return [claim(sentence) for sentence in sentences]
+    return [rule_sentence(sentence) for sentence in sentences]
 
 
-def claim(text: str) -> Claim:
+def rule_sentence(text: str) -> RuleSentence:
     plain = _TO_REWORD.sub(lambda found: list(_PLAINER)[(found.lastindex or 0) - 1], text[:LONGEST])
     said = read(plain)
     own: dict[str, float] = {token.term: said.terms[token.term] for token in said.tokens if token.term}
-    for phrase in said.stance.avoided:  # To be against mocks is to be for the real thing.
+    for phrase in said.sides.avoided:  # To be against mocks is to be for the real thing.
         if len(rivals := thesaurus().rivals.get(phrase[0], ())) == 1:
             said.terms.update({rival: said.terms[phrase[0]] for rival in rivals if rival not in own})
     clauses: list[list[Token]] = [[]]
@@ -146,11 +146,11 @@ def claim(text: str) -> Claim:
     named = " , ".join(quoted or capital for quoted, capital in _PROPER.findall(text[:LONGEST]))
     proper = frozenset(own.keys() & {token.term for token in tokens(named)} | own.keys() & thesaurus().tools)
     is_order = instructs(plain)
-    return Claim(
+    return RuleSentence(
         wording(text),
         said.terms,
         own,
-        said.stance,
+        said.sides,
         [clause for clause in clauses if clause],
         numbers,
         proper,
@@ -159,20 +159,20 @@ def claim(text: str) -> Claim:
             for one, next_ in pairwise(said.tokens)
             if one.word and next_.word
         ),
-        _against(said.stance, is_order),
+        _against(said.sides, is_order),
         is_order,
     )
 
 
-def _against(stance: Stance, is_order: bool) -> frozenset[str]:
+def _against(sides: Sides, is_order: bool) -> frozenset[str]:
     weight = thesaurus().weight
     found: set[str] = set()
-    for phrase in filter(None, (*stance.avoided, stance.denied if is_order else ())):
+    for phrase in filter(None, (*sides.avoided, sides.denied if is_order else ())):
         if all(weight(term) <= LIGHT for term in phrase):  # "Entities must never appear in responses."
-            found.update(stance.scope)
+            found.update(sides.scope)
         found.update(_UNDOING.intersection(phrase) or phrase)  # "Never delete tests" is not against tests.
-    if stance.wanted and (stance.wanted[0] in _UNDOING or stance.wanted[-1] == "disabl"):
-        found.update(set(stance.wanted) - _UNDOING)
+    if sides.wanted and (sides.wanted[0] in _UNDOING or sides.wanted[-1] == "disabl"):
+        found.update(set(sides.wanted) - _UNDOING)
     return frozenset(found)
 
 

@@ -8,7 +8,7 @@ Phrase = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Stance:
+class Sides:
     wanted: Phrase = ()
     avoided: tuple[Phrase, ...] = ()  # The most telling term of each comes first.
     scope: Phrase = ()  # Where or when it applies.
@@ -22,10 +22,10 @@ class Stance:
         return any(term in phrase for phrase in self.avoided)
 
 
-NO_STANCE = Stance()
+NO_SIDES = Sides()
 
 
-def contradicted(a: Stance, b: Stance) -> list[Phrase]:
+def contradicted(a: Sides, b: Sides) -> list[Phrase]:
     """The phrases that `a` avoids and `b` asks for."""
     known = thesaurus()
     return [
@@ -36,7 +36,7 @@ def contradicted(a: Stance, b: Stance) -> list[Phrase]:
     ]
 
 
-def rival_choices(a: Stance, b: Stance) -> list[tuple[str, str]]:
+def rival_choices(a: Sides, b: Sides) -> list[tuple[str, str]]:
     """Pairs such as tabs and spaces, where each side asks for one and not for the other."""
     rivals = thesaurus().rivals
     ours, theirs = _chosen(a), _chosen(b)
@@ -49,12 +49,12 @@ def rival_choices(a: Stance, b: Stance) -> list[tuple[str, str]]:
     ]
 
 
-def _chosen(stance: Stance) -> Phrase:
+def _chosen(sides: Sides) -> Phrase:
     # "Store dates in UTC" chooses UTC, but "never use find in Postgres" does not choose Postgres.
-    return stance.wanted + stance.scope if stance.wanted else ()
+    return sides.wanted + sides.scope if sides.wanted else ()
 
 
-def reverses(a: Stance, b: Stance) -> bool:
+def reverses(a: Sides, b: Sides) -> bool:
     """Whether one puts first what the other puts second."""
     if not (a.sequence and b.sequence):
         return False
@@ -64,7 +64,7 @@ def reverses(a: Stance, b: Stance) -> bool:
     return bool(early - their_first and late - their_second) and len(early | late) * 2 > len(everything)
 
 
-def denies(a: Stance, b: Stance) -> bool:
+def denies(a: Sides, b: Sides) -> bool:
     """Whether `b` says what `a` does, but for the "not"."""
     if not a.denied or b.denied or b.avoided:
         return False
@@ -72,19 +72,19 @@ def denies(a: Stance, b: Stance) -> bool:
     return a.denied[0] in theirs and len(ours ^ theirs) <= 1
 
 
-def opposed(a: Stance, b: Stance) -> bool:
+def opposed(a: Sides, b: Sides) -> bool:
     """Whether the two are on opposite sides of something, whatever else they say."""
-    if a is NO_STANCE or b is NO_STANCE:
+    if a is NO_SIDES or b is NO_SIDES:
         return False
     return _against(a, b) or _against(b, a) or mirrored(a, b)
 
 
-def mirrored(a: Stance, b: Stance) -> bool:
+def mirrored(a: Sides, b: Sides) -> bool:
     """Whether one says what the other does, but with a rival or turned round."""
     return turned_round(a, b) or bool(rivals_chosen(a, b))
 
 
-def turned_round(a: Stance, b: Stance) -> bool:
+def turned_round(a: Sides, b: Sides) -> bool:
     """Whether one says what the other does, but with a "not", or with its parts the other way round."""
     return (
         bool(a.avoided and _swapped(a, b))
@@ -95,18 +95,18 @@ def turned_round(a: Stance, b: Stance) -> bool:
     )
 
 
-def rivals_chosen(a: Stance, b: Stance) -> set[str]:
+def rivals_chosen(a: Sides, b: Sides) -> set[str]:
     """The rivals between which the two choose differently."""
     pairs = [pair for pair in rival_choices(a, b) if _is_chosen(a, pair[0]) or _is_chosen(b, pair[1])]
     return {term for pair in pairs for term in pair}
 
 
-def _is_chosen(stance: Stance, term: str) -> bool:
+def _is_chosen(sides: Sides, term: str) -> bool:
     """Whether the term is the point, as in "indent with tabs", or a detail, as in "the npm cache"."""
-    return stance.is_order or (not stance.describes and term in stance.wanted[-1:] + stance.scope[-1:])
+    return sides.is_order or (not sides.describes and term in sides.wanted[-1:] + sides.scope[-1:])
 
 
-def _against(a: Stance, b: Stance) -> bool:
+def _against(a: Sides, b: Sides) -> bool:
     if a.avoided and (b.is_order or not b.describes):
         known = thesaurus()
         heads = [phrase[0] for phrase in contradicted(a, b)]
@@ -115,7 +115,7 @@ def _against(a: Stance, b: Stance) -> bool:
     return _relies_on_avoided(a, b)
 
 
-def _relies_on_avoided(a: Stance, b: Stance) -> bool:
+def _relies_on_avoided(a: Sides, b: Sides) -> bool:
     """ "No Lombok" against "use the builder from Lombok"."""
     return (
         b.is_order
@@ -131,7 +131,7 @@ def _relies_on_avoided(a: Stance, b: Stance) -> bool:
     )
 
 
-def _swapped(a: Stance, b: Stance) -> bool:
+def _swapped(a: Sides, b: Sides) -> bool:
     """A-not-B against B-not-A, however slight the words, or "never X" against plain "X"."""
     avoided = {term for phrase in a.avoided for term in phrase}
     if not b.avoided:

@@ -21,7 +21,7 @@ _REPRESENTATIVES = 20
 
 
 @dataclass
-class Change:
+class Regrouping:
     """One group as it should be stored."""
 
     members: list[Observation]
@@ -49,14 +49,14 @@ def is_spent(candidate: Candidate, rulebook: Rulebook) -> bool:
 
 def merge_into_one(
     builder: Builder, members: list[Observation], earlier: Collection[Candidate], created: dict[str, datetime]
-) -> Change:
+) -> Regrouping:
     """A decided candidate outlives an undecided one, and otherwise the older does."""
     ranked = sorted(earlier, key=lambda c: (not is_closed(c), created[c.id], c.first_seen, c.id))
     was = ranked[0] if ranked else None
-    return Change(members, builder.candidate(members, was), ranked[1:], was)
+    return Regrouping(members, builder.candidate(members, was), ranked[1:], was)
 
 
-def store(connection: Connection, changes: Sequence[Change], now: datetime) -> None:
+def store(connection: Connection, changes: Sequence[Regrouping], now: datetime) -> None:
     for change in changes:
         for gone in (*change.absorbed, *([change.was] if change.was and not change.candidate else [])):
             observations.reassign(connection, gone.id, change.candidate.id if change.candidate else None)
@@ -68,7 +68,7 @@ def store(connection: Connection, changes: Sequence[Change], now: datetime) -> N
             candidates.announce_again(connection, change.candidate.id)
 
 
-def _placements(change: Change) -> Iterable[tuple[str | None, Stage, int]]:
+def _placements(change: Regrouping) -> Iterable[tuple[str | None, Stage, int]]:
     candidate = change.candidate
     stage = Stage.PENDING if candidate is None or candidate.state in UNDECIDED else Stage.DECIDED
     return ((candidate.id if candidate else None, stage, member.id) for member in change.members)
@@ -91,12 +91,14 @@ def split(
             raise EngrainError("Nothing was changed.", "Give the numbers of some examples, but not of all.")
         builder = new_builder(db, project)
         parted = [
-            Change(part, builder.candidate(part, None))
+            Regrouping(part, builder.candidate(part, None))
             for part in ([gone] if together else [[o] for o in gone])
         ]
         with db.write() as connection:
             store(
-                connection, [Change(staying, builder.candidate(staying, current), was=current), *parted], now
+                connection,
+                [Regrouping(staying, builder.candidate(staying, current), was=current), *parted],
+                now,
             )
             pairs = product((o.id for o in gone), (o.id for o in staying[-_REPRESENTATIVES:]))
             separations.add(connection, project.id, pairs)

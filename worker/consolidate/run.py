@@ -19,7 +19,14 @@ from engrain.db.observations import LIVE, Stage
 from engrain.worker.compare.index import RuleIndex
 from engrain.worker.consolidate.build import Builder
 from engrain.worker.consolidate.grouping.group import group, index_terms
-from engrain.worker.consolidate.regroup import Change, is_closed, is_spent, merge_into_one, new_builder, store
+from engrain.worker.consolidate.regroup import (
+    Regrouping,
+    is_closed,
+    is_spent,
+    merge_into_one,
+    new_builder,
+    store,
+)
 
 # Up to this many observations, a run looks at them all. Beyond, only at the new ones' neighbours.
 LOOK_AT_ALL = 2000
@@ -107,7 +114,7 @@ def _with_neighbours(
     return list(found.values())
 
 
-def _changes(db: Database, builder: Builder, pool: _Pool, method: str) -> list[Change]:
+def _changes(db: Database, builder: Builder, pool: _Pool, method: str) -> list[Regrouping]:
     owner_of = {member.id: owner for owner, members in pool.groups.items() for member in members}
     closed = {
         number
@@ -137,14 +144,14 @@ def _changes(db: Database, builder: Builder, pool: _Pool, method: str) -> list[C
     ]
 
 
-def _keeping_dismissals(db: Database, builder: Builder, changes: Sequence[Change]) -> list[Change]:
+def _keeping_dismissals(db: Database, builder: Builder, changes: Sequence[Regrouping]) -> list[Regrouping]:
     """A dismissed lesson in other words may escape grouping, yet draft the same rule."""
     with db.read() as connection:
         dismissed = {c.id: c for c in candidates.in_states(connection, builder.project.id, [State.DISMISSED])}
     if not dismissed or not changes:
         return list(changes)
     index = RuleIndex([KnownRule(c.draft.lesson, id=c.id) for c in dismissed.values()])
-    kept: list[Change] = []
+    kept: list[Regrouping] = []
     returning: dict[str, list[Observation]] = defaultdict(list)
     for change in changes:
         owner = change.was.id if change.was else _dismissed_twin(index, change)
@@ -156,11 +163,11 @@ def _keeping_dismissals(db: Database, builder: Builder, changes: Sequence[Change
         evidence = observations.evidence(connection, returning)
     for owner, members in returning.items():
         everyone = list({member.id: member for member in (*evidence[owner], *members)}.values())
-        kept.append(Change(everyone, builder.candidate(everyone, dismissed[owner]), was=dismissed[owner]))
+        kept.append(Regrouping(everyone, builder.candidate(everyone, dismissed[owner]), was=dismissed[owner]))
     return kept
 
 
-def _dismissed_twin(index: RuleIndex, change: Change) -> str | None:
+def _dismissed_twin(index: RuleIndex, change: Regrouping) -> str | None:
     if not change.candidate or any(member.voice is Voice.REQUEST for member in change.members):
         return None
     matches = index.matches(change.candidate.draft.lesson)

@@ -64,7 +64,7 @@ class Approval:
         return [match for match in self.matches if match.relation is Relation.DUPLICATE]
 
 
-class Desk:
+class ApprovalPlanner:
     """Plans approvals against the project's rules as they stand now. After a decision, take a new one."""
 
     def __init__(self, db: Database, project: Project, now: datetime, model: Model | None = None) -> None:

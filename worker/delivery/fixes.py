@@ -3,7 +3,7 @@
 from engrain.core.terms import EVERYDAY, Terms, is_word
 from engrain.core.vocabulary import FILLER
 from engrain.core.words import chunks, stem
-from engrain.worker.delivery.ranking import Verdict, best, retrieve, weigh
+from engrain.worker.delivery.ranking import Ranked, best, retrieve, weigh
 from engrain.worker.sessions.outcomes import programs
 
 TYPE_CHECKING = False
@@ -53,20 +53,20 @@ def program_terms(command: str) -> list[str]:
     return [PROGRAM + program for program in programs(command)]
 
 
-def known_fixes(driver: "Driver", project_id: int, command: str, error: str) -> list[Verdict]:
+def known_fixes(driver: "Driver", project_id: int, command: str, error: str) -> list[Ranked]:
     """`error` is the lines of the output that tell what went wrong."""
     terms = error_terms(error)
     _, shortlist = retrieve(driver, project_id, dict.fromkeys(terms, 1.0), _MOST_ERROR_TERMS)
     seen = {*terms, *program_terms(command)}
     same = [
-        Verdict(entry, _likeness(known, seen), ["fixed this error before"])
+        Ranked(entry, _likeness(known, seen), ["fixed this error before"])
         for entry in shortlist
         for known in entry.signatures
     ]
     return best(same, _SAME_ERROR) or _by_wording(driver, project_id, command, error)
 
 
-def _by_wording(driver: "Driver", project_id: int, command: str, error: str) -> list[Verdict]:
+def _by_wording(driver: "Driver", project_id: int, command: str, error: str) -> list[Ranked]:
     """For rules that were typed or pulled, and so have no signature. They must speak of the error itself."""
     error = error[:600]
     task = Terms(f"{error}\n{command[:200]}")

@@ -49,7 +49,7 @@ class Text(NamedTuple):
     cues: tuple[str, ...] = ()
 
 
-class Survey(NamedTuple):
+class SourceRules(NamedTuple):
     """What one source holds now."""
 
     source: str
@@ -60,11 +60,11 @@ class Survey(NamedTuple):
 
 class Update(NamedTuple):
     project_id: int
-    surveys: list[Survey]
+    surveys: list[SourceRules]
     made: dict[str, NewEntry | None]  # By fingerprint. None for a text that the guard refuses.
 
 
-def survey_database(driver: Driver, project_id: int) -> list[Survey]:
+def survey_database(driver: Driver, project_id: int) -> list[SourceRules]:
     """The personal rules of a project, or the global ones, if they have changed."""
     rules, evidence = (
         updates.approved(driver, project_id, in_files=False),
@@ -75,10 +75,10 @@ def survey_database(driver: Driver, project_id: int) -> list[Survey]:
     if index.stamps(driver, project_id).get(index.DATABASE) == (stamp, []):
         return []
     texts = (_with_cues(_approved_text(rule, evidence), cues) for rule in rules if rule.active)
-    return [Survey(index.DATABASE, stamp, [], {_place(text): text for text in texts})]
+    return [SourceRules(index.DATABASE, stamp, [], {_place(text): text for text in texts})]
 
 
-def survey_files(driver: Driver, project: Project, only: Collection[str] | None = None) -> list[Survey]:
+def survey_files(driver: Driver, project: Project, only: Collection[str] | None = None) -> list[SourceRules]:
     """The targets whose files have changed, or whose rules have in the database."""
     rules, evidence = (
         updates.approved(driver, project.id, in_files=True),
@@ -102,11 +102,13 @@ def survey_files(driver: Driver, project: Project, only: Collection[str] | None 
                 if is_own or text.approved:
                     texts[_place(text, path, bool(found.globs))] = text
         if watched or name not in known or known[name][1]:
-            surveys.append(Survey(name, f"{stamp} {of_rules}", watched, texts))
+            surveys.append(SourceRules(name, f"{stamp} {of_rules}", watched, texts))
     return surveys
 
 
-def plan(driver: Driver, project_id: int, surveys: list[Survey], task: str = "", until: float = 0) -> Update:
+def plan(
+    driver: Driver, project_id: int, surveys: list[SourceRules], task: str = "", until: float = 0
+) -> Update:
     """Make the entries that are new. With `until`, a processor time, those nearest to `task` come first."""
     indexed = updates.fingerprints(driver, project_id) if surveys else {}
     new = {

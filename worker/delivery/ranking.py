@@ -27,12 +27,12 @@ _SHORTLIST = 16
 _IMAGINED_RULES = 30  # Counted along with the real ones, since a handful says nothing about rarity.
 
 
-class Verdict:
+class Ranked:
     def __init__(self, entry: index.Entry, score: float, reasons: list[str]) -> None:
         self.entry, self.score, self.reasons = entry, score, reasons
 
 
-def judge(driver: "Driver", project_id: int, text: str) -> list[Verdict]:
+def judge(driver: "Driver", project_id: int, text: str) -> list[Ranked]:
     """The entries that apply to a task, best first."""
     if len(text) > _HEAD + _TAIL:
         text = f"{text[:_HEAD]}\n{text[-_TAIL:]}"
@@ -79,7 +79,7 @@ def retrieve(
     return worth, index.entries(driver, sorted(sums, key=sums.__getitem__, reverse=True)[:_SHORTLIST])
 
 
-def weigh(entry: index.Entry, task: Terms, worth: dict[str, float], scale: float = 1.0) -> Verdict:
+def weigh(entry: index.Entry, task: Terms, worth: dict[str, float], scale: float = 1.0) -> Ranked:
     by_word: dict[str, list[tuple[float, str]]] = {}
     for term in worth.keys() & entry.terms.keys():
         by_word.setdefault(task.written[term], []).append((worth[term] * entry.terms[term], term))
@@ -97,13 +97,13 @@ def weigh(entry: index.Entry, task: Terms, worth: dict[str, float], scale: float
     domain = OTHER_STACK if asked and meant and not asked & meant else 1.0
     trust = 0.6 + 0.5 * entry.confidence
     reasons = [_reason(term, task.written[term]) for _, term in ranked[:4]]
-    return Verdict(entry, similarity * domain * trust * scale, reasons)
+    return Ranked(entry, similarity * domain * trust * scale, reasons)
 
 
-def best(verdicts: list[Verdict], enough: float = ENOUGH) -> list[Verdict]:
+def best(verdicts: list[Ranked], enough: float = ENOUGH) -> list[Ranked]:
     """Those that pass, best first, each text once."""
     bar = max([enough, *(verdict.score * NEAR_BEST for verdict in verdicts)])
-    chosen: dict[str, Verdict] = {}
+    chosen: dict[str, Ranked] = {}
     for verdict in sorted(verdicts, key=lambda verdict: (-verdict.score, verdict.entry.id)):
         if verdict.score >= bar:
             chosen.setdefault(verdict.entry.key, verdict)

@@ -21,14 +21,14 @@ _MOST_TOKENS = 4
 
 
 @dataclass(frozen=True)
-class Change:
+class Replacement:
     old: str
     new: str  # Empty if it was only taken out.
     file: str
     example: str
 
 
-def changes_in(diff: str) -> Iterator[Change]:
+def changes_in(diff: str) -> Iterator[Replacement]:
     """The changes in a diff that was made without context lines."""
     hunks = list(_hunks(diff))
     added_names = {name for _, _, added in hunks for line in added for name in _NAME.findall(line)}
@@ -43,7 +43,7 @@ def changes_in(diff: str) -> Iterator[Change]:
                 and _DEBUGGING.search(found[1])
                 and found[1] not in added_names
             ):
-                yield Change(found[1], "", file, f"removed {clip(line, 100)}")
+                yield Replacement(found[1], "", file, f"removed {clip(line, 100)}")
 
 
 def _hunks(diff: str) -> Iterator[tuple[str, list[str], list[str]]]:
@@ -57,7 +57,7 @@ def _hunks(diff: str) -> Iterator[tuple[str, list[str], list[str]]]:
             yield name[1].rstrip('\t"') if name else "", removed, added
 
 
-def _replacements(file: str, line: str, added: Sequence[str]) -> Iterator[Change]:
+def _replacements(file: str, line: str, added: Sequence[str]) -> Iterator[Replacement]:
     """What changed between a removed line and the added line most like it."""
     old = list(_TOKEN.finditer(line))
     words = [token[0] for token in old]
@@ -72,7 +72,9 @@ def _replacements(file: str, line: str, added: Sequence[str]) -> Iterator[Change
         reach = int(bool(_OPERATOR.fullmatch(words[start])) and words[end : end + 1] in (["None"], ["null"]))
         was, now = old[start : end + reach], new[new_start : new_end + reach]
         if _is_nameable(was) and _is_nameable(now) and was[0][0] not in (token[0] for token in now[1:]):
-            yield Change(_text(was), _text(now), file, f"{clip(line, 100)} became {clip(successor, 100)}")
+            yield Replacement(
+                _text(was), _text(now), file, f"{clip(line, 100)} became {clip(successor, 100)}"
+            )
 
 
 def _is_nameable(tokens: Sequence[re.Match[str]]) -> bool:

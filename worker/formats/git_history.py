@@ -12,7 +12,7 @@ from engrain.core.git import git
 from engrain.core.model import Observation, Project, Type
 from engrain.core.source import own_key
 from engrain.core.text import digest
-from engrain.worker.formats.git_changes import Change, changes_in
+from engrain.worker.formats.git_changes import Replacement, changes_in
 
 _COMMITS = 25
 _GROUPS = 5
@@ -33,7 +33,7 @@ class _Commit:
 
 
 # A lesson, with the commits that show it and the change in each.
-_Group = tuple[str, dict[_Commit, Change]]
+_Group = tuple[str, dict[_Commit, Replacement]]
 
 
 def recurring_corrections(project: Project) -> list[list[Observation]]:
@@ -80,7 +80,7 @@ def _diff(root: Path, commit: _Commit) -> str:
 
 
 def _same_change(root: Path, commits: Sequence[_Commit]) -> Iterator[_Group]:
-    made: dict[tuple[str, str], dict[_Commit, Change]] = defaultdict(dict)
+    made: dict[tuple[str, str], dict[_Commit, Replacement]] = defaultdict(dict)
     for commit in commits:
         for change in changes_in(_diff(root, commit)):
             # Lines are deleted for many reasons. It is a correction only if the message says so.
@@ -94,11 +94,11 @@ def _same_change(root: Path, commits: Sequence[_Commit]) -> Iterator[_Group]:
             yield lesson, members
 
 
-def _mentions(change: tuple[str, str], members: dict[_Commit, Change]) -> int:
+def _mentions(change: tuple[str, str], members: dict[_Commit, Replacement]) -> int:
     return sum(part.lower() in commit.subject.lower() for part in change if part for commit in members)
 
 
-def _observation(lesson: str, commit: _Commit, change: Change) -> Observation:
+def _observation(lesson: str, commit: _Commit, change: Replacement) -> Observation:
     return Observation(
         type=Type.CORRECTION,
         text=lesson,

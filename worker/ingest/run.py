@@ -17,7 +17,7 @@ from engrain.db import cursors, observations, sessions
 from engrain.db.cursors import BadLine, Cursor
 from engrain.db.engine import Database
 from engrain.worker.ingest import tail
-from engrain.worker.ingest.stretches import Pass, passes, stamp_of
+from engrain.worker.ingest.stretches import Stretch, stamp_of, stretches
 from engrain.worker.projects import remember_worktrees, require_folder
 
 _REWRITE_SECONDS = 0.1
@@ -154,7 +154,7 @@ def _read_or_report(
     db: Database, project: Project, file: _Unread, settings: Settings, result: Ingested
 ) -> Iterator[tuple[int, int]]:
     """Yields, for each commit, the observations stored and the bytes read so far."""
-    steps = passes(project, file.source, file.cursor)
+    steps = stretches(project, file.source, file.cursor)
     seen: Counter[str] = Counter()
     committed = file.cursor
     while True:
@@ -171,7 +171,7 @@ def _read_or_report(
         yield stored, committed.offset - file.cursor.offset
 
 
-def _commit(db: Database, step: Pass, seen: Counter[str], settings: Settings) -> tuple[int, Cursor]:
+def _commit(db: Database, step: Stretch, seen: Counter[str], settings: Settings) -> tuple[int, Cursor]:
     reading, cursor = step.reading, step.cursor
     found: list[tuple[Observation, int | None]] = []
     for observation in reading.observations:

@@ -24,7 +24,7 @@ _SETTLE_NANOSECONDS = 50_000_000
 
 
 @dataclass(frozen=True)
-class Pass:
+class Stretch:
     reading: Reading
     cursor: Cursor  # The position after it.
     from_start: bool  # Part of reading the file again, so its entries may be stored already.
@@ -32,7 +32,7 @@ class Pass:
     after_emptying: bool = False
 
 
-def passes(project: Project, source: Source, cursor: Cursor) -> Iterator[Pass]:
+def stretches(project: Project, source: Source, cursor: Cursor) -> Iterator[Stretch]:
     path = Path(cursor.path)
     with open_regular(path) as file:
         status = os.fstat(file.fileno())
@@ -42,7 +42,7 @@ def passes(project: Project, source: Source, cursor: Cursor) -> Iterator[Pass]:
         if source.read_text:
             reading = Reading(project, path)
             source.read_text(read_text(path) or "", reading)
-            yield Pass(reading, replace(_after(start, reading), stamp=stamp), from_start=True, first=True)
+            yield Stretch(reading, replace(_after(start, reading), stamp=stamp), from_start=True, first=True)
         elif tail.needs_decoding(file):
             decoded = io.BytesIO((read_text(path) or "").encode())
             for step in _line_passes(project, source, start, decoded, from_start=True):
@@ -67,7 +67,7 @@ def passes(project: Project, source: Source, cursor: Cursor) -> Iterator[Pass]:
 
 def _line_passes(
     project: Project, source: Source, cursor: Cursor, file: BinaryIO, from_start: bool
-) -> Iterator[Pass]:
+) -> Iterator[Stretch]:
     assert source.read_lines
     longest = MAX_TRANSCRIPT_LINE_BYTES if source.transcript else MAX_ENTRY_BYTES
     for number, run in enumerate(tail.runs(file, cursor.offset, cursor.line, longest)):
@@ -77,7 +77,7 @@ def _line_passes(
         if run.lines:
             source.read_lines(run.lines, reading)
         cursor = replace(_after(cursor, reading), offset=run.offset, line=run.line)
-        yield Pass(reading, cursor, from_start, first=number == 0)
+        yield Stretch(reading, cursor, from_start, first=number == 0)
 
 
 def _at_end(file: io.BytesIO) -> bool:

@@ -21,7 +21,7 @@ EMPTIED = "emptied"
 
 
 @dataclass
-class Run:
+class LineBlock:
     """Consecutive lines, and the position just after them."""
 
     offset: int
@@ -39,12 +39,12 @@ def fingerprint(file: BinaryIO, offset: int) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def runs(file: BinaryIO, offset: int, line: int, longest: int) -> Iterator[Run]:
+def runs(file: BinaryIO, offset: int, line: int, longest: int) -> Iterator[LineBlock]:
     """The lines from `offset` on, a few megabytes at a time. A half-written last line is left for later."""
     file.seek(offset)
     if offset == 0:
         offset = file.seek(len(byte_order_mark(file.read(3))[0]))
-    run = Run(offset, line)
+    run = LineBlock(offset, line)
     while data := file.readline(longest + 1):
         size, ended = len(data), data[-1] == 10
         if size > longest and not ended:
@@ -61,7 +61,7 @@ def runs(file: BinaryIO, offset: int, line: int, longest: int) -> Iterator[Run]:
         run.line += ended
         if run.offset - offset >= _BLOCK_BYTES:
             yield run
-            offset, run = run.offset, Run(run.offset, run.line)
+            offset, run = run.offset, LineBlock(run.offset, run.line)
     yield run
 
 

@@ -12,12 +12,12 @@ from engrain.core.errors import EngrainError, explain
 from engrain.core.settings import Settings
 from engrain.core.text import plural
 from engrain.worker.formats.pwrl.categories import CATEGORIES
-from engrain.worker.formats.pwrl.deduplicate import Action, Filing, Placement, usual_action
+from engrain.worker.formats.pwrl.deduplicate import Filing, PageAction, Placement, usual_action
 from engrain.worker.formats.pwrl.folder import Library, load_library
-from engrain.worker.formats.pwrl.lesson import Lesson, Selection, lesson_of
 from engrain.worker.formats.pwrl.passage import Passage
-from engrain.worker.formats.pwrl.similarity import Kinship, Likeness
+from engrain.worker.formats.pwrl.similarity import Kinship, SimilarPage
 from engrain.worker.formats.pwrl.structure import Page, structure
+from engrain.worker.formats.pwrl.takeaway import Selection, Takeaway, lesson_of
 from engrain.worker.library.extract import passages_in
 from engrain.worker.library.material import Material
 from engrain.worker.library.readers import READERS
@@ -34,14 +34,14 @@ class Guide:
     confirm_sensitive: bool = False
     attended: bool = False
 
-    def review(self, item: Lesson) -> Lesson | None:
+    def review(self, item: Takeaway) -> Takeaway | None:
         """The item, perhaps corrected, or None to leave it out."""
         return item
 
-    def settle(self, page: Page, alike: Sequence[Likeness]) -> Action:
+    def settle(self, page: Page, alike: Sequence[SimilarPage]) -> PageAction:
         return usual_action(alike)
 
-    def may_link(self, page: Page, likeness: Likeness) -> bool:
+    def may_link(self, page: Page, likeness: SimilarPage) -> bool:
         return True
 
     def allows(self, page: Page, concerns: Sequence[str]) -> bool:
@@ -53,7 +53,7 @@ class Guide:
 
 
 # Whether a mode puts its doubts about an item to the person.
-_ASKS: dict[str, Callable[[Lesson], bool]] = {
+_ASKS: dict[str, Callable[[Takeaway], bool]] = {
     "detailed": lambda item: True,
     "smart": lambda item: item.is_weak,
     "yolo": lambda item: False,
@@ -69,7 +69,7 @@ class Prepared:
     model: str = ""  # The one that selected, if any did.
     model_error: str = ""  # Why the offline result stands.
     placements: list[Placement] = field(default_factory=list)
-    known: list[tuple[Lesson, str]] = field(default_factory=list)  # With the page that has it already.
+    known: list[tuple[Takeaway, str]] = field(default_factory=list)  # With the page that has it already.
     held_back: list[tuple[Page, list[str]]] = field(default_factory=list)  # With what is sensitive in it.
     skipped: int = 0
     edits: list[Edit] = field(default_factory=list)
@@ -149,9 +149,9 @@ def _file(page: Page, filing: Filing, guide: Guide, result: Prepared, *, asking:
 def _place(page: Page, filing: Filing, guide: Guide) -> Placement | None:
     alike = filing.like(page)
     in_doubt = bool(alike) and alike[0].kinship is not Kinship.RELATED
-    action = guide.settle(page, alike) if in_doubt else Action.ADD
-    if action is Action.SKIP:
+    action = guide.settle(page, alike) if in_doubt else PageAction.ADD
+    if action is PageAction.SKIP:
         return None
-    if action is Action.UPDATE:
+    if action is PageAction.UPDATE:
         return filing.update(page, alike)
     return filing.add(page, alike, partial(guide.may_link, page))

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from engrain.worker.formats.pwrl.categories import Part
+from engrain.worker.formats.pwrl.categories import Section
 from engrain.worker.formats.pwrl.learning import is_order, sentences
-from engrain.worker.formats.pwrl.lesson import LOW, Selection, lesson_of
-from engrain.worker.formats.pwrl.passage import Form, Passage, joined
+from engrain.worker.formats.pwrl.passage import Genre, Passage, joined
 from engrain.worker.formats.pwrl.similarity import words
+from engrain.worker.formats.pwrl.takeaway import LOW, Selection, lesson_of
 
 _FEWEST_WORDS = 3
 _LAID_OUT = re.compile(r"```|~~~|^\s*+(?:[-*+]|\d++[.)]) |^ {4}", re.MULTILINE)
@@ -21,9 +21,9 @@ def select_offline(passages: Sequence[Passage], root: Path) -> Selection:
         parts = _parts(passage)
         if not _has_substance(passage.words):
             selection.ignored["too short to teach anything"] += 1
-        elif passage.form is Form.LESSON or _is_complete(passage, parts):
+        elif passage.form is Genre.LESSON or _is_complete(passage, parts):
             selection.lessons.append(lesson_of(passage, parts, root))
-        elif passage.form is Form.REMARK:  # A person may know what it lacks.
+        elif passage.form is Genre.REMARK:  # A person may know what it lacks.
             lesson = lesson_of(passage, parts, root)
             doubts = ("It does not give both a problem and what to do about it.", *lesson.doubts)
             selection.lessons.append(replace(lesson, confidence=LOW, doubts=doubts))
@@ -32,12 +32,12 @@ def select_offline(passages: Sequence[Passage], root: Path) -> Selection:
     return selection
 
 
-def _parts(passage: Passage) -> dict[Part, str]:
+def _parts(passage: Passage) -> dict[Section, str]:
     """Unless its author labelled the remedy, that starts at the first order. No word is dropped."""
     parts, problem = dict(passage.parts), passage.text
-    if Part.SOLUTION not in parts and passage.form is not Form.PROSE:
-        problem, parts[Part.SOLUTION] = _at_first_order(passage.text)
-    return parts | {Part.PROBLEM: joined(problem, parts.get(Part.PROBLEM, ""))}
+    if Section.SOLUTION not in parts and passage.form is not Genre.PROSE:
+        problem, parts[Section.SOLUTION] = _at_first_order(passage.text)
+    return parts | {Section.PROBLEM: joined(problem, parts.get(Section.PROBLEM, ""))}
 
 
 def _at_first_order(text: str) -> tuple[str, str]:
@@ -53,12 +53,12 @@ def _at_first_order(text: str) -> tuple[str, str]:
     return text, ""
 
 
-def _is_complete(passage: Passage, parts: dict[Part, str]) -> bool:
+def _is_complete(passage: Passage, parts: dict[Section, str]) -> bool:
     """It has a remedy, and states a problem or holds always. A question states none."""
-    remedy = parts.get(Part.SOLUTION, "")
-    others = [passage.error, *(text for part, text in parts.items() if part is not Part.SOLUTION)]
+    remedy = parts.get(Section.SOLUTION, "")
+    others = [passage.error, *(text for part, text in parts.items() if part is not Section.SOLUTION)]
     stated = " ".join(one for one in sentences(" ".join(others)) if not one.endswith("?"))
-    if Part.SOLUTION in passage.parts:
+    if Section.SOLUTION in passage.parts:
         return bool(stated)
     return _has_substance(remedy) and (
         _has_substance(stated) or remedy.lower().startswith(("always", "never"))

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from engrain.core.text import clip, one_line
-from engrain.worker.formats.pwrl.categories import Part
-from engrain.worker.formats.pwrl.lesson import Lesson, Selection, lesson_of
+from engrain.worker.formats.pwrl.categories import Section
 from engrain.worker.formats.pwrl.passage import Passage, joined
+from engrain.worker.formats.pwrl.takeaway import Selection, Takeaway, lesson_of
 from engrain.worker.model.asking import Model
 from engrain.worker.model.calls import estimated_tokens
 from engrain.worker.model.questions import Answers, Item, ItemAnswer, Question, quoted
@@ -116,8 +116,8 @@ def _fault(written: Written, source: str) -> str:
     return ""
 
 
-def _lesson(written: Written, passage: Passage, root: Path) -> Lesson:
-    said = {Part.PROBLEM: written.problem, Part.CAUSE: written.cause, Part.SOLUTION: written.remedy}
+def _lesson(written: Written, passage: Passage, root: Path) -> Takeaway:
+    said = {Section.PROBLEM: written.problem, Section.CAUSE: written.cause, Section.SOLUTION: written.remedy}
     parts = {part: clip(one_line(text), _LONGEST_PART) for part, text in said.items()}
     lesson = lesson_of(passage, parts, root, title=written.name, tags=written.tags)
     # Only the source's own lines are shown as code.

@@ -140,7 +140,7 @@ class Model:
 
 def model_for(db: Database, project: Project, settings: Settings) -> Model | None:
     """The model that may be shown this project's excerpts and rules. A dry run has none."""
-    return Model(db, settings.assist) if project.may_be_shown_to(settings.assist) and db.path else None
+    return Model(db, settings.assist) if project.may_be_shown_to(settings.assist) and not db.dry_run else None
 
 
 def fitting(lines: Sequence[str], room: int) -> list[str]:

@@ -15,7 +15,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Reply:
+class Completion:
     text: str
     tokens: int = 0  # Sent and received, if the provider says.
 

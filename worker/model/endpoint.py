@@ -12,7 +12,7 @@ import httpx2
 
 from engrain.core import clock
 from engrain.core.settings import AssistSettings
-from engrain.worker.model.calls import ModelError, Reply, Request, TooLongError
+from engrain.worker.model.calls import Completion, ModelError, Request, TooLongError
 from engrain.worker.model.keys import api_key
 from engrain.worker.model.questions import excerpt
 from engrain.worker.model.refusals import is_too_long, refusal
@@ -30,7 +30,7 @@ class _Response:
     rest: timedelta | None
 
 
-def ask_endpoint(settings: AssistSettings, request: Request) -> Reply:
+def ask_endpoint(settings: AssistSettings, request: Request) -> Completion:
     plain: dict[str, Any] = {"messages": [{"role": "user", "content": request.prompt}]}
     if settings.model:
         plain["model"] = settings.model
@@ -146,7 +146,7 @@ def _rest(retry_after: str) -> timedelta | None:
     return None
 
 
-def _reply(document: Any) -> Reply:
+def _reply(document: Any) -> Completion:
     tokens = 0
     with suppress(LookupError, TypeError, AttributeError, ValueError, OverflowError):
         usage = document["usage"]
@@ -162,4 +162,4 @@ def _reply(document: Any) -> Reply:
         raise ModelError(
             "The endpoint's reply is not a chat completion.", "Check assist.url, which usually ends in /v1."
         ) from None
-    return Reply(content, tokens)
+    return Completion(content, tokens)

@@ -16,15 +16,15 @@ from engrain.core.settings import AssistSettings
 from engrain.worker.agents.claude import headless as claude
 from engrain.worker.agents.codex import headless as codex
 from engrain.worker.agents.gemini import headless as gemini
-from engrain.worker.agents.headless import Headless, Outcome
-from engrain.worker.model.calls import ModelError, Reply, Request
+from engrain.worker.agents.headless import Headless, Printed
+from engrain.worker.model.calls import Completion, ModelError, Request
 from engrain.worker.model.refusals import refusal
 
 _AGENTS: dict[str, Headless] = {"claude": claude, "codex": codex, "gemini": gemini}
 _LARGEST_OUTPUT = 8 << 20
 
 
-def ask_agent(settings: AssistSettings, request: Request) -> Reply:
+def ask_agent(settings: AssistSettings, request: Request) -> Completion:
     name, agent = settings.provider, _AGENTS[settings.provider]
     fix = f"Check that `{name}` is up to date and {agent.NEEDS}."
     try:
@@ -39,10 +39,10 @@ def ask_agent(settings: AssistSettings, request: Request) -> Reply:
         # An argument parser puts its complaint first, and a crash puts it last.
         lines = (errors.strip() or output.strip() or "no output").splitlines()
         complaint = next((line for line in lines if line.lower().startswith("error")), lines[-1])
-        outcome = Outcome(error=f"{complaint} (exit code {code})")
+        outcome = Printed(error=f"{complaint} (exit code {code})")
     if outcome.error:
         raise refusal(f"`{name}` failed", outcome.error, fix, status=outcome.status, tokens=outcome.tokens)
-    return Reply(outcome.text, outcome.tokens)
+    return Completion(outcome.text, outcome.tokens)
 
 
 def missing_program(settings: AssistSettings) -> ModelError | None:

@@ -26,7 +26,7 @@ class Spent:
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedCall:
     at: datetime
     cause: str
     fix: str
@@ -78,14 +78,14 @@ def limit_room(db: Database, settings: AssistSettings, now: datetime, question: 
         facts.put(connection, _ROOMS, {_day(now) + _mark(settings): limits})
 
 
-def last_failure(db: Database, settings: AssistSettings) -> Failure | None:
+def last_failure(db: Database, settings: AssistSettings) -> FailedCall | None:
     """Why the last call failed, unless the settings have changed since."""
     with db.read() as connection:
         stored = facts.get(connection, _FAILURE, {}).get(_mark(settings))
     if not stored:
         return None
     at, cause, fix, rest = stored
-    return Failure(datetime.fromisoformat(at), cause, fix, timedelta(seconds=rest))
+    return FailedCall(datetime.fromisoformat(at), cause, fix, timedelta(seconds=rest))
 
 
 def note_failure(db: Database, settings: AssistSettings, now: datetime, error: ModelError | None) -> None:

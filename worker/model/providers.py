@@ -1,13 +1,13 @@
 """The one way to any provider: an endpoint, or an agent's own CLI."""
 
 from engrain.core.settings import AssistSettings
-from engrain.worker.model.calls import ModelError, Reply, Request
+from engrain.worker.model.calls import Completion, ModelError, Request
 from engrain.worker.model.headless import ask_agent, missing_program
 from engrain.worker.model.keys import api_key
 from engrain.worker.model.questions import excerpt
 
 
-def send(settings: AssistSettings, request: Request) -> Reply:
+def send(settings: AssistSettings, request: Request) -> Completion:
     """Raises ModelError, or TimeoutError after `timeout_seconds`."""
     if settings.provider != "openai":
         return ask_agent(settings, request)

@@ -51,7 +51,7 @@ def content_words(text: str) -> set[str]:
     return set(filter(is_word, Terms(text).weights))
 
 
-class Material:
+class ShownLines:
     """The lines that a model was shown. Anyone can put text in a tool's output, so no rule may rest on it."""
 
     def __init__(self, lines: Sequence[Mapping[str, str]]) -> None:

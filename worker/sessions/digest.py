@@ -17,7 +17,7 @@ from engrain.core.shell import steps, without_documents
 from engrain.core.source import Line, Reading, own_key
 from engrain.core.text import digest, one_line
 from engrain.db.cursors import Cursor
-from engrain.worker.ingest.stretches import passes
+from engrain.worker.ingest.stretches import stretches
 from engrain.worker.sessions.events import Command, Event, Prompt, Rejection, Reply, ToolError, ToolUse
 from engrain.worker.sessions.failures import complaints
 from engrain.worker.sessions.incidents import Incidents
@@ -59,7 +59,7 @@ class DigestLine:
 def digest_file(project: Project, source: TranscriptSource, path: Path) -> list[DigestLine]:
     digester = _Digester(project, source, path)
     start = Cursor(project.id, source.name, str(path))
-    for _ in passes(project, replace(source, read_lines=digester.read), start):
+    for _ in stretches(project, replace(source, read_lines=digester.read), start):
         pass
     return digester.lines
 

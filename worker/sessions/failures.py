@@ -20,7 +20,7 @@ _ENDS_OF_SUCCESS = 400
 _LONGEST_LINE = 1000
 
 
-class Kind(StrEnum):
+class FailureKind(StrEnum):
     PROGRAM = "program"  # Not installed, or not reachable under that name.
     USAGE = "usage"  # A subcommand, option or script that does not exist, or one that is required.
     PLACE = "place"  # Run in the wrong folder.
@@ -29,7 +29,7 @@ class Kind(StrEnum):
 
 
 class Failure(NamedTuple):
-    kind: Kind
+    kind: FailureKind
     line: str
     subject: str  # The program, option or module that the line names, if any.
     # False if the same words also come from unfinished code or a passing state. Then only a fix shows
@@ -38,7 +38,7 @@ class Failure(NamedTuple):
 
 
 class _Signature(NamedTuple):
-    kind: Kind
+    kind: FailureKind
     certain: bool
     cues: tuple[str, ...]  # Lower case. The pattern is tried only on lines that hold one.
     pattern: str  # Its first group that matched is the subject.
@@ -49,7 +49,7 @@ _OPTION = r"(--?[A-Za-z][\w-]{0,60}+)"
 _VARIABLE = r"(?-i:\b([A-Z][A-Z0-9]{0,30}+_[A-Z0-9_]{1,60}+))"
 _SIGNATURES = (
     _Signature(
-        Kind.PROGRAM,
+        FailureKind.PROGRAM,
         True,
         ("not found",),
         rf"command not found: {_NAME}|(?<![^\s:])([\w./+-]{{1,100}}+): command not found"
@@ -57,7 +57,7 @@ _SIGNATURES = (
         r"""|\bcommand ['"`]([\w.:+-]{1,60}+)['"`] not found|"([\w.+-]{1,60}+)": executable file not found""",
     ),
     _Signature(
-        Kind.PROGRAM,
+        FailureKind.PROGRAM,
         True,
         ("no such file", "failed to spawn", "recognized", "no version is set"),
         r"^(?:/usr/bin/)?env: ['‘]?([a-z][\w.+-]{0,60}+)['’]?: no such file|: bad interpreter"
@@ -65,7 +65,7 @@ _SIGNATURES = (
         rf"|'([\w.+-]{{1,60}}+)' is not recognized as|no version is set for \w+:? {_NAME}",
     ),
     _Signature(
-        Kind.USAGE,
+        FailureKind.USAGE,
         True,
         ("unknown", "recognized", "recognised", "invalid", "illegal", "unexpected", "no such", "bad option"),
         r"\b(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such|bad) (?:global |shorthand )?"
@@ -74,7 +74,7 @@ _SIGNATURES = (
         rf"|\binvalid choice: {_NAME}|^unknown json field: {_NAME}",
     ),
     _Signature(
-        Kind.USAGE,
+        FailureKind.USAGE,
         True,
         ("' is not a", "but not defined", "no matches found"),
         r"'([\w-]{1,60}+)' is not a \w+ command|flag provided but not defined: -(\S{1,60}+)"
@@ -82,21 +82,21 @@ _SIGNATURES = (
         r"|no matches found: (-[\w-]{1,40}+(?==)|\S{0,80}(?:\[[a-z,]{2,40}\]|\?\w{1,30}=))",
     ),
     _Signature(
-        Kind.USAGE,
+        FailureKind.USAGE,
         True,
         ("missing", "required", "must provide", "must specify"),
         r"\b(?:missing(?: required)?(?: option| flag| argument)?|(?:are|is) required|required (?:option|flag)"
         rf"|must (?:provide|specify)):? ['\"`]?{_OPTION}|(?<!\S){_OPTION}['\"`]? is required",
     ),
     _Signature(
-        Kind.PLACE,
+        FailureKind.PLACE,
         True,
         ("missing script", "not found", "no rule to make", "does not contain recipe"),
         rf"missing script: {_NAME}|script not found {_NAME}|\btask {_NAME}['\"`]? not found"
         r"|no rule to make target [`']([\w-]{1,60}+)'\.|does not contain recipe `([\w-]{1,60}+)",
     ),
     _Signature(
-        Kind.PLACE,
+        FailureKind.PLACE,
         False,
         ("not a git repo", "not find", "not found", "no makefile", "package.json", "no configuration file"),
         r"not a git repository|could not find [`'\"]?(?:cargo\.toml|a? ?pyproject|gemfile|a mix\.project)"
@@ -104,7 +104,7 @@ _SIGNATURES = (
         r"|no configuration file provided",
     ),
     _Signature(
-        Kind.SETUP,
+        FailureKind.SETUP,
         True,
         ("externally-managed", "docker daemon", "not a tty", "unsupported", "requires ", "configured to use"),
         r"externally-managed-environment|cannot connect to the docker daemon|input device is not a tty"
@@ -114,7 +114,7 @@ _SIGNATURES = (
         r"|project is configured to use \w+",
     ),
     _Signature(
-        Kind.SETUP,
+        FailureKind.SETUP,
         True,
         ("not set", "must be set", "environment variable"),
         rf"{_VARIABLE}['\"`]?(?: environment variable| env var)?:? "
@@ -123,7 +123,7 @@ _SIGNATURES = (
         rf"|environment variable not found: {_VARIABLE}",
     ),
     _Signature(
-        Kind.SETUP,
+        FailureKind.SETUP,
         False,
         ("no module named", "cannot find", "cannot load such", "not find", "go.sum", "shared librar"),
         rf"no module named {_NAME}"
@@ -132,21 +132,21 @@ _SIGNATURES = (
         r"|missing go\.sum entry|error while loading shared libraries",
     ),
     _Signature(
-        Kind.SETUP,
+        FailureKind.SETUP,
         False,
         ("permission denied", "not permitted", "read-only", "eacces", "refused", "already in use"),
         r"permission denied|operation not permitted|read-only (?:file system|variable)|\beacces\b"
         r"|connection refused|econnrefused|address already in use",
     ),
     _Signature(
-        Kind.USAGE,
+        FailureKind.USAGE,
         False,
         ("repository", "no upstream branch"),
         rf"could not resolve to a repository with the name {_NAME}|repository (?:\S+ )?not found"
         r"|has no upstream branch",
     ),
     _Signature(
-        Kind.HINT,
+        FailureKind.HINT,
         False,
         ("error:", "error]", "fatal:"),
         rf"^(?:[\w.-]{{1,40}}: |\W{{1,3}}|E +)?[\w.]{{0,60}}(?:error|fatal)\b"
@@ -227,7 +227,7 @@ def culprit(failure: Failure, parts: list[Step]) -> Step:
     return max(
         parts,
         key=lambda step: (
-            failure.kind == Kind.PROGRAM and step.program == failure.subject,
+            failure.kind == FailureKind.PROGRAM and step.program == failure.subject,
             failure.line.startswith(f"{step.program}:"),
             _names(step, failure.subject),
             not step.only_looks and not step.piped,
@@ -281,11 +281,11 @@ def _weighed(
         return None
     step = culprit(failure, parts)
     named = _names(step, failure.subject)
-    if failure.kind == Kind.HINT and not failure.subject and (tests_ran or not failed):
+    if failure.kind == FailureKind.HINT and not failure.subject and (tests_ran or not failed):
         return None
     if step.only_looks:
         reported = _regex(_FROM_SHELL).match(failure.line) or failure.line.startswith(f"{step.program}:")
-        about_its_call = failure.kind == Kind.USAGE or step.program == failure.subject
+        about_its_call = failure.kind == FailureKind.USAGE or step.program == failure.subject
         if not (about_its_call and (reported or (failed and named))):
             return None
     # Unless the line names a word of the command, it may come from a program under test or a displayed log.
@@ -293,13 +293,17 @@ def _weighed(
         part.only_looks and not part.piped and part.program not in ("cd", "echo") for part in parts
     )
     second_hand = not named and (tests_ran or (displays and not failed))
-    guessed_path = failure.kind == Kind.PROGRAM and "/" in failure.subject
+    guessed_path = failure.kind == FailureKind.PROGRAM and "/" in failure.subject
     certain = failure.certain or (named and "No module named" in failure.line)
     return failure._replace(certain=certain and not (second_hand or guessed_path or step.asks_about_itself))
 
 
 def _clarity(failure: Failure) -> tuple[bool, ...]:
-    return failure.certain, failure.kind != Kind.HINT, failure.kind == Kind.HINT and bool(failure.subject)
+    return (
+        failure.certain,
+        failure.kind != FailureKind.HINT,
+        failure.kind == FailureKind.HINT and bool(failure.subject),
+    )
 
 
 def _names(step: Step, subject: str) -> bool:

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from engrain.core.guard import bypasses
 from engrain.core.shell import Step, base_name
-from engrain.worker.sessions.failures import Failure, Kind, is_setup
+from engrain.worker.sessions.failures import Failure, FailureKind, is_setup
 
 _ALIKE = 0.6  # The share of its arguments that a retry keeps.
 _LONG_COMMAND = 160
@@ -134,7 +134,7 @@ def _option_with_value(step: Step, subject: str) -> set[str]:
 
 def _answers(failure: Failure, failed: Step, retry: Step) -> bool:
     """Whether the change between two calls is of the kind that the error asks for."""
-    if failure.kind == Kind.HINT:
+    if failure.kind == FailureKind.HINT:
         return (
             bool(failure.subject) and retry.mentions(failure.subject) and not failed.mentions(failure.subject)
         )
@@ -142,17 +142,17 @@ def _answers(failure: Failure, failed: Step, retry: Step) -> bool:
         return True
     added, removed = set(retry.words) - set(failed.words), set(failed.words) - set(retry.words)
     if failure.subject and any(failure.subject in word for word in added | removed):
-        return failure.kind != Kind.SETUP or any(word.startswith("-") for word in added)
+        return failure.kind != FailureKind.SETUP or any(word.startswith("-") for word in added)
     if (
-        failure.kind == Kind.USAGE
+        failure.kind == FailureKind.USAGE
         and failed.call[1:2] != retry.call[1:2]
         and set(failed.words) <= set(retry.words)
     ):
         return True  # A subcommand was put in front.
     options = {word.partition("=")[0] for word in added if word.startswith("-")} - _NARROWING
-    if failure.kind == Kind.USAGE:
+    if failure.kind == FailureKind.USAGE:
         return bool(options or added == {"''"}) and not (failure.subject and failed.mentions(failure.subject))
-    return bool(options) and (failure.kind == Kind.PLACE or not failure.subject)
+    return bool(options) and (failure.kind == FailureKind.PLACE or not failure.subject)
 
 
 def _launcher(step: Step) -> tuple[str, ...]:
@@ -162,9 +162,9 @@ def _launcher(step: Step) -> tuple[str, ...]:
 
 def _prepares(failure: Failure, step: Step) -> bool:
     if step.program == "cd":
-        return failure.kind == Kind.PLACE or "module" in failure.line.lower()
-    if failure.kind == Kind.HINT:
+        return failure.kind == FailureKind.PLACE or "module" in failure.line.lower()
+    if failure.kind == FailureKind.HINT:
         return is_setup(step) and step.program != "mkdir" and not failure.subject.startswith("-")
     if step.program in ("mkdir", "chmod"):
-        return failure.kind == Kind.SETUP and not failure.subject
+        return failure.kind == FailureKind.SETUP and not failure.subject
     return is_setup(step)

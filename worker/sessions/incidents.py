@@ -11,7 +11,7 @@ from engrain.worker.sessions import fixes
 from engrain.worker.sessions.events import Command
 from engrain.worker.sessions.failures import (
     Failure,
-    Kind,
+    FailureKind,
     culprit,
     diagnose,
     is_setup,
@@ -143,7 +143,7 @@ def _restored(saved: dict[str, Any]) -> Incident:
     kind, *rest = saved["failure"]
     return replace(
         Incident(**saved),
-        failure=Failure(Kind(kind), *rest),
+        failure=Failure(FailureKind(kind), *rest),
         step=step(saved["step"]),
         context=list(map(step, saved["context"])),
         since=list(map(step, saved["since"])),

@@ -41,7 +41,7 @@ def prune(
                 decisions.remove(connection, decision.id)
             housekeeping.compact(connection, project.id, now, now - RETENTION)
             forget_old_sessions(connection, now)
-    if db.path:  # A database in memory is a dry run.
+    if not db.dry_run:
         snapshots.discard([entry for decision in expired for entry in decision.files])
         db.release_space()
     return pruned

@@ -13,7 +13,7 @@ from engrain.core.model import KnownRule, Relation, Rule, Scope, Type
 from engrain.core.parsing import list_field, parse_entry, parse_json, text_field
 from engrain.core.scrub import label
 from engrain.core.text import plural
-from engrain.worker.decisions.approval import Approval, Desk
+from engrain.worker.decisions.approval import Approval, ApprovalPlanner
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.registry import PERSONAL
 
@@ -31,13 +31,13 @@ def exported(rule: Rule) -> dict[str, Any]:
 
 
 @one_after_another()
-def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> Import:
+def plan_import(planner: ApprovalPlanner, content: str, name: str, targets: Sequence[str]) -> Import:
     """All or nothing: one bad line refuses the file."""
     # With a target, a personal rule that says the same is moved there.
     moving = {
-        _wording(r.text): r for r in desk.rulebook.rules.values() if targets and r.scope is Scope.PERSONAL
+        _wording(r.text): r for r in planner.rulebook.rules.values() if targets and r.scope is Scope.PERSONAL
     }
-    wordings = {_wording(rule.text) for rule in desk.rulebook.known} - moving.keys()
+    wordings = {_wording(rule.text) for rule in planner.rulebook.known} - moving.keys()
     new, known = [], 0
     # `export --json` writes one list.
     is_list = content.lstrip().startswith("[")
@@ -46,7 +46,7 @@ def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> 
         if not line.strip():
             continue
         try:
-            rule = _rule(desk, parse_entry(line))
+            rule = _rule(planner, parse_entry(line))
         except (ValueError, EngrainError) as error:
             cause = str(error).rstrip(".")
             raise EngrainError(
@@ -58,8 +58,8 @@ def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> 
             continue
         wordings.add(_wording(rule.text))
         new.append(moving.get(_wording(rule.text), rule))
-    judged = zip(new, desk.matches([rule.text for rule in new]), strict=True)
-    approvals = [desk.plan(rule, targets or [PERSONAL], matches=matches) for rule, matches in judged]
+    judged = zip(new, planner.matches([rule.text for rule in new]), strict=True)
+    approvals = [planner.plan(rule, targets or [PERSONAL], matches=matches) for rule, matches in judged]
     # New rules come last, so that one of them is never overwritten by a retirement.
     rules = {rule.id: rule for approval in approvals for rule in approval.plan.rules[1:]}
     rules |= {approval.rule.id: approval.rule for approval in approvals}
@@ -67,15 +67,15 @@ def plan_import(desk: Desk, content: str, name: str, targets: Sequence[str]) -> 
     subject = approvals[0].rule.id if approvals else ""
     summary = f"Imported {plural(len(approvals), 'rule')}"
     return Import(
-        approvals, known, Plan(desk.project, "import", subject, summary, edits, list(rules.values()))
+        approvals, known, Plan(planner.project, "import", subject, summary, edits, list(rules.values()))
     )
 
 
-def require_agreement(desk: Desk, approvals: Sequence[Approval]) -> None:
+def require_agreement(planner: ApprovalPlanner, approvals: Sequence[Approval]) -> None:
     """The rules of one file are checked against each other too."""
     texts = [approval.rule.text for approval in approvals]
     others = [KnownRule(text) for text in texts] if len(texts) > 1 else []
-    for text, matches in zip(texts, desk.matches(texts, others), strict=True):
+    for text, matches in zip(texts, planner.matches(texts, others), strict=True):
         for match in matches:
             if match.relation is Relation.CONFLICT and match.rule.text != text:
                 raise EngrainError(
@@ -84,7 +84,7 @@ def require_agreement(desk: Desk, approvals: Sequence[Approval]) -> None:
                 )
 
 
-def _rule(desk: Desk, entry: dict[str, Any]) -> Rule:
+def _rule(planner: ApprovalPlanner, entry: dict[str, Any]) -> Rule:
     if not (text := text_field(entry, "text")):
         raise ValueError('it needs "text"')
     known: dict[str, Any] = {
@@ -98,7 +98,7 @@ def _rule(desk: Desk, entry: dict[str, Any]) -> Rule:
         if not all(re.fullmatch(r"[\w*?./{},\[\]@+-]{1,200}", glob) for glob in globs):
             raise ValueError('"globs" must be file patterns such as "**/*.py"')
         known["globs"] = globs
-    return desk.new_rule(text, always=False, **known)
+    return planner.new_rule(text, always=False, **known)
 
 
 def _wording(text: str) -> str:

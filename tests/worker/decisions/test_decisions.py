@@ -10,7 +10,7 @@ from engrain.cli.context import open_context
 from engrain.cli.deciding import find_candidate
 from engrain.core.errors import ChangedError
 from engrain.worker.decisions import journal
-from engrain.worker.decisions.approval import Desk
+from engrain.worker.decisions.approval import ApprovalPlanner
 from engrain.worker.decisions.journal import commit
 from engrain.worker.decisions.write import write
 from support.cli import failures, tree
@@ -35,8 +35,8 @@ def ids(engrain):
 
 def planned(candidate_id):
     context, candidate = find_candidate(open_context(None), candidate_id)
-    desk = Desk(context.db, context.project, context.now)
-    plan = desk.plan(desk.rule_for(candidate), ["claude"], candidate).plan
+    planner = ApprovalPlanner(context.db, context.project, context.now)
+    plan = planner.plan(planner.rule_for(candidate), ["claude"], candidate).plan
     return lambda: commit(context.db, plan, context.now)
 
 

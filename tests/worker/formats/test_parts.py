@@ -7,7 +7,7 @@ import pytest
 
 from engrain.core.model import State
 from engrain.core.settings import AssistSettings
-from engrain.core.target import Kind
+from engrain.core.target import PartKind
 from engrain.db import candidates, projects
 from engrain.db.engine import open_database
 from engrain.worker.consolidate.with_model.parts import fill_parts
@@ -38,7 +38,7 @@ class Scene:
         self.engrain("consolidate", "--force")
 
     def script(self, target, **given):
-        lists = (Kind.SENTENCES, Kind.TERMS, Kind.EXTENSIONS)
+        lists = (PartKind.SENTENCES, PartKind.TERMS, PartKind.EXTENSIONS)
         blank = {part.name: [] if part.kind in lists else "" for part in all_targets()[target].form.parts}
         self.server.answer = answering_each(lambda item: blank | given)
 

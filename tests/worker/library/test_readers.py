@@ -3,7 +3,7 @@ import json
 import pytest
 
 from engrain.core.errors import EngrainError
-from engrain.worker.formats.pwrl.categories import Part
+from engrain.worker.formats.pwrl.categories import Section
 from engrain.worker.library.extract import passages_in
 from engrain.worker.library.material import Material
 from engrain.worker.library.readers import READERS
@@ -26,7 +26,7 @@ def learn(read, repo):
     def learn(*arguments, **options):
         lessons = select_offline(read(*arguments, **options), repo).lessons
         sure = (lesson.parts for lesson in lessons if not lesson.is_unsure)
-        return [(parts.get(Part.PROBLEM, ""), parts.get(Part.SOLUTION, "")) for parts in sure]
+        return [(parts.get(Section.PROBLEM, ""), parts.get(Section.SOLUTION, "")) for parts in sure]
 
     return learn
 
@@ -171,7 +171,7 @@ Fix: export with headers.
     )
     assert found.error == "shop.BadRow: no id\nCaused by: KeyError: 'id'"
     assert found.code.startswith("$ python load.py\n")
-    assert found.parts == {Part.SOLUTION: "export with headers."}
+    assert found.parts == {Section.SOLUTION: "export with headers."}
     assert found.files == ("load.py",)
     assert "runpy" not in found.code
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from engrain.worker.agents.headless import Outcome, json_lines
+from engrain.worker.agents.headless import Printed, json_lines
 
 NEEDS = "signed in"
 VARIABLES: dict[str, str] = {}
@@ -22,14 +22,14 @@ def arguments(folder: Path, schema_file: Path) -> list[str]:
     ]
 
 
-def read(output: str, errors: str) -> Outcome:
+def read(output: str, errors: str) -> Printed:
     result = [event for event in json_lines(output) if event["type"] == "result"][-1]
     tokens = sum(result["usage"].get(kind) or 0 for kind in _TOKENS)
     said = result.get("result") or ""
     if result["is_error"]:
-        return Outcome("", tokens, said or result["subtype"], result.get("api_error_status") or 0)
+        return Printed("", tokens, said or result["subtype"], result.get("api_error_status") or 0)
     answer = result.get("structured_output")
-    return Outcome(said if answer is None else json.dumps(answer), tokens)
+    return Printed(said if answer is None else json.dumps(answer), tokens)
 
 
 def forget(folder: Path) -> None:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from engrain.worker.agents.catalog import all_agents
-from engrain.worker.agents.headless import Outcome, json_lines
+from engrain.worker.agents.headless import Printed, json_lines
 from engrain.worker.agents.settings_files import read_settings
 
 NEEDS = "signed in"
@@ -38,14 +38,14 @@ def arguments(folder: Path, schema_file: Path) -> list[str]:
     ]
 
 
-def read(output: str, errors: str) -> Outcome:
+def read(output: str, errors: str) -> Printed:
     events = json_lines(output)
     end = [event for event in events if event["type"] in ("turn.completed", "turn.failed")][-1]
     if end["type"] == "turn.failed":
-        return Outcome(error=end["error"]["message"])
+        return Printed(error=end["error"]["message"])
     items = [event["item"] for event in events if event["type"] == "item.completed"]
     messages = [item["text"] for item in items if item["type"] == "agent_message"]
-    return Outcome("".join(messages[-1:]), end["usage"]["input_tokens"] + end["usage"]["output_tokens"])
+    return Printed("".join(messages[-1:]), end["usage"]["input_tokens"] + end["usage"]["output_tokens"])
 
 
 def forget(folder: Path) -> None:

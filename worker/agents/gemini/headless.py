@@ -7,7 +7,7 @@ from typing import Any
 
 from engrain.core import paths
 from engrain.core.files import read_text, write_atomically
-from engrain.worker.agents.headless import Outcome
+from engrain.worker.agents.headless import Printed
 
 NEEDS = "has an API key or a licence: it no longer serves personal accounts"
 VARIABLES = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}  # Or it ignores the folder's settings.
@@ -29,12 +29,12 @@ def arguments(folder: Path, schema_file: Path) -> list[str]:
     ]
 
 
-def read(output: str, errors: str) -> Outcome:
+def read(output: str, errors: str) -> Printed:
     result = _last_object(output if output.strip() else errors)
     tokens = sum(model["tokens"]["total"] for model in result.get("stats", {}).get("models", {}).values())
     if error := result.get("error"):
-        return Outcome("", tokens, error["message"], error.get("code") or 0)
-    return Outcome(result["response"] or "", tokens)
+        return Printed("", tokens, error["message"], error.get("code") or 0)
+    return Printed(result["response"] or "", tokens)
 
 
 def forget(folder: Path) -> None:

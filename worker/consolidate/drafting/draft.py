@@ -12,7 +12,7 @@ from engrain.core.titles import title_for
 from engrain.worker.consolidate.drafting.failures import from_failures
 from engrain.worker.consolidate.drafting.notes import from_notes
 from engrain.worker.consolidate.drafting.prompts import from_prompts, from_requests
-from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
+from engrain.worker.consolidate.drafting.wording import Theme, Wording
 from engrain.worker.consolidate.sensitive import concerns_of
 from engrain.worker.sessions.orders import without_filler
 
@@ -53,7 +53,7 @@ def _words(member: Observation) -> str:
     return f"{member.text} {member.resolution}"[:_LONGEST_NOTE]
 
 
-def _proposals(members: Sequence[Observation], theme: Theme) -> list[Proposal]:
+def _proposals(members: Sequence[Observation], theme: Theme) -> list[Wording]:
     if requests := [member for member in members if member.voice is Voice.REQUEST and member.text.strip()]:
         return [from_requests(requests, theme)]
     prompts = [member for member in members if member.text and _is_prompt(member)]
@@ -70,10 +70,10 @@ def _proposals(members: Sequence[Observation], theme: Theme) -> list[Proposal]:
         _supported(proposal, members, theme)._replace(share=len(sources) / len(members))
         for proposal, sources in proposals
         if sources
-    ] or [Proposal(None, 0.2, doubts=("No instruction could be taken from it.",))]
+    ] or [Wording(None, 0.2, doubts=("No instruction could be taken from it.",))]
 
 
-def _supported(proposal: Proposal, members: Sequence[Observation], theme: Theme) -> Proposal:
+def _supported(proposal: Wording, members: Sequence[Observation], theme: Theme) -> Wording:
     """Each further member that says the same adds confidence. Only a wording free of doubt becomes high."""
     if proposal.rule is None or proposal.confidence > _BELOW_HIGH or len(proposal.doubts) > 1:
         return proposal

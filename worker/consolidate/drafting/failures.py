@@ -8,22 +8,22 @@ from engrain.core.guard import bypasses
 from engrain.core.model import Observation
 from engrain.core.text import clip, plural
 from engrain.core.titles import LONGEST_TITLE, title_for
-from engrain.worker.consolidate.drafting.proposal import Proposal
 from engrain.worker.consolidate.drafting.remedies import Remedy, head, main_step, remedy
 from engrain.worker.consolidate.drafting.symptoms import shows, symptom
+from engrain.worker.consolidate.drafting.wording import Wording
 
 
-def from_failures(failures: Sequence[Observation]) -> Proposal:
+def from_failures(failures: Sequence[Observation]) -> Wording:
     honest = (failure for failure in failures if failure.resolution and not skips_a_check(failure))
     fixed = [(f, found) for f in honest if (found := remedy(f.command, f.error, f.resolution))]
     remedies = [found for _, found in fixed]
     if not remedies:
-        return Proposal(None, 0.3, _trouble(failures), ("No fix that can be repeated was recorded.",))
+        return Wording(None, 0.3, _trouble(failures), ("No fix that can be repeated was recorded.",))
     best, support = _commonest(remedies)
     rivals = len({other.key for other in remedies if not _agrees(best, other)})
     if rivals > 1 and 2 * support < len(remedies):
         doubt = f"It was followed by {rivals + 1} different fixes, and none prevails."
-        return Proposal(None, 0.2, _trouble(failures), (doubt,))
+        return Wording(None, 0.2, _trouble(failures), (doubt,))
     doubts = []
     confidence = min(0.58 + 0.1 * support, 0.95) - (0 if best.exact else 0.2)
     if support == 1:
@@ -39,7 +39,7 @@ def from_failures(failures: Sequence[Observation]) -> Proposal:
         doubts.append("No error message says when it applies.")
         confidence = min(confidence, 0.6)
     rule, title = _worded(_for_any_path(_for_all_programs(best, remedies), commands), commands, sign)
-    return Proposal(rule, confidence, title, tuple(doubts))
+    return Wording(rule, confidence, title, tuple(doubts))
 
 
 def skips_a_check(failure: Observation) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from engrain.core.english import regex, sentence, terms, with_code_marked
 from engrain.core.model import Observation
 from engrain.core.text import one_line
-from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
+from engrain.worker.consolidate.drafting.wording import Theme, Wording
 from engrain.worker.sessions.orders import instructs
 from engrain.worker.sessions.own_words import sentences
 
@@ -22,11 +22,11 @@ _STORY = (
 _WORK_LOG = r"(?i)(?:fix(?:ed)?|added|modified|created|worked on|updated|removed)\b"
 
 
-def from_notes(notes: Sequence[Observation], theme: Theme) -> Proposal:
+def from_notes(notes: Sequence[Observation], theme: Theme) -> Wording:
     """The note most like the others, then any whose remedy it lacks."""
     lessons = {tuple(lesson) for note in notes if (lesson := _lesson(note))}
     if not lessons:
-        return Proposal(None, 0.25, doubts=("The notes tell what happened, not what to do.",))
+        return Wording(None, 0.25, doubts=("The notes tell what happened, not what to do.",))
     first, *others = sorted(lessons, key=lambda one: (-min(len(_advice(one)), 2), -theme.fit(one[0]), one))
     rule = " ".join(first)
     for summary, *detail in others:
@@ -39,8 +39,8 @@ def from_notes(notes: Sequence[Observation], theme: Theme) -> Proposal:
         if len(longer := " ".join([rule, *more])) <= _LONGEST_RULE:
             rule = longer
     if _advice(first):
-        return Proposal(rule, 0.6)
-    return Proposal(rule, 0.45, doubts=("It states a fact; say what to do about it if you can.",))
+        return Wording(rule, 0.6)
+    return Wording(rule, 0.45, doubts=("It states a fact; say what to do about it if you can.",))
 
 
 def _lesson(note: Observation) -> list[str]:

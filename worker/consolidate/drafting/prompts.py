@@ -8,7 +8,7 @@ from engrain.core.model import Observation, Voice
 from engrain.core.text import one_line
 from engrain.worker.compare.clauses import read
 from engrain.worker.compare.sides import mirrored
-from engrain.worker.consolidate.drafting.proposal import Proposal, Theme
+from engrain.worker.consolidate.drafting.wording import Theme, Wording
 from engrain.worker.registry import queue_sources
 from engrain.worker.sessions.orders import plain_orders, without_filler
 
@@ -26,21 +26,21 @@ _REWORDINGS = (
 )
 
 
-def from_requests(requests: Sequence[Observation], theme: Theme) -> Proposal:
+def from_requests(requests: Sequence[Observation], theme: Theme) -> Wording:
     text = one_line(max((request.text for request in requests), key=theme.fit))
     text = regex(_REMEMBER).sub("", text)
-    return Proposal(sentence(with_code_marked(text)), 0.9)
+    return Wording(sentence(with_code_marked(text)), 0.9)
 
 
-def from_prompts(prompts: Sequence[Observation], theme: Theme) -> Proposal:
+def from_prompts(prompts: Sequence[Observation], theme: Theme) -> Wording:
     rules = sorted(set(filter(None, map(_rule, prompts))))
     if not rules:
-        return Proposal(None, 0.25, doubts=("It is not a plain order, so it needs your wording.",))
+        return Wording(None, 0.25, doubts=("It is not a plain order, so it needs your wording.",))
     # An order that names both sides says more than one that names either.
     best = max(rules, key=lambda rule: theme.fit(rule) + 0.5 * _names_both_sides(rule))
-    if any(mirrored(read(best).stance, read(prompt.text).stance) for prompt in prompts):
-        return Proposal(None, 0.2, doubts=("The examples disagree about which side to use.",))
-    return Proposal(best, 0.68)
+    if any(mirrored(read(best).sides, read(prompt.text).sides) for prompt in prompts):
+        return Wording(None, 0.2, doubts=("The examples disagree about which side to use.",))
+    return Wording(best, 0.68)
 
 
 def _rule(prompt: Observation) -> str:
@@ -73,5 +73,5 @@ def _reworded(order: str) -> str:
 
 
 def _names_both_sides(rule: str) -> bool:
-    stance = read(rule).stance
-    return bool(stance.wanted and stance.avoided)
+    sides = read(rule).sides
+    return bool(sides.wanted and sides.avoided)

@@ -50,8 +50,8 @@ def group(
         partition.join_all(indexes)
 
     texts = {index: unit.key.keyword_text for index, unit in enumerate(units) if unit.key.keyword_text}
-    stances = {index: read(text).stance for index, text in texts.items() if units[index].members[0].text}
-    link_by_keywords(texts, stances, partition)
+    all_sides = {index: read(text).sides for index, text in texts.items() if units[index].members[0].text}
+    link_by_keywords(texts, all_sides, partition)
     link(_profiles(units, alike), partition)
     return [[o for index in indexes for o in units[index].members] for indexes in partition.sets()]
 
@@ -80,7 +80,7 @@ def neighbours(
         pairs = list(product(ours, profiles))
         cosines = [cosine(a.terms, b.terms) for a, b in pairs] or [0]
         score = (max(cosines) + sum(cosines) / len(cosines)) / 2
-        if score >= NEIGHBOURLY and not any(opposed(a.stance, b.stance) for a, b in pairs):
+        if score >= NEIGHBOURLY and not any(opposed(a.sides, b.sides) for a, b in pairs):
             scored.append((-score, index))
     return [index for _, index in sorted(scored)[:limit]]
 

@@ -4,21 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from engrain.core.keywords import KEYWORD_OVERLAP, keywords, overlap
-from engrain.worker.compare.sides import Stance, opposed
+from engrain.worker.compare.sides import Sides, opposed
 from engrain.worker.consolidate.grouping.partition import Partition
 
 LEADERS_READ = 24  # For each keyword.
 
 
-def link_by_keywords(texts: Mapping[int, str], stances: Mapping[int, Stance], partition: Partition) -> None:
+def link_by_keywords(texts: Mapping[int, str], all_sides: Mapping[int, Sides], partition: Partition) -> None:
     """Compare each text with the first member of each group, taking the shortest texts first."""
     rank = _ranks(texts)
     # Tuples of numbers, rarest first, take a fifth of the memory of sets of words.
     ranked = {index: tuple(sorted(rank[word] for word in keywords(text))) for index, text in texts.items()}
     leaders: dict[int, list[int]] = defaultdict(list)
-    held: dict[int, set[Stance]] = defaultdict(set)
-    for index, stance in stances.items():
-        held[partition.find(index)].add(stance)
+    held: dict[int, set[Sides]] = defaultdict(set)
+    for index, sides in all_sides.items():
+        held[partition.find(index)].add(sides)
     order = sorted(ranked, key=lambda index: len(ranked[index]))
     led = set()
     for index in order:
@@ -47,5 +47,5 @@ def _ranks(texts: Mapping[int, str]) -> dict[str, int]:
     return {word: rank for rank, word in enumerate(sorted(counts, key=lambda word: (counts[word], word)))}
 
 
-def _clash(ours: set[Stance] | None, theirs: set[Stance] | None) -> bool:
+def _clash(ours: set[Sides] | None, theirs: set[Sides] | None) -> bool:
     return any(opposed(one, other) for one in ours or () for other in theirs or ())

@@ -10,7 +10,7 @@ from engrain.worker.compare.vectors import LENGTH, nearest
 from engrain.worker.consolidate.grouping.profile import Profile
 
 
-class Clues(NamedTuple):
+class GroupingClues(NamedTuple):
     base: float
     best_term: float  # The part of the cosine that comes from one term: often just a tool's name.
     other_terms: float  # The rest of the cosine.
@@ -30,7 +30,7 @@ class Clues(NamedTuple):
 
 
 # A logistic regression, fitted by benchmarks/fit_likeness.py.
-WEIGHTS = Clues(-1.4, 2.3, 0.8, 6.2, 0.9, 3.0, 10.9, -9.3, -2.0, -3.8, 6.3, -5.9)
+WEIGHTS = GroupingClues(-1.4, 2.3, 0.8, 6.2, 0.9, 3.0, 10.9, -9.3, -2.0, -3.8, 6.3, -5.9)
 SURELY_ALIKE = 0.75  # A cosine that no crowd outweighs.
 MOST_SHARED, MOST_CROWDED = 0.5, 0.7  # The fit has seen no more than this.
 LEAST_CROWDED = 0.25  # A queue too small to show a crowd has near misses all the same.
@@ -61,16 +61,16 @@ class Likeness:
             return max(chance, 0.9)
         return 0.0 if chance > 0.1 and clues.cosine < 0.5 and _only_touch(one, other) else chance
 
-    def clues(self, a: int, b: int) -> Clues:
+    def clues(self, a: int, b: int) -> GroupingClues:
         one, other = self.profiles[a], self.profiles[b]
         parts = {t: one.terms[t] * other.terms[t] / LENGTH**2 for t in one.terms.keys() & other.terms.keys()}
-        avoided = [term for term in parts if one.stance.avoids(term) and other.stance.avoids(term)]
+        avoided = [term for term in parts if one.sides.avoids(term) and other.sides.avoids(term)]
         ours, theirs = self.near[a], self.near[b]
         shared = math.sqrt(sum([min(ours[n], theirs[n]) ** 4 for n in ours.keys() & theirs.keys()])) / 100**2
         best = _best_term(parts)
         rest = max(round(math.fsum(parts.values()) - best, 6), 0)
         failures = bool(one.signature) + bool(other.signature)
-        return Clues(
+        return GroupingClues(
             1,
             best,
             rest,
@@ -88,8 +88,8 @@ class Likeness:
 
 def _repeats_part_of(a: Profile, b: Profile) -> bool:
     """As "always use const" does of "use const, not let": it asks for the same, and says nothing else."""
-    same_wish = a.stance.is_order and b.stance.is_order and a.stance.wanted == b.stance.wanted
-    return same_wish and bool(a.wording) and set(a.wording) <= set(a.stance.wanted)
+    same_wish = a.sides.is_order and b.sides.is_order and a.sides.wanted == b.sides.wanted
+    return same_wish and bool(a.wording) and set(a.wording) <= set(a.sides.wanted)
 
 
 def _only_touch(a: Profile, b: Profile) -> bool:
@@ -98,7 +98,7 @@ def _only_touch(a: Profile, b: Profile) -> bool:
         return False
     shared = a.terms.keys() & b.terms.keys()
     if all(thesaurus().weight(term) <= COMMON for term in shared) and (
-        len(shared.intersection(a.wording, b.wording)) < 2 or (a.stance.avoided and b.stance.avoided)
+        len(shared.intersection(a.wording, b.wording)) < 2 or (a.sides.avoided and b.sides.avoided)
     ):
         return True
     opening = next((at for at, (x, y) in enumerate(zip(a.wording, b.wording, strict=False)) if x != y), 0)
@@ -106,7 +106,7 @@ def _only_touch(a: Profile, b: Profile) -> bool:
     return opening > 0 and min(len(ours), len(theirs)) >= 2 and set(ours).isdisjoint(theirs)
 
 
-def _for_length(clues: Clues, a: Profile, b: Profile) -> Clues:
+def _for_length(clues: GroupingClues, a: Profile, b: Profile) -> GroupingClues:
     """Long notes from one project share its jargon by chance. The fit has seen only short ones."""
     share = (SHORT / max(min(a.length, b.length), SHORT)) ** 1.5
     if share == 1:
@@ -129,5 +129,5 @@ def _best_term(parts: Mapping[str, float]) -> float:
     return best
 
 
-def logistic(weights: Clues, clues: Clues) -> float:
+def logistic(weights: GroupingClues, clues: GroupingClues) -> float:
     return 1 / (1 + math.exp(-sum(map(mul, weights, clues))))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise, product
 
-from engrain.worker.compare.sides import Stance, opposed
+from engrain.worker.compare.sides import Sides, opposed
 from engrain.worker.compare.thesaurus import thesaurus
 from engrain.worker.compare.vectors import normalise
 from engrain.worker.consolidate.grouping.likeness import Likeness
@@ -24,8 +24,8 @@ class _Sides:
     """Witnesses to the sides in a set, so that opposites cannot meet through members outside its sample."""
 
     def __init__(self) -> None:
-        self.asking: dict[str, Stance] = {}  # By term; the firmest that asks for it stands for all.
-        self.refusing: dict[str, Stance] = {}
+        self.asking: dict[str, Sides] = {}  # By term; the firmest that asks for it stands for all.
+        self.refusing: dict[str, Sides] = {}
 
     def clashes(self, other: "_Sides") -> bool:
         rivals = thesaurus().rivals
@@ -39,16 +39,16 @@ class _Sides:
             for rival in other.asking.keys() & rivals.get(term, ())
         )
 
-    def add(self, stance: Stance) -> None:
-        for term in stance.wanted:
-            self.asking[term] = max(self.asking.get(term, stance), stance, key=_firmness)
-        for phrase in stance.avoided:
+    def add(self, sides: Sides) -> None:
+        for term in sides.wanted:
+            self.asking[term] = max(self.asking.get(term, sides), sides, key=_firmness)
+        for phrase in sides.avoided:
             for term in phrase:
-                self.refusing.setdefault(term, stance)
+                self.refusing.setdefault(term, sides)
 
 
-def _firmness(stance: Stance) -> tuple[bool, bool]:
-    return bool(stance.avoided), stance.is_order
+def _firmness(sides: Sides) -> tuple[bool, bool]:
+    return bool(sides.avoided), sides.is_order
 
 
 def link(profiles: Mapping[int, Profile], partition: Partition) -> None:
@@ -143,7 +143,7 @@ class _Linker:
         if sides is None:
             sides = _Sides()
             for index in self._samples[root]:
-                sides.add(self._profiles[index].stance)
+                sides.add(self._profiles[index].sides)
         return sides
 
     def _join(self, a: int, b: int) -> None:
@@ -161,7 +161,7 @@ class _Linker:
         if len(together) > SAMPLE:
             ours = self._sides[root] = self._sides_of(root)
             for index in sample:
-                ours.add(self._profiles[index].stance)
+                ours.add(self._profiles[index].sides)
             for witness in (*sides.asking.values(), *sides.refusing.values()) if sides else ():
                 ours.add(witness)
         # The same members give the same sample, in whatever order they came together.

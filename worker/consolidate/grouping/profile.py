@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from engrain.core.model import Observation
 from engrain.worker.compare.clauses import LONGEST, read
-from engrain.worker.compare.sides import NO_STANCE, Stance, opposed
+from engrain.worker.compare.sides import NO_SIDES, Sides, opposed
 from engrain.worker.compare.thesaurus import LIGHT, thesaurus
 from engrain.worker.compare.tokens import Token, tokens, weigh
 from engrain.worker.compare.vectors import Vector, whole
@@ -23,7 +23,7 @@ _LISTING = re.compile(r"(?s)```.*?(?:```|$)")  # Its keywords are those of any c
 @dataclass(slots=True)
 class Profile:
     terms: Vector
-    stance: Stance = NO_STANCE
+    sides: Sides = NO_SIDES
     length: int = 0  # Of the text, in words.
     wording: tuple[str, ...] = ()  # Its telling terms and its numbers, in order.
     names: tuple[str, ...] = ()  # The tools, files, identifiers and numbers that it is about.
@@ -39,7 +39,7 @@ def profile(alike: Sequence[Observation]) -> Profile:
     terms: dict[str, float] = {}
     if first.text:
         said = read(first.text)
-        terms, found.stance = said.terms, said.stance
+        terms, found.sides = said.terms, said.sides
         found.length = sum(bool(t.term or t.stem) for t in said.tokens)
         found.wording = tuple([t.number or t.term for t in said.tokens if t.number or t.weight > LIGHT])
         found.names = _subjects(said.tokens)
@@ -66,25 +66,21 @@ def incompatible(a: Profile, b: Profile) -> bool:
     """Whether they are different lessons, however alike they read."""
     if a.culprit and b.culprit and a.culprit != b.culprit:
         return len(set(a.remedy) & set(b.remedy)) <= 0.6 * min(len(a.remedy), len(b.remedy))
-    return opposed(a.stance, b.stance) or _fill_one_blank(a, b)
+    return opposed(a.sides, b.sides) or _fill_one_blank(a, b)
 
 
 def _fill_one_blank(a: Profile, b: Profile) -> bool:
     """Whether they are one wording with other names in it, or one order with another object."""
     if len(a.wording) != len(b.wording) or (a.signature and a.signature == b.signature):
         return False
-    if (
-        a.stance.avoided
-        and a.stance.avoided == b.stance.avoided
-        and a.stance.wanted[:1] == b.stance.wanted[:1]
-    ):
+    if a.sides.avoided and a.sides.avoided == b.sides.avoided and a.sides.wanted[:1] == b.sides.wanted[:1]:
         return False  # The same choice, made in two places.
     swapped = [
         (x, y) for x, y in zip(a.wording, b.wording, strict=True) if x not in b.wording and y not in a.wording
     ]
     if 2 * len(swapped) > len(a.wording) + 1:
         return False
-    are_orders = a.stance.is_order and b.stance.is_order and len(swapped) == 1
+    are_orders = a.sides.is_order and b.sides.is_order and len(swapped) == 1
     return any(are_orders or x in a.names or y in b.names for x, y in swapped)
 
 

@@ -12,7 +12,7 @@ from engrain.db import candidates, neighbours, observations
 from engrain.db.observations import Stage
 from engrain.worker.consolidate.build import Builder
 from engrain.worker.consolidate.grouping.group import index_terms
-from engrain.worker.consolidate.regroup import Change, is_closed, is_spent, store
+from engrain.worker.consolidate.regroup import Regrouping, is_closed, is_spent, store
 from engrain.worker.consolidate.with_model.lessons import Lesson
 
 # A lesson that cites this share of what the model saw of an offline group takes over the whole group.
@@ -76,7 +76,7 @@ class _Filing:
         members = list((staying | {member.id: replace(member, placed=True) for member in joining}).values())
         if candidate := self._built(lesson, members, heir):
             gone = [self._candidates.pop(id_) for id_ in merged if id_ != candidate.id]
-            store(self._connection, [Change(members, candidate, gone, heir)], self._now)
+            store(self._connection, [Regrouping(members, candidate, gone, heir)], self._now)
             self._candidates[candidate.id], self._members[candidate.id] = candidate, members
             self._owners.update((member.id, candidate.id) for member in members)
             observations.place(self._connection, (member.id for member in joining))
@@ -91,7 +91,7 @@ class _Filing:
             members = self._members[was.id]
             if sum(member.count for member in members) < was.count and not is_closed(was):
                 candidate = self._builder.candidate(members, was) if members else None
-                store(self._connection, [Change(members, candidate, was=was)], self._now)
+                store(self._connection, [Regrouping(members, candidate, was=was)], self._now)
 
     def _built(self, lesson: Lesson, members: list[Observation], was: Candidate | None) -> Candidate | None:
         if was is None and (rule := self._builder.rulebook.rules.get(lesson.known or "")):

@@ -17,7 +17,7 @@ from engrain.worker.compare.with_model import relations
 from engrain.worker.consolidate.regroup import is_closed, is_spent
 from engrain.worker.model.asking import Model, fitting
 from engrain.worker.model.questions import Answer, Question, excerpt, quoted
-from engrain.worker.model.vetting import Material, content_words
+from engrain.worker.model.vetting import ShownLines, content_words
 from engrain.worker.rulebook import read_rulebook
 
 WORDING = """\
@@ -65,7 +65,7 @@ class Asking:
     def __init__(
         self, model: Model, project: Project, question: Question[Any], lines: Sequence[Mapping[str, str]]
     ) -> None:
-        self._model, self._lines, self._material = model, lines, Material(lines)
+        self._model, self._lines, self._material = model, lines, ShownLines(lines)
         known = _known_lessons(model, project)
         relevant = _most_relevant(known, self._material.words, model.room(question) // _KNOWN_SHARE)
         self._sent = {f"K{n}": lesson for n, lesson in enumerate((k for k in known if k in relevant), 1)}

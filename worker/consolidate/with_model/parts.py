@@ -10,7 +10,7 @@ from pydantic import create_model
 from engrain.core import clock, guard
 from engrain.core.model import Candidate, Observation, Project, State, Voice
 from engrain.core.redact import is_redacted
-from engrain.core.target import Form, Kind, Part, Parts
+from engrain.core.target import Form, Part, PartKind, Parts
 from engrain.core.text import one_line
 from engrain.db import candidates, observations
 from engrain.worker.model.asking import Model
@@ -30,7 +30,7 @@ _MOST_A_CALL = 10
 _EXCERPT_CHARS = 600
 _LONGEST_PART = 400
 _MOST_ENTRIES = 8
-_LISTS = (Kind.SENTENCES, Kind.TERMS, Kind.EXTENSIONS)
+_LISTS = (PartKind.SENTENCES, PartKind.TERMS, PartKind.EXTENSIONS)
 
 
 @dataclass(frozen=True)
@@ -118,11 +118,11 @@ def _vetted(form: Form, answer: ItemAnswer, asked: _Asked) -> Parts:
     for part in form.parts:
         given = getattr(answer, part.name)
         entries = [text.strip() for text in (given if part.kind in _LISTS else [given])]
-        entries = [text.strip("`") if part.kind is Kind.QUOTE else one_line(text) for text in entries]
+        entries = [text.strip("`") if part.kind is PartKind.QUOTE else one_line(text) for text in entries]
         fit = [text for text in dict.fromkeys(entries) if _is_fit(part, text, observed, asked)]
         del fit[_MOST_ENTRIES:]
         # Steps with one missing would mislead, whereas terms stand alone.
-        if fit and (part.kind is Kind.TERMS or set(fit) == set(entries) - {""}):
+        if fit and (part.kind is PartKind.TERMS or set(fit) == set(entries) - {""}):
             kept[part.name] = fit if part.kind in _LISTS else fit[0]
     return kept
 
@@ -131,15 +131,15 @@ def _is_fit(part: Part, text: str, observed: str, asked: _Asked) -> bool:
     if not 0 < len(text) <= _LONGEST_PART:
         return False
     match part.kind:
-        case Kind.CHOICE:
+        case PartKind.CHOICE:
             return text in (part.options or asked.item["offered"])
-        case Kind.EXTENSIONS:
+        case PartKind.EXTENSIONS:
             return bool(re.fullmatch(r"[a-z][a-z0-9]{0,9}", text))
-        case Kind.TERMS:
+        case PartKind.TERMS:
             return " " not in text and is_harmless(text) and text.casefold() in observed.casefold()
         case _ if any(seen.voice is not Voice.NOTE for seen in asked.evidence):
             return False  # Running text could repeat a prompt, which no file may hold.
-        case Kind.QUOTE:
+        case PartKind.QUOTE:
             is_summary = any(text.rstrip(".") == seen.text.rstrip(".") for seen in asked.evidence)
             is_unsafe = is_redacted(text) or guard.concerns(text) or guard.bypasses(text)
             is_whole = re.search(rf"(?<![\w/-]){re.escape(text)}(?![\w/-]|\.\w)", observed)

@@ -116,9 +116,9 @@ def _sort(model: Model, project: Project, entries: Sequence[Entry], shown: Seque
 
 def _holds_opposites(lesson: Lesson) -> bool:
     """Whether it joins "A, not B" with "B, not A"."""
-    stances = (read(text).stance for text in {member.text for member in lesson.members})
+    all_sides = (read(text).sides for text in {member.text for member in lesson.members})
     return any(
-        turned_round(*pair) for pair in combinations((s for s in stances if s.avoided and s.wanted), 2)
+        turned_round(*pair) for pair in combinations((s for s in all_sides if s.avoided and s.wanted), 2)
     )
 
 

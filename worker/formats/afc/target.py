@@ -9,7 +9,7 @@ from engrain.core.files import decode, read_text
 from engrain.core.labels import infer_globs
 from engrain.core.markdown import bullets, from_plain, front_matter_end, plain, with_fences_closed
 from engrain.core.model import Draft, KnownRule, Project, Rule, confidence_level
-from engrain.core.target import Form, Kind, Part, Parts, Proposal, Target
+from engrain.core.target import Form, Part, PartKind, Parts, Proposal, Target
 from engrain.worker.formats.marks import Shape, edit_if_changed, mark
 
 _FILE = ".claude/rules/afc-learned.md"
@@ -45,14 +45,19 @@ _FORM = Form(
     parts=(
         Part(
             "confidence",
-            Kind.CHOICE,
+            PartKind.CHOICE,
             "How clearly the person gave this as a lasting rule. One direct order can be high.",
             tuple(_CONFIDENCE),
         ),
-        Part("type", Kind.CHOICE, "Its subject.", ("naming", "style", "workflow", "testing", "architecture")),
+        Part(
+            "type",
+            PartKind.CHOICE,
+            "Its subject.",
+            ("naming", "style", "workflow", "testing", "architecture"),
+        ),
         Part(
             "scope",
-            Kind.EXTENSIONS,
+            PartKind.EXTENSIONS,
             "If the person limited it to a kind of file, that kind's extensions, without dots. Else none.",
         ),
     ),

@@ -16,7 +16,7 @@ from engrain.core.keywords import UNSPACED, words
 from engrain.core.model import KnownRule, Observation, Project, Rule
 from engrain.core.parsing import parse_json
 from engrain.core.redact import REDACTED
-from engrain.core.target import Form, Kind, Part, Proposal, Target
+from engrain.core.target import Form, Part, PartKind, Proposal, Target
 from engrain.worker.compare.thesaurus import COMMON, LIGHT
 from engrain.worker.compare.tokens import tokens
 from engrain.worker.formats.claude_dash.source import BANK, CONFIG, dash_dir, project_ids
@@ -34,11 +34,11 @@ _FORM = Form(
     parts=(
         Part(
             "triggers",
-            Kind.TERMS,
+            PartKind.TERMS,
             "Up to six single words of the evidence that mark the problem, the most telling first. "
             "None that a prompt on another subject would contain.",
         ),
-        Part("solution", Kind.TERMS, "Up to four single words of the evidence that name the remedy."),
+        Part("solution", PartKind.TERMS, "Up to four single words of the evidence that name the remedy."),
     ),
 )
 # The one way of giving a remedy that is read without a model: "PROBLEM - must use REMEDY, not THAT".

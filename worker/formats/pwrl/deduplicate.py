@@ -8,13 +8,13 @@ from enum import StrEnum
 from engrain.worker.formats.pwrl.folder import Library
 from engrain.worker.formats.pwrl.learning import Learning
 from engrain.worker.formats.pwrl.revision import Revision
-from engrain.worker.formats.pwrl.similarity import Kinship, Likeness, Neighbours, words
+from engrain.worker.formats.pwrl.similarity import Kinship, Neighbours, SimilarPage, words
 from engrain.worker.formats.pwrl.structure import Page
 
 _MOST_LINKS = 3
 
 
-class Action(StrEnum):
+class PageAction(StrEnum):
     ADD = "add"
     UPDATE = "update"
     SKIP = "skip"
@@ -23,9 +23,9 @@ class Action(StrEnum):
 @dataclass(frozen=True)
 class Placement:
     page: Page
-    action: Action
+    action: PageAction
     path: str  # The page that holds it now.
-    related: tuple[Likeness, ...] = ()
+    related: tuple[SimilarPage, ...] = ()
 
 
 class Filing:
@@ -49,25 +49,27 @@ class Filing:
             learning = self.revision.learnings.get(learning.text_of("merged_into"), learning)
         return learning
 
-    def like(self, page: Page) -> list[Likeness]:
+    def like(self, page: Page) -> list[SimilarPage]:
         return self._neighbours.like(page.learning)
 
-    def add(self, page: Page, alike: Sequence[Likeness], may_link: Callable[[Likeness], bool]) -> Placement:
+    def add(
+        self, page: Page, alike: Sequence[SimilarPage], may_link: Callable[[SimilarPage], bool]
+    ) -> Placement:
         learning = page.learning
         path = self.revision.free_path(learning.category, page.slug, f"-{learning.date}.md")
         self._neighbours.add(self.revision.add(path, page.text))
         for likeness in filter(may_link, alike[:_MOST_LINKS]):
             self.revision.link(path, likeness.other.path)
-        return Placement(page, Action.ADD, path, tuple(alike))
+        return Placement(page, PageAction.ADD, path, tuple(alike))
 
-    def update(self, page: Page, alike: Sequence[Likeness]) -> Placement:
+    def update(self, page: Page, alike: Sequence[SimilarPage]) -> Placement:
         path = alike[0].other.path
         in_title = words(alike[0].other.title)  # As tags, those words would only crowd the author's own.
         fields = page.learning.fields | {"tags": [tag for tag in page.item.tags if tag not in in_title]}
         self.revision.absorb(path, replace(page.learning, fields=fields), page.item.id)
-        return Placement(page, Action.UPDATE, path, tuple(alike[1:]))
+        return Placement(page, PageAction.UPDATE, path, tuple(alike[1:]))
 
 
-def usual_action(alike: Sequence[Likeness]) -> Action:
+def usual_action(alike: Sequence[SimilarPage]) -> PageAction:
     """With nobody asked, only what is certainly the same is merged. Keeping both loses nothing."""
-    return Action.UPDATE if alike and alike[0].kinship is Kinship.SAME else Action.ADD
+    return PageAction.UPDATE if alike and alike[0].kinship is Kinship.SAME else PageAction.ADD

@@ -8,14 +8,14 @@ from enum import Enum, auto
 
 from engrain.core import markdown
 from engrain.core.text import one_line
-from engrain.worker.formats.pwrl.categories import Part, part_named
+from engrain.worker.formats.pwrl.categories import Section, part_named
 
 STDIN = "stdin"
 
 _LABEL = re.compile(r"[ \t]*+(?:[-*] )?\**+([A-Za-z][A-Za-z'’ /-]{1,28}?)\**+:\**+(?:[ \t]++|$)(.*)")
 
 
-class Form(Enum):
+class Genre(Enum):
     """What its author set a passage down as."""
 
     LESSON = auto()  # A warning, an explained fix, an item under "Lessons learned".
@@ -27,9 +27,9 @@ class Form(Enum):
 class Passage:
     origin: str
     text: str = ""
-    form: Form = Form.PROSE
+    form: Genre = Genre.PROSE
     title: str = ""
-    parts: Mapping[Part, str] = field(default_factory=dict)  # What its author labelled, apart from `text`.
+    parts: Mapping[Section, str] = field(default_factory=dict)  # What its author labelled, apart from `text`.
     category: str = "gotcha"
     error: str = ""
     code: str = ""
@@ -40,7 +40,7 @@ class Passage:
 
     @property
     def words(self) -> str:
-        said = (self.title, self.error, self.text, *(self.parts.get(part, "") for part in Part))
+        said = (self.title, self.error, self.text, *(self.parts.get(part, "") for part in Section))
         return "\n".join(filter(None, dict.fromkeys(said)))
 
     @property
@@ -58,16 +58,16 @@ class Document:
 
 
 @dataclass(frozen=True)
-class Reader:
+class MaterialReader:
     read: Callable[[Document], Iterable[Passage]]
     takes: Callable[[str], bool]  # Whether a file of this name, met in a folder, is worth reading.
     wanted: str  # What its passages are, as told to a person and to a model.
     folders: tuple[str, ...] = ()  # Where such files usually are.
 
 
-def labelled(text: str) -> tuple[str, dict[Part, str]]:
+def labelled(text: str) -> tuple[str, dict[Section, str]]:
     """The text before the first label, such as "Fix:", and what follows each."""
-    passages: dict[Part | None, list[str]] = {None: []}
+    passages: dict[Section | None, list[str]] = {None: []}
     lines, part = text.split("\n"), None
     outside_code = dict(markdown.prose(lines))
     for number, line in enumerate(lines):

@@ -13,7 +13,7 @@ from engrain.core.edits import Edit, Style, plan_edit, rewrite, split_lines, wri
 from engrain.core.files import decode
 from engrain.core.text import one_line
 from engrain.worker.formats.pwrl import index_page, indexes
-from engrain.worker.formats.pwrl.categories import RELATED, SEVERITIES, Part, part_named
+from engrain.worker.formats.pwrl.categories import RELATED, SEVERITIES, Section, part_named
 from engrain.worker.formats.pwrl.folder import FOLDER, Library
 from engrain.worker.formats.pwrl.learning import ARCHIVES, Learning, parse_learning
 
@@ -209,7 +209,7 @@ def _with_passages(text: str, body: str, path: str) -> str:
     lines, known = split_lines(body), one_line(text).lower()
     found = [section for section in markdown.sections(lines) if section.level == 2]
     opening = [line for line in lines[: found[0].start if found else None] if not line.startswith("# ")]
-    parts = [(Part.PROBLEM.value, opening), *((s.title, lines[s.start + 1 : s.end]) for s in found)]
+    parts = [(Section.PROBLEM.value, opening), *((s.title, lines[s.start + 1 : s.end]) for s in found)]
     for title, passage in parts:
         new = [block for block in _blocks(passage) if one_line(block).lower() not in known]
         if "related" in title.lower():

@@ -9,14 +9,14 @@ from engrain.core.model import Project, Rule, Type
 from engrain.core.target import Proposal
 from engrain.core.text import clip
 from engrain.worker.formats.marks import headline, quotable_commands
-from engrain.worker.formats.pwrl.categories import CATEGORIES, Part, heading_for, holds_advice
+from engrain.worker.formats.pwrl.categories import CATEGORIES, Section, heading_for, holds_advice
 from engrain.worker.formats.pwrl.deduplicate import Filing
 from engrain.worker.formats.pwrl.folder import load_library
 from engrain.worker.formats.pwrl.learning import RULE_FIELD, Learning
-from engrain.worker.formats.pwrl.lesson import TITLE_CHARS, lesson_of
 from engrain.worker.formats.pwrl.passage import Passage
 from engrain.worker.formats.pwrl.revision import Revision
 from engrain.worker.formats.pwrl.structure import inline, structure
+from engrain.worker.formats.pwrl.takeaway import TITLE_CHARS, lesson_of
 
 _MOST_QUOTED = 3
 
@@ -28,8 +28,8 @@ def plan_page(project: Project, proposal: Proposal) -> list[Edit]:
     symptoms = quotable_commands(seen.error.partition("\n")[0] for seen in failed)[:_MOST_QUOTED]
     symptoms = [*quotable_commands(seen.command for seen in failed)[:1], *symptoms] if symptoms else []
     parts = {
-        Part.SOLUTION: rule.text,
-        Part.SYMPTOMS: "\n".join(f"- {markdown.code_span(text)}" for text in symptoms),
+        Section.SOLUTION: rule.text,
+        Section.SYMPTOMS: "\n".join(f"- {markdown.code_span(text)}" for text in symptoms),
     }
     is_fix = symptoms or rule.type is Type.ERROR or rule.category == "bugfix"
     category = "technical-fix" if is_fix else rule.category if rule.category in CATEGORIES else "pattern"
@@ -76,6 +76,6 @@ def _reworded(text: str, category: str, wording: str) -> str:
     start, end = next(((section.start, section.end) for section in advice), (start, len(lines)))
     first = next((number for number, _ in markdown.paragraphs(lines[:end], start)), None)
     if first is None:
-        return markdown.add_to_section(text, [heading_for(category, Part.SOLUTION)], inline(wording))
+        return markdown.add_to_section(text, [heading_for(category, Section.SOLUTION)], inline(wording))
     end = next((n for n in range(first + 1, end) if not lines[n].strip() or lines[n][0] == "#"), end)
     return "".join([*lines[:first], inline(wording) + "\n", *lines[end:]])

@@ -38,7 +38,7 @@ class Kinship(IntEnum):
 
 
 @dataclass(frozen=True)
-class Likeness:
+class SimilarPage:
     other: Learning
     kinship: Kinship
     similarity: float
@@ -116,7 +116,7 @@ class Neighbours:
             vectors.add(vector)
         self._learnings.append(learning)
 
-    def like(self, learning: Learning, most: int = 5) -> list[Likeness]:
+    def like(self, learning: Learning, most: int = 5) -> list[SimilarPage]:
         """The closest first."""
         whole, title, problem = _vectors(learning)
         found: dict[int, tuple[Kinship, str]] = {}  # Each test overrules the weaker ones before it.
@@ -137,7 +137,9 @@ class Neighbours:
             found.update(dict.fromkeys(self._by_key.get(key, ()), (Kinship.SAME, reason)))
         ranked = sorted(
             (
-                Likeness(self._learnings[number], kinship, min(self._whole.cosine(whole, number), 1), reason)
+                SimilarPage(
+                    self._learnings[number], kinship, min(self._whole.cosine(whole, number), 1), reason
+                )
                 for number, (kinship, reason) in found.items()
             ),
             key=_closest_first,
@@ -155,11 +157,11 @@ class Neighbours:
         ]
 
 
-def _closest_first(likeness: Likeness) -> tuple[int, float, str]:
+def _closest_first(likeness: SimilarPage) -> tuple[int, float, str]:
     return -likeness.kinship, -likeness.similarity, likeness.other.path
 
 
-def _vetoed(learning: Learning, likeness: Likeness) -> Likeness:
+def _vetoed(learning: Learning, likeness: SimilarPage) -> SimilarPage:
     """Counting words cannot tell "do" from "do not", nor "A over B" from "B over A"."""
     if likeness.kinship is Kinship.RELATED:
         return likeness
@@ -167,9 +169,11 @@ def _vetoed(learning: Learning, likeness: Likeness) -> Likeness:
     pairs = [(a, b) for a, b in ((learning.title, other.title), (learning.lesson, other.lesson)) if a != b]
     for own, theirs in pairs:
         if any(match.relation is Relation.CONFLICT for match in RuleIndex([KnownRule(theirs)]).matches(own)):
-            return Likeness(other, Kinship.OPPOSED, likeness.similarity, "opposite advice")
+            return SimilarPage(other, Kinship.OPPOSED, likeness.similarity, "opposite advice")
     if any(bool(_NEGATION.search(a.lower())) != bool(_NEGATION.search(b.lower())) for a, b in pairs):
-        return Likeness(other, Kinship.SIMILAR, likeness.similarity, f"{likeness.reason}, but one says not")
+        return SimilarPage(
+            other, Kinship.SIMILAR, likeness.similarity, f"{likeness.reason}, but one says not"
+        )
     return likeness
 
 

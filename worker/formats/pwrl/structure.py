@@ -12,10 +12,10 @@ from engrain.core import front_matter, markdown
 from engrain.core.guard import concerns
 from engrain.core.model import confidence_level
 from engrain.core.text import without_controls
-from engrain.worker.formats.pwrl.categories import Part, heading_for
+from engrain.worker.formats.pwrl.categories import Section, heading_for
 from engrain.worker.formats.pwrl.learning import Learning, parse_learning
-from engrain.worker.formats.pwrl.lesson import Lesson
 from engrain.worker.formats.pwrl.passage import joined
+from engrain.worker.formats.pwrl.takeaway import Takeaway
 
 _SLUG_CHARS = 64
 _CODE_LINES = 24
@@ -25,7 +25,7 @@ _CODE_OR_MARKUP = re.compile(r"(`[^`\n]*+`)|(<(?=[A-Za-z/?])|(?<=!)\[)")
 
 @dataclass(frozen=True)
 class Page:
-    item: Lesson
+    item: Takeaway
     slug: str
     text: str
     learning: Learning  # The text, read back.
@@ -39,7 +39,7 @@ class Page:
         return concerns("\n".join(dict.fromkeys(said)))
 
 
-def structure(item: Lesson, now: datetime, extra: Mapping[str, front_matter.Value] | None = None) -> Page:
+def structure(item: Takeaway, now: datetime, extra: Mapping[str, front_matter.Value] | None = None) -> Page:
     fields: dict[str, front_matter.Value] = {
         "title": item.title,
         "date": f"{now:%Y-%m-%d}",
@@ -77,26 +77,28 @@ def slug_of(title: str) -> str:
     return slug or "learning"
 
 
-def _shown(item: Lesson) -> str:
+def _shown(item: Takeaway) -> str:
     return "\n".join(item.code.split("\n")[:_CODE_LINES])
 
 
-def _passages(item: Lesson) -> dict[Part, str]:
+def _passages(item: Takeaway) -> dict[Section, str]:
     source = item.passage
     passages = {part: prose(text) for part, text in item.parts.items()}
     code = _fenced(_shown(item), source.language)
     if source.error:
         message = "\n\n".join(map(markdown.code_span, source.error.split("\n")))
-        passages[Part.PROBLEM] = joined(passages.get(Part.PROBLEM, ""), message)
-        passages[Part.SYMPTOMS] = joined(passages.get(Part.SYMPTOMS, ""), code)
+        passages[Section.PROBLEM] = joined(passages.get(Section.PROBLEM, ""), message)
+        passages[Section.SYMPTOMS] = joined(passages.get(Section.SYMPTOMS, ""), code)
     elif code:
         # A commit's diff is the solution. Code beside a comment or a review is where the problem is.
-        home = Part.SOLUTION if source.origin.startswith("commit ") else next(iter(passages), Part.PROBLEM)
-        home = Part.EXAMPLE if item.category in ("pattern", "workflow", "concept") else home
+        home = (
+            Section.SOLUTION if source.origin.startswith("commit ") else next(iter(passages), Section.PROBLEM)
+        )
+        home = Section.EXAMPLE if item.category in ("pattern", "workflow", "concept") else home
         passages[home] = joined(passages.get(home, ""), code)
     if item.category == "pattern":  # It opens with what it is, which without advice is its problem.
-        passages[Part.SOLUTION] = passages.get(Part.SOLUTION) or passages.pop(Part.PROBLEM, "")
-    order = [Part.SOLUTION, *Part] if item.category == "pattern" else list(Part)
+        passages[Section.SOLUTION] = passages.get(Section.SOLUTION) or passages.pop(Section.PROBLEM, "")
+    order = [Section.SOLUTION, *Section] if item.category == "pattern" else list(Section)
     return {part: passages[part] for part in order if passages.get(part)}
 
 

@@ -24,7 +24,7 @@ from engrain.core.markdown import (
     sections,
 )
 from engrain.core.model import Observation, Type, Voice
-from engrain.core.target import Form, Kind, Part, Parts, Proposal
+from engrain.core.target import Form, Part, PartKind, Parts, Proposal
 from engrain.core.text import clip
 from engrain.worker.formats.marks import Shape, mark, quotable_commands, quotable_notes
 from engrain.worker.formats.rsid.skill_routing import descriptions
@@ -38,14 +38,20 @@ FORM = Form(
     shows=("category", "text", "resolution"),
     offer=descriptions,
     parts=(
-        Part("skill", Kind.CHOICE, "The offered skill that an agent will have open when it needs the rule."),
-        Part("problem", Kind.SENTENCE, "What goes wrong without the rule, said once for all of the cases."),
-        Part("why", Kind.SENTENCE, "The cause or the cost, if neither the rule nor the problem says it."),
-        Part("mistake", Kind.SENTENCE, "For a misconception: a name for the wrong belief, in a few words."),
-        Part("question", Kind.SENTENCE, "For a q-and-a: the question that the rule answers."),
-        Part("error", Kind.QUOTE, "The message that a program printed, copied exactly. Not a summary."),
-        Part("command", Kind.QUOTE, "One shell command that worked, copied exactly."),
-        Part("examples", Kind.SENTENCES, "Up to five cases, a sentence each, with the remedy of each."),
+        Part(
+            "skill", PartKind.CHOICE, "The offered skill that an agent will have open when it needs the rule."
+        ),
+        Part(
+            "problem", PartKind.SENTENCE, "What goes wrong without the rule, said once for all of the cases."
+        ),
+        Part("why", PartKind.SENTENCE, "The cause or the cost, if neither the rule nor the problem says it."),
+        Part(
+            "mistake", PartKind.SENTENCE, "For a misconception: a name for the wrong belief, in a few words."
+        ),
+        Part("question", PartKind.SENTENCE, "For a q-and-a: the question that the rule answers."),
+        Part("error", PartKind.QUOTE, "The message that a program printed, copied exactly. Not a summary."),
+        Part("command", PartKind.QUOTE, "One shell command that worked, copied exactly."),
+        Part("examples", PartKind.SENTENCES, "Up to five cases, a sentence each, with the remedy of each."),
     ),
 )
 _PRINCIPLES = ("Core Principles", "Principles")

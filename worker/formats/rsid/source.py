@@ -15,7 +15,7 @@ from engrain.core.scrub import safe_line
 from engrain.core.source import Outcome, Reading, Source, Verdict, content_key
 from engrain.core.text import one_line
 from engrain.worker.formats.queues import Wanted, as_read, changing, existing, keyword_field
-from engrain.worker.formats.rsid.yaml_lists import Address, Layout, with_item, without_items
+from engrain.worker.formats.rsid.yaml_lists import Address, Positions, with_item, without_items
 
 _MEMORY = "instructions/improvements/memory.yaml"
 _ARCHIVE = "instructions/improvements/memory-archive.yaml"
@@ -100,7 +100,7 @@ def _read(text: str, reading: Reading) -> None:
         try:
             reading.add(learning.observation())
         except ValueError as error:
-            layout = layout or Layout(text)
+            layout = layout or Positions(text)
             reading.reject(layout.first_line(learning.address) + 1, repr(learning.written), str(error))
 
 

@@ -20,7 +20,7 @@ from engrain.worker.formats.queues import as_read
 Address = tuple[str | int, ...]
 
 
-class Layout:
+class Positions:
     """Where the values of a document stand. Lines count from 0."""
 
     def __init__(self, text: str) -> None:
@@ -83,7 +83,7 @@ def without_items(text: str, path: Path, name: str, addresses: Sequence[Address]
                 items = items[step]
             del items[position]
 
-    def in_lines(layout: Layout) -> str:
+    def in_lines(layout: Positions) -> str:
         gone: set[int] = set()
         for address in sorted(addresses):
             own = layout.item_lines(address)
@@ -113,7 +113,7 @@ def with_item(text: str, path: Path, name: str, item: dict[str, Any]) -> str:
         else:
             document[name] = [_styled(item)]
 
-    def in_lines(layout: Layout) -> str:
+    def in_lines(layout: Positions) -> str:
         items = (parse_yaml(as_read(text), path) or {}).get(name)
         if not items:
             empty = re.compile(rf"^{name}[ \t]*:[ \t]*+(?:\[\]|null|~)?(.*)\n", re.MULTILINE)
@@ -130,14 +130,16 @@ def with_item(text: str, path: Path, name: str, item: dict[str, Any]) -> str:
     return _changed(text, path, in_data, in_lines)
 
 
-def _changed(text: str, path: Path, in_data: Callable[[Any], None], in_lines: Callable[[Layout], str]) -> str:
+def _changed(
+    text: str, path: Path, in_data: Callable[[Any], None], in_lines: Callable[[Positions], str]
+) -> str:
     expected = parse_yaml(as_read(text), path) or {}
     try:
         in_data(expected)
     except LookupError:
         raise EngrainError(f"{path} uses one list in two places.", "Write each entry out in full.") from None
     try:
-        changed = in_lines(Layout(text))
+        changed = in_lines(Positions(text))
         if parse_yaml(as_read(changed), path) == expected:
             return changed
     except (EngrainError, LookupError, ValueError):

@@ -18,7 +18,7 @@ from engrain.core.markdown import (
     with_fences_closed,
 )
 from engrain.core.model import KnownRule, Project, Rule
-from engrain.core.target import Form, Kind, Part, Proposal, Target
+from engrain.core.target import Form, Part, PartKind, Proposal, Target
 from engrain.core.text import clip, plural
 from engrain.worker.formats.marks import (
     Shape,
@@ -42,10 +42,10 @@ _FORM = Form(
     purpose="The rule becomes a pattern in Specwright's patterns.md, with a context and a solution.",
     shows=("text", "command", "context", "resolution"),
     parts=(
-        Part("context", Kind.SENTENCE, "The situation that the cases share, and what goes wrong in it."),
+        Part("context", PartKind.SENTENCE, "The situation that the cases share, and what goes wrong in it."),
         Part(
             "steps",
-            Kind.SENTENCES,
+            PartKind.SENTENCES,
             "What to do, in order, a sentence a step. None that the rule says already.",
         ),
     ),

@@ -1,9 +1,9 @@
 """One reader for each kind of material that `extract` takes: text to passages."""
 
-from engrain.worker.formats.pwrl.passage import Reader
+from engrain.worker.formats.pwrl.passage import MaterialReader
 from engrain.worker.library.readers import code, commits, documents, errors, reviews
 
-READERS: dict[str, Reader] = {
+READERS: dict[str, MaterialReader] = {
     "code": code.READER,
     "commit": commits.READER,
     "task": documents.TASKS,

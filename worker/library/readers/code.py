@@ -5,13 +5,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from engrain.worker.formats.pwrl.categories import Part
-from engrain.worker.formats.pwrl.passage import STDIN, Document, Form, Passage, Reader
+from engrain.worker.formats.pwrl.categories import Section
+from engrain.worker.formats.pwrl.passage import STDIN, Document, Genre, MaterialReader, Passage
 
 _MARKED_AS = {
-    **dict.fromkeys(("WARN", "WARNING", "HACK", "WORKAROUND"), (Form.LESSON, "gotcha")),
-    **dict.fromkeys(("FIXME", "BUG", "XXX", "TODO"), (Form.REMARK, "technical-fix")),
-    "NOTE": (Form.REMARK, "gotcha"),
+    **dict.fromkeys(("WARN", "WARNING", "HACK", "WORKAROUND"), (Genre.LESSON, "gotcha")),
+    **dict.fromkeys(("FIXME", "BUG", "XXX", "TODO"), (Genre.REMARK, "technical-fix")),
+    "NOTE": (Genre.REMARK, "gotcha"),
 }
 _WORDS = "|".join(_MARKED_AS)
 _ANY_MARKER = re.compile(_WORDS, re.IGNORECASE)
@@ -59,7 +59,7 @@ def _read(document: Document) -> Iterator[Passage]:
             f"{document.name}:{number + 1}",
             "" if is_to_do else text,
             form,
-            parts={Part.PROBLEM: f"TODO: {text}"} if is_to_do else {},
+            parts={Section.PROBLEM: f"TODO: {text}"} if is_to_do else {},
             category=category,
             code=_surroundings(lines, number, end, code),
             language=language,
@@ -140,7 +140,7 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-READER = Reader(
+READER = MaterialReader(
     _read,
     takes=lambda name: not _NOT_CODE.search(name),
     wanted="marked comments and their code",

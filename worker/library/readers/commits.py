@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from engrain.core.text import one_line
-from engrain.worker.formats.pwrl.categories import Part
+from engrain.worker.formats.pwrl.categories import Section
 from engrain.worker.formats.pwrl.folder import FOLDER
-from engrain.worker.formats.pwrl.passage import Document, Form, Passage, Reader, labelled
+from engrain.worker.formats.pwrl.passage import Document, Genre, MaterialReader, Passage, labelled
 from engrain.worker.library.readers.code import language_of
 
 COMMIT_START = re.compile(r"^(?:commit|From) ([0-9a-f]{7,64})\b.*\n", re.MULTILINE)
@@ -46,9 +46,11 @@ def _read(document: Document) -> Iterator[Passage]:
         yield Passage(
             commit.origin,
             body.strip("\n"),
-            Form.LESSON if explained else Form.PROSE,
+            Genre.LESSON if explained else Genre.PROSE,
             title,
-            parts={Part.SOLUTION: title} if explained and Part.SOLUTION not in labelled(body)[1] else {},
+            parts={Section.SOLUTION: title}
+            if explained and Section.SOLUTION not in labelled(body)[1]
+            else {},
             category="technical-fix",
             code=_excerpt(files, commit.diffs),
             language="diff",
@@ -98,6 +100,6 @@ def _excerpt(files: list[str], diffs: dict[str, str]) -> str:
     return "\n".join(lines)
 
 
-READER = Reader(
+READER = MaterialReader(
     _read, takes=lambda name: name.endswith((".patch", ".diff")), wanted="commit messages and diffs"
 )

@@ -11,8 +11,8 @@ from typing import Any
 
 from engrain.core import markdown
 from engrain.core.parsing import text_field
-from engrain.worker.formats.pwrl.categories import RELATED, Part, part_named
-from engrain.worker.formats.pwrl.passage import STDIN, Document, Form, Passage, Reader, joined
+from engrain.worker.formats.pwrl.categories import RELATED, Section, part_named
+from engrain.worker.formats.pwrl.passage import STDIN, Document, Genre, MaterialReader, Passage, joined
 from engrain.worker.library.readers.reviews import json_values
 
 _LISTS_LESSONS = re.compile(
@@ -76,7 +76,9 @@ def _passages(name: str, sections: list[_Section], *, is_task: bool) -> Iterator
         below = list(takewhile(lambda section: section.level > top.level, below))  # noqa: B023
         depth = min((section.level for section in below), default=0)
         named = {part_named(section.title) for section in below if section.level == depth}
-        is_record = Part.SOLUTION in named and bool(named & {Part.PROBLEM, Part.CAUSE, Part.SYMPTOMS})
+        is_record = Section.SOLUTION in named and bool(
+            named & {Section.PROBLEM, Section.CAUSE, Section.SYMPTOMS}
+        )
         together = [top, *below] if is_record or (is_task and top.title) else [top]
         sections = sections[len(together) :]
         if any(section.text for section in together):
@@ -92,7 +94,7 @@ def _items(name: str, section: _Section) -> list[Passage]:
         text = joined(_ITEM.sub("", first) + "\n" + textwrap.dedent("\n".join(rest)))
         lead = re.match(r"\*\*([^*]{12,100}?)[.:]?\*\*", text)
         items.append(
-            Passage(f"{name}:{section.line + start + 1}", text, Form.LESSON, lead[1] if lead else "")
+            Passage(f"{name}:{section.line + start + 1}", text, Genre.LESSON, lead[1] if lead else "")
         )
     return items
 
@@ -100,7 +102,7 @@ def _items(name: str, section: _Section) -> list[Passage]:
 def _passage(name: str, sections: Sequence[_Section], *, is_record: bool) -> Passage:
     top, *below = sections
     opening, part = _METADATA.sub("", top.text), None
-    parts: dict[Part, str] = {}
+    parts: dict[Section, str] = {}
     for section in below:  # One with a name of its own stays with the part above it.
         named = part_named(section.title)
         text = section.text if named else joined(f"**{section.title}**" if section.text else "", section.text)
@@ -113,7 +115,11 @@ def _passage(name: str, sections: Sequence[_Section], *, is_record: bool) -> Pas
     return Passage(
         f"{name}:{top.line or 1}",
         opening,
-        Form.LESSON if is_record and parts.get(Part.SOLUTION) else Form.REMARK if is_note else Form.PROSE,
+        Genre.LESSON
+        if is_record and parts.get(Section.SOLUTION)
+        else Genre.REMARK
+        if is_note
+        else Genre.PROSE,
         title=_title(top.title),
         parts=parts,
         category="decision" if decided else "technical-fix",
@@ -153,8 +159,8 @@ def _is_document(name: str) -> bool:
     )
 
 
-DOCS = Reader(_read_document, _is_document, "sections of documents", ("docs", "doc", "README.md"))
-TASKS = Reader(
+DOCS = MaterialReader(_read_document, _is_document, "sections of documents", ("docs", "doc", "README.md"))
+TASKS = MaterialReader(
     _read_task,
     takes=lambda name: name.endswith(".json") or (_is_document(name) and Path(name).stem.lower() != "index"),
     wanted="tasks",

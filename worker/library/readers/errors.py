@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from engrain.core.text import without_controls
-from engrain.worker.formats.pwrl.passage import Document, Form, Passage, Reader, labelled
+from engrain.worker.formats.pwrl.passage import Document, Genre, MaterialReader, Passage, labelled
 from engrain.worker.library.readers.code import language_of
 
 _LOG_PREFIX = re.compile(r"^\[?\d{4}-\d\d-\d\d[T ][\d:.,]{5,20}(?:Z|[+-][\d:]{4,5})?\]? ", re.MULTILINE)
@@ -126,7 +126,7 @@ def _passage(origin: str, message: str, lines: Sequence[str], command: str, afte
         title += f" in {files[0].rpartition('/')[2]}"  # "KeyError: 'id'" could be anywhere.
     return Passage(
         origin,
-        form=Form.REMARK,
+        form=Genre.REMARK,
         title=title,
         parts=labelled(re.split(r"(?:^|\n)[$❯] ", after)[0])[1],
         category="technical-fix",
@@ -151,7 +151,7 @@ def _own_frames(lines: Sequence[str]) -> list[str]:
     return ([frame for frame in frames if not _FOREIGN.search(frame)] or frames)[: 2 * _FRAMES]
 
 
-READER = Reader(
+READER = MaterialReader(
     _read,
     takes=lambda name: name.lower().endswith((".log", ".txt", ".out", ".err", ".trace")),
     wanted="errors and the output around them",

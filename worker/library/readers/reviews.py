@@ -9,7 +9,7 @@ from typing import Any
 
 from engrain.core import markdown
 from engrain.core.errors import EngrainError
-from engrain.worker.formats.pwrl.passage import Document, Form, Passage, Reader, joined, labelled
+from engrain.worker.formats.pwrl.passage import Document, Genre, MaterialReader, Passage, joined, labelled
 from engrain.worker.library.readers.code import language_of
 
 _PLACE = re.compile(
@@ -68,7 +68,7 @@ def _read(document: Document) -> Iterator[Passage]:
         yield Passage(
             thread.origin,
             text,
-            Form.REMARK,
+            Genre.REMARK,
             code="\n".join(thread.hunk.rstrip().split("\n")[-_HUNK_LINES:]),
             language="diff",
             files=[thread.file] if thread.file else [],
@@ -151,7 +151,7 @@ def _with_speaker(line: str) -> str:
     return "" if _FIELD.match(line) else line
 
 
-READER = Reader(
+READER = MaterialReader(
     _read,
     takes=lambda name: name.lower().endswith((".json", ".jsonl", ".md", ".txt")),
     wanted="review comments and their code",

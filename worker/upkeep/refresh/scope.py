@@ -10,7 +10,7 @@ from engrain.core.model import Project
 from engrain.db import facts
 from engrain.db.engine import Database
 from engrain.worker.formats.pwrl.categories import CATEGORIES
-from engrain.worker.upkeep.refresh.suggestions import Entry, Reason, Suggestion, Survey
+from engrain.worker.upkeep.refresh.suggestions import Guidance, Reason, Suggestion, Survey
 
 _DAY = r"\d{4}-\d\d(?:-\d\d)?"
 _DATES = re.compile(rf"({_DAY})?\.\.({_DAY})?|({_DAY})")
@@ -55,7 +55,7 @@ def _fact(project: Project) -> str:
     return f"refresh.kept:{project.path}"
 
 
-def _test_for(scope: str, survey: Survey) -> Callable[[Entry], bool]:
+def _test_for(scope: str, survey: Survey) -> Callable[[Guidance], bool]:
     if scope in ("rules", "learnings"):
         return lambda entry: (entry.learning is not None) == (scope == "learnings")
     if dates := _DATES.fullmatch(scope):
@@ -71,7 +71,7 @@ def _test_for(scope: str, survey: Survey) -> Callable[[Entry], bool]:
     raise EngrainError(f"Nothing here matches the scope {scope!r}.", _HELP)
 
 
-def _labels(entry: Entry) -> set[str]:
+def _labels(entry: Guidance) -> set[str]:
     if learning := entry.learning:
         return {
             label.lower().replace("_", "-")

@@ -39,7 +39,7 @@ class Reason(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entry:
+class Guidance:
     """An approved rule, a learning, or with neither a rule that someone wrote by hand."""
 
     text: str
@@ -71,8 +71,8 @@ class Suggestion:
     action: Action
     reason: Reason
     detail: str
-    changed: tuple[Entry, ...]
-    kept: Entry | None = None  # What takes their place.
+    changed: tuple[Guidance, ...]
+    kept: Guidance | None = None  # What takes their place.
     gone: tuple[Gone, ...] = ()
     certain: bool = False  # Nothing is lost by it, and no judgement is needed.
 
@@ -83,7 +83,7 @@ class Suggestion:
         return digest("\0".join([self.reason, *about, *(gone.name for gone in self.gone)]), 8)
 
     @property
-    def entries(self) -> tuple[Entry, ...]:
+    def entries(self) -> tuple[Guidance, ...]:
         return (*self.changed, self.kept) if self.kept else self.changed
 
     @property
@@ -95,21 +95,21 @@ class Suggestion:
 @dataclass(frozen=True)
 class Survey:
     library: Library
-    entries: list[Entry]
+    entries: list[Guidance]
     suggestions: list[Suggestion]
 
 
 def survey(db: Database, project: Project) -> Survey:
     library, rulebook = load_library(project.path), read_rulebook(db, project)
     folder = library.folder
-    entries = [Entry(rule.text, rule.path, rule=rule) for rule in rulebook.rules.values()]
+    entries = [Guidance(rule.text, rule.path, rule=rule) for rule in rulebook.rules.values()]
     entries += [
-        Entry(safe(learning.lesson or learning.title), folder / learning.path, learning=learning)
+        Guidance(safe(learning.lesson or learning.title), folder / learning.path, learning=learning)
         for learning in survivor_first(library.active)
         if not learning.rule_id
     ]
     entries += [
-        Entry(known.text, known.path)
+        Guidance(known.text, known.path)
         for known in rulebook.known
         if not known.id and known.path and not known.path.is_relative_to(folder)
     ]
@@ -120,7 +120,7 @@ def survey(db: Database, project: Project) -> Survey:
     return Survey(library, entries, sorted(found, key=lambda one: (one.by_hand, not one.certain)))
 
 
-def _between_learnings(entries: Sequence[Entry]) -> Iterator[Suggestion]:
+def _between_learnings(entries: Sequence[Guidance]) -> Iterator[Suggestion]:
     """`entries` has survivors first, and a page that is to be merged away takes in no other."""
     by_path = {entry.learning.path: entry for entry in entries if entry.learning}
     survivors = Neighbours()
@@ -144,7 +144,7 @@ def _between_learnings(entries: Sequence[Entry]) -> Iterator[Suggestion]:
         survivors.add(entry.learning)
 
 
-def _between_statements(entries: Sequence[Entry]) -> Iterator[Suggestion]:
+def _between_statements(entries: Sequence[Guidance]) -> Iterator[Suggestion]:
     orders = [_orders_in(entry.text) if entry.learning else entry.text for entry in entries]
     index = RuleIndex([KnownRule(text, id=str(number)) for number, text in enumerate(orders) if text])
     for entry, text in zip(entries, orders, strict=True):
@@ -168,7 +168,7 @@ def _orders_in(lesson: str) -> str:
     return " ".join(filter(is_order, sentences(lesson)))
 
 
-def _contradiction(one: Entry, other: Entry) -> Suggestion:
+def _contradiction(one: Guidance, other: Guidance) -> Suggestion:
     """The newer wins. What someone wrote by hand, or holds for all projects, is never the one to go."""
     loser, winner = sorted(
         (one, other), key=lambda e: (e.kind == "hand-written", _is_global(e), e.date, _reach(e))
@@ -177,17 +177,17 @@ def _contradiction(one: Entry, other: Entry) -> Suggestion:
     return Suggestion(action, Reason.CONTRADICTION, "They contradict each other.", (loser,), winner)
 
 
-def _is_global(entry: Entry) -> bool:
+def _is_global(entry: Guidance) -> bool:
     return entry.rule is not None and entry.rule.scope is Scope.GLOBAL
 
 
-def _reach(entry: Entry) -> tuple[bool, bool, float, str]:
+def _reach(entry: Guidance) -> tuple[bool, bool, float, str]:
     """Of two that say the same, the one that teammates see too is kept, and then the newer."""
     approved = entry.rule.approved_at.timestamp() if entry.rule else 0
     return entry.rule is None, entry.path is not None, approved, entry.key
 
 
-def _outdated(root: Path, entries: Sequence[Entry]) -> Iterator[Suggestion]:
+def _outdated(root: Path, entries: Sequence[Guidance]) -> Iterator[Suggestion]:
     inventory = Inventory(root)
     for entry in entries:
         if _is_global(entry):  # It may be about another project's files.
@@ -211,7 +211,7 @@ def _outdated(root: Path, entries: Sequence[Entry]) -> Iterator[Suggestion]:
             )
 
 
-def _oversized(root: Path, entries: Sequence[Entry]) -> Iterator[Suggestion]:
+def _oversized(root: Path, entries: Sequence[Guidance]) -> Iterator[Suggestion]:
     """A file that is loaded in every session. The rules with least behind them can be recalled instead."""
     limits = {path: files for files in AGENT_FILES for path in files.files(root)}
     held = defaultdict(list)
@@ -243,7 +243,7 @@ def _oversized(root: Path, entries: Sequence[Entry]) -> Iterator[Suggestion]:
                 count, lines, size = count - 1, lines - _BLOCK_LINES, size - _BLOCK_BYTES - len(entry.text)
         detail = f"{path.relative_to(root)} has {' and '.join(excess)}."
         if excess and not ours:
-            yield Suggestion(Action.UPDATE, Reason.OVERSIZED, detail, (Entry(path.name, path),))
+            yield Suggestion(Action.UPDATE, Reason.OVERSIZED, detail, (Guidance(path.name, path),))
         elif not moving.issuperset(entry.key for entry in leaving):
             moving.update(entry.key for entry in leaving)
             offer = (

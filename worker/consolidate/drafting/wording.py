@@ -7,7 +7,7 @@ from typing import NamedTuple
 from engrain.core.english import terms
 
 
-class Proposal(NamedTuple):
+class Wording(NamedTuple):
     rule: str | None
     confidence: float
     title: str = ""  # Only where shortening the rule would not give a good one.

@@ -1,22 +1,21 @@
 """Showing things and asking one-key questions, beside or instead of the results."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rich.console import RenderableType
 from rich.text import Text
 
-from engrain.cli import keys, render
+from engrain.cli import render
+from engrain.cli.keyboard import QUIT, choose
 from engrain.cli.output import console, note
 from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError
 from engrain.core.scrub import safe
 
-QUIT = "q"
 
-
-class Screen:
+class Dialogue:
     def __init__(self, root: Path, *, on_stderr: bool) -> None:
         self.root = root
         self._console = console(stderr=on_stderr)
@@ -35,11 +34,8 @@ class Screen:
     def choose(self, question: str, choices: Mapping[str, str]) -> str:
         """One of the keys of `choices`. Enter chooses nothing, and the end of input is QUIT."""
         offered = {**choices, QUIT: choices.get(QUIT, "quit")}
-        labels = (Text.assemble((f"[{key}]", "bold cyan"), f" {label}") for key, label in offered.items())
-        self.show("", render.text(question, "bold"), *_rows(labels, self._console.width))
-        while (key := keys.read_key().lower()) not in (*offered, keys.END_OF_INPUT):
-            pass
-        key = QUIT if key == keys.END_OF_INPUT else key
+        self.show("", render.text(question, "bold"))
+        key = choose(offered, out=self._console)
         self.show(render.text(f"> {offered[key]}", "dim"))
         return key
 
@@ -51,20 +47,10 @@ class Screen:
         return key
 
 
-def _rows(labels: Iterable[Text], width: int) -> list[Text]:
-    rows: list[Text] = []
-    for label in labels:
-        if rows and len(rows[-1]) + len(label) + 2 <= width:
-            rows[-1] = Text.assemble(rows[-1], "  ", label)
-        else:
-            rows.append(label)
-    return rows
-
-
-def screen_for(root: Path, as_json: bool) -> Screen:
+def dialogue_for(root: Path, as_json: bool) -> Dialogue:
     """Questions go where the person is looking, even when the results are sent to a file."""
     redirected = not sys.stdout.isatty() and sys.stderr.isatty() and sys.stdin.isatty()
-    return Screen(root, on_stderr=as_json or redirected)
+    return Dialogue(root, on_stderr=as_json or redirected)
 
 
 def warn_of(problems: Mapping[str, str]) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from engrain.core.labels import infer_domain
 from engrain.core.model import confidence_level
 from engrain.core.text import clip, one_line
-from engrain.worker.formats.pwrl.categories import Part
+from engrain.worker.formats.pwrl.categories import Section
 from engrain.worker.formats.pwrl.learning import sentences
 from engrain.worker.formats.pwrl.passage import Passage
 from engrain.worker.formats.pwrl.similarity import words
@@ -30,9 +30,9 @@ class Applicability:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Takeaway:
     passage: Passage
-    parts: Mapping[Part, str]
+    parts: Mapping[Section, str]
     code: str
     title: str
     category: str
@@ -61,20 +61,20 @@ class Lesson:
 
 @dataclass
 class Selection:
-    lessons: list[Lesson] = field(default_factory=list)
+    lessons: list[Takeaway] = field(default_factory=list)
     ignored: Counter[str] = field(default_factory=Counter)  # The other passages, by reason.
 
 
 def lesson_of(
-    passage: Passage, parts: Mapping[Part, str], root: Path, *, title: str = "", tags: Iterable[str] = ()
-) -> Lesson:
-    parts = {part: parts[part] for part in Part if parts.get(part)}
+    passage: Passage, parts: Mapping[Section, str], root: Path, *, title: str = "", tags: Iterable[str] = ()
+) -> Takeaway:
+    parts = {part: parts[part] for part in Section if parts.get(part)}
     title = _title(title or passage.title or next(filter(None, map(_first_sentence, parts.values())), ""))
     prose = "\n".join([title, passage.error, *parts.values()])
     domain = infer_domain(" ".join([prose, *passage.files[:1]]))
     applicability = _applicability(prose, passage, root, domain)
     is_foreign = applicability.current_project < _LOW_APPLICABILITY
-    return Lesson(
+    return Takeaway(
         passage,
         parts,
         passage.code,
@@ -84,7 +84,7 @@ def lesson_of(
         severity="high" if _GRAVE.search(prose) else "medium",
         applicability=applicability,
         tags=_tags([*tags, *passage.tags], title, passage, domain),
-        confidence=HIGH if Part.SOLUTION in parts and len(parts) + bool(passage.error) > 1 else MEDIUM,
+        confidence=HIGH if Section.SOLUTION in parts and len(parts) + bool(passage.error) > 1 else MEDIUM,
         doubts=("None of the files that it is about is in this project.",) if is_foreign else (),
     )
 
