@@ -10,11 +10,12 @@ import select
 import sys
 import time
 
+from engrain.core.agents import CLIENTS
 from engrain.core.paths import database_file
 from engrain.db.recall_index import open_existing
-from engrain.worker.agents.hook_events import AGENTS, read_event
+from engrain.worker.agents.hook_events import read_event
 
-_USAGE = f"""usage: engrain-hook {"|".join(AGENTS)} < payload.json
+_USAGE = f"""usage: engrain-hook {"|".join(CLIENTS)} < payload.json
 Coding agents run this to recall your rules. Set it up with `engrain agents connect`."""
 _INPUT_WAIT_SECONDS = 0.18
 _LARGEST_INPUT = 16 << 20
@@ -34,7 +35,7 @@ def main() -> None:
     try:
         _thread.start_new_thread(_give_up, ())
         agent = sys.argv[1] if len(sys.argv) > 1 else ""
-        if agent not in AGENTS or os.isatty(0):
+        if agent not in CLIENTS or os.isatty(0):
             print(_USAGE, file=sys.stderr, flush=True)
         elif answer := reply(agent, _read_payload()):
             os.write(1, f"{answer}\n".encode())

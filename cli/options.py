@@ -34,8 +34,8 @@ TargetOption = Annotated[
     typer.Option(
         "--target",
         metavar="NAME",
-        help="Where the rule goes; may be repeated: claude, agents, gemini, cursor, copilot, personal, "
-        "personal:global, specwright, afc, skill[:NAME], learnings or claude-dash.",
+        help="Where the rule goes; may be repeated: an agent's files, such as claude or agents; another "
+        "tool's, such as skill[:NAME]; personal or personal:global. A wrong name lists them all.",
         show_default=False,
     ),
 ]

@@ -23,18 +23,6 @@ def log_dir() -> str:
     return os.path.join(_own_dir("XDG_STATE_HOME", ".local/state", "Library/Logs"), "logs")
 
 
-def claude_dir() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-
-
-def codex_dir() -> str:
-    return os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-
-
-def gemini_dir() -> str:
-    return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
-
-
 def _own_dir(variable: str, on_linux: str, on_macos: str) -> str:
     if chosen := os.environ.get("ENGRAIN_HOME"):
         return os.path.abspath(os.path.expanduser(chosen))

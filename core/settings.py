@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from engrain.core import paths
+from engrain.core.agents import CLIENTS
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 
@@ -72,7 +73,7 @@ class DaemonSettings:
 
 @dataclass(frozen=True)
 class AssistSettings:
-    provider: str = _choice("off", "openai", "claude", "codex", "gemini")
+    provider: str = _choice("off", "openai", *CLIENTS)
     url: str = ""
     model: str = ""
     api_key_env: str = ""

@@ -67,6 +67,8 @@ class Target:
     read: Callable[[Project], Iterable[KnownRule]]
     # Whether the project uses this agent or tool.
     in_use: Callable[[Project], bool]
+    # The files and folders of a project in which its rules can appear, each with how many folders deep.
+    watched: Mapping[str, int] = field(default_factory=dict)
     # Names to choose between, where the target has several files. Written TARGET:PLACE.
     places: Callable[[Project], list[str]] | None = None
     # What the person should know before an edit is written, such as a size limit.

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NoReturn
 
+from engrain.core.agents import CLIENTS
 from engrain.core.text import digest
+from engrain.worker.agents import module_of
 
 _PACKAGES = ("core", "db", "worker", "daemon")
 # What decides where engrain and the agents keep their files, and which programs it can start.
@@ -16,9 +18,7 @@ _FOLDER_VARIABLES = (
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "XDG_STATE_HOME",
-    "CLAUDE_CONFIG_DIR",
-    "CODEX_HOME",
-    "GEMINI_CLI_HOME",
+    *(module_of(name).VARIABLE for name in CLIENTS),
 )
 
 

@@ -1,43 +1,44 @@
 """Every source and every target, each imported only when it is needed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 
+from engrain.core.agents import AGENTS, CLIENTS
 from engrain.core.model import Observation, Project
 from engrain.core.source import Source
 from engrain.core.target import Target
+from engrain.worker.agents import module_of
 
-_QUEUES = (
+# Each is a name in `formats`: a module with a SOURCE, or a package with some of the modules below.
+_FORMATS = (
     "own_queue",
-    "specwright.source",
-    "specwright.findings",
-    "afc.source",
-    "rsid.source",
-    "claude_dash.source",
+    "specwright",
+    "afc",
+    "rsid",
+    "pwrl",
+    "claude_dash",
     "claude_reflect",
     "dot_learnings",
 )
-_TARGETS = (
-    "agents.rule_files",
-    "formats.specwright.target",
-    "formats.afc.target",
-    "formats.rsid.target",
-    "formats.pwrl.target",
-    "formats.claude_dash.target",
-)
+_SOURCE_MODULES = ("source", "findings")
+_TARGET_MODULE = "target"
+
 # Rules that live in the database have no files, and so no Target.
 PERSONAL = "personal"
-TRANSCRIPTS = ("claude", "codex", "gemini")
 
 
+@cache
 def queue_sources() -> list[Source]:
-    return [_load(f"formats.{name}") for name in _QUEUES]
+    modules = (module for name in _FORMATS for module in _modules(name, *_SOURCE_MODULES))
+    return [module.SOURCE for module in modules]
 
 
 @cache
 def all_sources() -> dict[str, Source]:
-    transcripts = [_load(f"agents.{name}.transcript") for name in TRANSCRIPTS]
+    transcripts = (module_of(name, "transcript").SOURCE for name in CLIENTS)
     return {source.name: source for source in (*queue_sources(), *transcripts)}
 
 
@@ -48,8 +49,12 @@ def sources_for(project: Project) -> list[Source]:
 
 @cache
 def all_targets() -> dict[str, Target]:
-    modules = (import_module(f"engrain.worker.{name}") for name in _TARGETS)
-    return {target.name: target for module in modules for target in module.TARGETS}
+    return {target.name: target for target in _targets()}
+
+
+def target_named(name: str) -> Target | None:
+    """For the hook: the agents' own files come first, and importing every other target takes 30 ms."""
+    return next((target for target in _targets() if target.name == name), None)
 
 
 def own_target(evidence: Iterable[Observation]) -> str:
@@ -59,6 +64,14 @@ def own_target(evidence: Iterable[Observation]) -> str:
     return wishes.pop() or "" if len(wishes) == 1 else ""
 
 
-def _load(name: str) -> Source:
-    source: Source = import_module(f"engrain.worker.{name}").SOURCE
-    return source
+def _targets() -> Iterator[Target]:
+    yield from (module_of(name, "rules").FILES.target for name in AGENTS)
+    modules = (module for name in _FORMATS for module in _modules(name, _TARGET_MODULE))
+    yield from (module.TARGET for module in modules if hasattr(module, "TARGET"))
+
+
+def _modules(format_name: str, *parts: str) -> list[ModuleType]:
+    module = import_module(f"engrain.worker.formats.{format_name}")
+    if not hasattr(module, "__path__"):
+        return [module]
+    return [import_module(name) for part in parts if find_spec(name := f"{module.__name__}.{part}")]

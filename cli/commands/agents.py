@@ -5,12 +5,13 @@ from typing import Annotated
 import typer
 
 from engrain.cli.options import JsonOption, ProjectOption, YesOption
+from engrain.core.agents import CLIENTS
 
 AgentNames = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[AGENT]...",
-        help="claude, codex or gemini. By default, those found in your home.",
+        help=f"One of {', '.join(CLIENTS)}. By default, those found in your home.",
         show_default=False,
     ),
 ]
@@ -19,7 +20,7 @@ AgentNames = Annotated[
 def register(app: typer.Typer) -> None:
     app.command()(setup)
     app.command()(doctor)
-    agents = typer.Typer(help="Connect Claude Code, Codex and Gemini CLI.", no_args_is_help=True)
+    agents = typer.Typer(help="Connect your coding agents.", no_args_is_help=True)
     agents.command()(connect)
     agents.command()(disconnect)
     agents.command("list")(list_agents)

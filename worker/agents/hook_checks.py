@@ -6,18 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from engrain.core.errors import EngrainError, explain
-from engrain.worker.agents import entries
+from engrain.worker.agents import entries, module_of
 from engrain.worker.agents.catalog import Agent
-from engrain.worker.agents.codex.trust import untrusted_events
 from engrain.worker.agents.connection import Connection, read_connection
 from engrain.worker.agents.findings import Finding
-from engrain.worker.agents.settings_files import effective, read_settings
-
-_HOOK_SWITCHES = {
-    "claude": (("disableAllHooks",), True),
-    "codex": (("features", "hooks"), False),
-    "gemini": (("hooksConfig", "enabled"), False),
-}
+from engrain.worker.agents.settings_files import effective
 
 
 def check_hooks(agent: Agent, roots: Sequence[Path]) -> list[Finding]:
@@ -53,16 +46,10 @@ def _broken_entries(connection: Connection) -> Iterator[str]:
 
 
 def _switched_off(agent: Agent, connection: Connection, roots: Sequence[Path]) -> Iterator[tuple[str, str]]:
-    address, off = _HOOK_SWITCHES[agent.name]
+    address, off = agent.hooks_off
     for root in (None, *roots):
         value, path = effective(agent, root, *address)
         if value is off:
             setting = ".".join(address)
             yield f"`{setting}` in {path} switches all hooks off.", f"Remove `{setting}` from that file."
-    if agent.name == "codex" and (events := untrusted_events(agent, connection.hooks)):
-        yield f"Codex has not trusted the hooks for {', '.join(events)}, so it skips them.", agent.next_step
-    if agent.name == "gemini":
-        settings = read_settings(agent.hooks_file, comments=True)
-        disabled = settings.require(list, "hooksConfig", "disabled")
-        if any(settings.get(*hook.address, "command") in disabled for hook in connection.hooks):
-            yield f"`hooksConfig.disabled` in {settings.path} lists engrain's hooks.", "Remove that entry."
+    yield from module_of(agent.name, "settings").obstacles(connection.hooks)

@@ -1,12 +1,12 @@
-"""The rule files that Claude Code, Codex, Gemini CLI, Cursor and Copilot load by themselves."""
+"""The rule files that an agent loads by itself: writing our rules into them, and reading everyone's."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from engrain.core.agents import AGENTS
 from engrain.core.edits import Edit, plan_edit, split_lines
 from engrain.core.errors import EngrainError
 from engrain.core.files import decode, read_text
@@ -14,13 +14,15 @@ from engrain.core.markdown import front_matter_end
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Proposal, Target
 from engrain.core.text import digest
-from engrain.worker.agents import blocks
+from engrain.worker.agents import blocks, module_of
 
 MOST_LOADED_RULES = 30
+_DEEPEST = 6  # Folders below a rules folder that are watched for changes.
 _MAX_RULE_FILE_BYTES = 4 << 20
-_HEADING = "# Rules approved with engrain\n"
+HEADING = "# Rules approved with engrain\n"
+_IMPORTS_AGENTS_MD = re.compile(r"(?<!\S)@(?:\.\.?/)?AGENTS\.md\b")
 _SCOPE = re.compile(r"^(?:paths|globs|applyTo):(.*(?:\n[ \t]*+- .*)*+)", re.MULTILINE)
-# Claude and Gemini replace "@some/file" with that file's content, except inside code.
+# Some agents replace "@some/file" with that file's content, except inside code.
 _CODE_OR_IMPORT = re.compile(r"`[^`]*+`|(?<!\S)(@[\w~./][^\s`]*[\w/])")
 
 # Given a name for a set of globs, and the globs: a file's path and how it starts.
@@ -28,9 +30,23 @@ Scoped = Callable[[str, tuple[str, ...]], tuple[str, str]]
 
 
 @dataclass(frozen=True)
+class Load:
+    """What an agent does with one file."""
+
+    path: Path
+    fault: str = ""  # Why it is not loaded, or not whole.
+    fix: str = ""
+    caveat: str = ""  # It is loaded, though not by every version.
+    loaded_bytes: int = 0  # How much of it arrives despite the fault.
+
+
+@dataclass(frozen=True)
 class AgentFiles:
-    name: str
+    name: str  # As a target.
     agent: str
+    title: str
+    # What the agent, started in a project's root, does with each file there.
+    loads: Callable[[Path], Iterator[Load]]
     path: str
     start: str  # What a new file holds before its first rule.
     signs: tuple[str, ...]  # Any of these shows that the project uses the agent.
@@ -39,6 +55,14 @@ class AgentFiles:
     most_bytes: int | None = None  # Past this the agent drops the rest.
     most_lines: int | None = None  # What its makers advise.
     replaced_by: str | None = None
+
+    @property
+    def target(self) -> Target:
+        folders = {pattern.partition("/**")[0]: _DEEPEST * ("**" in pattern) for pattern in self.read_from}
+        functions = self.add, self.change, self.read, self.in_use
+        return Target(
+            self.name, self.path, *functions, folders, warn=self.warn, main_file=self.path, agent=self.agent
+        )
 
     def add(self, project: Project, proposal: Proposal) -> list[Edit]:
         rule = proposal.rule
@@ -63,7 +87,7 @@ class AgentFiles:
         ]
 
     def files(self, root: Path) -> list[Path]:
-        return sorted({path for pattern in self.read_from for path in root.glob(pattern) if path.is_file()})
+        return sorted(set(files_in(root, *self.read_from)))
 
     def read(self, project: Project) -> Iterator[KnownRule]:
         for path in self.files(project.path):
@@ -96,6 +120,24 @@ class AgentFiles:
         return warnings
 
 
+def all_agent_files() -> list[AgentFiles]:
+    return [module_of(name, "rules").FILES for name in AGENTS]
+
+
+def files_in(root: Path, *patterns: str) -> list[Path]:
+    return [path for pattern in patterns for path in sorted(root.glob(pattern)) if path.is_file()]
+
+
+def includes(path: Path, shared: Path) -> bool:
+    """Whether loading `path` brings AGENTS.md with it, by a link or an import."""
+    return path.resolve() == shared.resolve() or bool(_IMPORTS_AGENTS_MD.search(read_text(path) or ""))
+
+
+def front_matter_of(path: Path) -> str:
+    lines = split_lines(read_text(path) or "")
+    return "".join(lines[: front_matter_end(lines)])
+
+
 def rules_in(path: Path) -> list[KnownRule]:
     content = read_text(path, _MAX_RULE_FILE_BYTES) or ""
     globs = _globs(split_lines(content))
@@ -116,86 +158,3 @@ def _name_for(globs: tuple[str, ...]) -> str:
 
 def _without_imports(text: str) -> str:
     return _CODE_OR_IMPORT.sub(lambda found: f"`{found[1]}`" if found[1] else found[0], text)
-
-
-def _for_claude(name: str, globs: tuple[str, ...]) -> tuple[str, str]:
-    paths = "".join(f"  - {json.dumps(glob)}\n" for glob in globs)
-    return f".claude/rules/engrain-{name}.md", f"---\npaths:\n{paths}---\n\n{_HEADING}"
-
-
-def _for_cursor(name: str, globs: tuple[str, ...]) -> tuple[str, str]:
-    return (
-        f".cursor/rules/engrain-{name}.mdc",
-        f"---\nglobs: {','.join(globs)}\nalwaysApply: false\n---\n\n{_HEADING}",
-    )
-
-
-def _for_copilot(name: str, globs: tuple[str, ...]) -> tuple[str, str]:
-    start = f"---\napplyTo: {json.dumps(','.join(globs))}\n---\n\n{_HEADING}"
-    return f".github/instructions/engrain-{name}.instructions.md", start
-
-
-AGENT_FILES = (
-    AgentFiles(
-        "claude",
-        agent="claude",
-        path=".claude/rules/engrain.md",
-        start=_HEADING,
-        signs=(".claude", "CLAUDE.md", "CLAUDE.local.md"),
-        read_from=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md"),
-        scoped=_for_claude,
-        most_lines=200,
-    ),
-    AgentFiles(
-        "agents",
-        agent="codex",
-        path="AGENTS.md",
-        start="",
-        signs=("AGENTS.md", ".codex"),
-        read_from=("AGENTS.md", "AGENTS.override.md"),
-        most_bytes=32 << 10,
-        replaced_by="AGENTS.override.md",
-    ),
-    AgentFiles(
-        "gemini",
-        agent="gemini",
-        path="GEMINI.md",
-        start="",
-        signs=("GEMINI.md", ".gemini"),
-        read_from=("GEMINI.md",),
-    ),
-    AgentFiles(
-        "cursor",
-        agent="cursor",
-        path=".cursor/rules/engrain.mdc",
-        start=f"---\nalwaysApply: true\n---\n\n{_HEADING}",
-        signs=(".cursor", ".cursorrules"),
-        read_from=(".cursor/rules/**/*.mdc", ".cursorrules"),
-        scoped=_for_cursor,
-        most_lines=500,
-    ),
-    AgentFiles(
-        "copilot",
-        agent="copilot",
-        path=".github/copilot-instructions.md",
-        start="",
-        signs=(".github/copilot-instructions.md", ".github/instructions"),
-        read_from=(".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md"),
-        scoped=_for_copilot,
-    ),
-)
-
-TARGETS = tuple(
-    Target(
-        files.name,
-        files.path,
-        files.add,
-        files.change,
-        files.read,
-        files.in_use,
-        warn=files.warn,
-        main_file=files.path,
-        agent=files.agent,
-    )
-    for files in AGENT_FILES
-)

@@ -131,3 +131,8 @@ def effective(agent: Agent, root: Path | None, *address: str) -> tuple[Any, Path
         if value is not None:
             return value, path
     return None, None
+
+
+def names_in(setting: object) -> list[str]:
+    """A setting that may be one name or a list of them."""
+    return [name for name in (setting if isinstance(setting, list) else [setting]) if isinstance(name, str)]

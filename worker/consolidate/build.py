@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from engrain.core.agents import CLIENTS
 from engrain.core.model import UNDECIDED, Candidate, Draft, Observation, Project, Relation, State, Type, Voice
 from engrain.core.text import digest
 from engrain.worker.compare.index import RuleIndex
 from engrain.worker.consolidate.drafting.draft import draft
 from engrain.worker.consolidate.score import WEIGHTS, broken_since, keeps_recurring, occurrences
-from engrain.worker.registry import TRANSCRIPTS
 from engrain.worker.rulebook import Rulebook
 from engrain.worker.sessions.orders import is_standing_order
 
@@ -38,7 +38,7 @@ class Builder:
         ordered = sorted(members, key=lambda o: (o.time, o.source, o.key))
         drafted = _backed(worded, members) if worded else draft(ordered[-_DRAFTED_FROM:])
         # A queue's author meant its entries to be looked at. A transcript's did not.
-        if drafted.rule is None and all(member.source in TRANSCRIPTS for member in members):
+        if drafted.rule is None and all(member.source in CLIENTS for member in members):
             ripe = False
         types: Counter[Type] = Counter()
         for observation in members:

@@ -5,8 +5,8 @@ import time
 
 from engrain.core.repository import checkout_root, repository_root
 from engrain.db import recall_index as index
-from engrain.worker.agents import hook_events
-from engrain.worker.agents.hook_events import Event
+from engrain.worker.agents import hook_events, module_of
+from engrain.worker.agents.hook_events import HookEvent
 from engrain.worker.delivery import context, stamps
 
 TYPE_CHECKING = False
@@ -20,7 +20,7 @@ _CATCH_UP_UNTIL = 0.13  # Seconds of processor time.
 class Delivery:
     """One event in its project. Where there is no project, only global rules apply."""
 
-    def __init__(self, driver: "Driver", event: Event) -> None:
+    def __init__(self, driver: "Driver", event: HookEvent) -> None:
         self.driver, self.event = driver, event
         self.root, self.project_id, self.enabled = _project(driver, event.folder)
         self.outdated: list[str] = []  # Targets whose entries cannot be trusted.
@@ -33,7 +33,7 @@ class Delivery:
             return "", ""
         if self.enabled:
             self._catch_up()
-        after_failure = event.kind == hook_events.FAILURE
+        after_failure = event.kind == hook_events.AFTER_COMMAND
         starting = event.kind == hook_events.START
         forgets = starting and event.text in ("compact", "clear")
         given = set() if forgets else index.given(driver, event.session, after_failure=after_failure)
@@ -63,14 +63,13 @@ class Delivery:
         return [verdict.entry for verdict in verdicts]
 
     def _catch_up(self) -> None:
-        self.outdated = stamps.changed(index.stamps(self.driver, self.project_id))
-        if self.outdated:
+        changed = stamps.changed(index.stamps(self.driver, self.project_id))
+        self.outdated = changed or []
+        if changed != []:
             from engrain.worker.delivery.indexing import catch_up
 
             try:
-                catch_up(
-                    self.driver, self.project_id, self.root, self.outdated, self.event.text, _CATCH_UP_UNTIL
-                )
+                catch_up(self.driver, self.project_id, self.root, changed, self.event.text, _CATCH_UP_UNTIL)
             except Exception:  # Most likely a lock. The other sources' rules can still be given.
                 return
             self.outdated = []
@@ -87,15 +86,12 @@ class Delivery:
 
     def _loads(self, path: str, entry: index.Entry) -> bool:
         checkout = checkout_root(self.event.folder) or self.root
+        loads_at_start = module_of(self.event.agent, "hook").loads_at_start
         if checkout != self.root and repository_root(checkout) == self.root:
             # A worktree has its own copy of the file, which may be from before the rule.
             path = checkout + path.removeprefix(self.root)
-            return hook_events.holds(path, entry.text) and hook_events.loads_at_start(
-                self.event.agent, checkout, path, entry.text
-            )
-        return os.path.exists(path) and hook_events.loads_at_start(
-            self.event.agent, self.root, path, entry.text
-        )
+            return hook_events.holds(path, entry.text) and loads_at_start(checkout, path, entry.text)
+        return os.path.exists(path) and loads_at_start(self.root, path, entry.text)
 
     def _record(self, chosen: list[index.Entry], forgets: bool) -> None:
         driver, event, now = self.driver, self.event, _now()
@@ -109,7 +105,7 @@ class Delivery:
             if event.kind == hook_events.START and event.session and not forgets:
                 index.note_start(driver, event.session, now)
             index.note_deliveries(
-                driver, self.project_id, event.session, chosen, event.kind == hook_events.FAILURE, now
+                driver, self.project_id, event.session, chosen, event.kind == hook_events.AFTER_COMMAND, now
             )
 
     def _notice(self) -> str:

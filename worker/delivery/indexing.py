@@ -20,11 +20,10 @@ from engrain.core.text import clip, digest, one_line
 from engrain.db import recall_index as index
 from engrain.db import recall_updates as updates
 from engrain.db.recall_updates import Approved, Evidence, NewEntry, NewPlace
-from engrain.worker.agents import rule_files
 from engrain.worker.delivery import stamps
 from engrain.worker.delivery.cues import cue_terms
 from engrain.worker.delivery.triggers import signatures, triggers
-from engrain.worker.registry import all_targets
+from engrain.worker.registry import all_targets, target_named
 
 # Raise the number when terms are made differently, so that every entry is made again.
 _METHOD = digest(f"1 {vocabulary.SOURCE.decode()}")
@@ -89,7 +88,7 @@ def survey_files(driver: Driver, project: Project, only: Collection[str] | None 
     # Some formats have no room for our id, so there a rule is recognised by its text.
     ours = {rule.id: rule for rule in rules} | {rule.text: rule for rule in rules if rule.active}
     surveys = []
-    for name in only or dict.fromkeys([*all_targets(), *stamps.changed(known)]):
+    for name in only or dict.fromkeys([*all_targets(), *(stamps.changed(known) or ())]):
         stamp, watched = known.get(name, (stamps.UNFINISHED, []))
         if watched and stamp == f"{stamps.stamp_of(watched)} {of_rules}":
             continue
@@ -137,8 +136,10 @@ def apply(driver: Driver, update: Update) -> None:
     updates.drop_placeless(driver, project_id)
 
 
-def catch_up(driver: Driver, project_id: int, root: str, targets: list[str], task: str, until: float) -> None:
-    """Index what has changed in these targets' files, as far as time allows."""
+def catch_up(
+    driver: Driver, project_id: int, root: str, targets: list[str] | None, task: str, until: float
+) -> None:
+    """Index what has changed in these targets' files, or in all, as far as time allows."""
     surveys = survey_files(driver, Project(Path(root), project_id, enabled=True), targets)
     update = plan(driver, project_id, surveys, task, until)
     driver.execute("BEGIN IMMEDIATE")
@@ -148,19 +149,20 @@ def catch_up(driver: Driver, project_id: int, root: str, targets: list[str], tas
 
 def _read(project: Project, name: str) -> tuple[str, list[str], dict[str, list[KnownRule]]]:
     """A target's stamp, the paths that it covers, and the rules in each file."""
+    target, files = target_named(name), defaultdict(list)
     # Stamped before reading, so that a change in between is noticed next time.
-    watched = stamps.paths_to_watch(str(project.path), name)
+    watched = stamps.paths_to_watch(str(project.path), target.watched if target else {})
     stamp = stamps.stamp_of(watched)
-    claimed = stamps.claimed_by_others(str(project.path), name)
-    # The agents' own files change most often, and importing every other target takes 30 ms.
-    target = next((t for t in rule_files.TARGETS if t.name == name), None) or all_targets().get(name)
-    files = defaultdict(list)
     with suppress(EngrainError, OSError):  # What cannot be read holds no rule for the agent either.
         for rule in target.read(project) if target else ():
             path = str(rule.path or "")
-            is_storable = path.encode(errors="ignore").decode() == path  # A file's name need not be text.
-            if path and is_storable and path not in claimed:
+            if path and path.encode(errors="ignore").decode() == path:  # A file's name need not be text.
                 files[path].append(rule)
+    if target and files.keys() - {str(project.path / own) for own in (target.main_file, *target.watched)}:
+        # A file in this target's folder may have a reader of its own. Finding out imports every target.
+        for other in (other for other in all_targets().values() if other.name != name):
+            for claimed in other.watched:
+                files.pop(str(project.path / claimed), None)
     if others := sorted(files.keys() - watched):
         settled = stamp == stamps.stamp_of(watched)
         watched += others

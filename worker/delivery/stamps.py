@@ -2,45 +2,29 @@
 
 import os
 
-# Where each target's rules can appear, and how many folders deep. Any other file is watched once it is read.
-_WHERE = {
-    "claude": {"CLAUDE.md": 0, "CLAUDE.local.md": 0, ".claude/CLAUDE.md": 0, ".claude/rules": 6},
-    "agents": {"AGENTS.md": 0, "AGENTS.override.md": 0},
-    "gemini": {"GEMINI.md": 0},
-    "cursor": {".cursorrules": 0, ".cursor/rules": 6},
-    "copilot": {".github/copilot-instructions.md": 0, ".github/instructions": 6},
-    "specwright": {".specwright/patterns.md": 0, ".specwright/memory/patterns.md": 0},
-    "afc": {".claude/rules/afc-learned.md": 0},
-    "skill": {".claude/skills": 2},
-    "learnings": {"docs/learnings": 3},
-}
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
 UNFINISHED = ""  # The stamp of a source that has more to index.
 
 
-def changed(stamps: dict[str, tuple[str, list[str]]]) -> list[str]:
-    """The targets whose files are not as they were indexed."""
-    watched = [name for name, (_, paths) in stamps.items() if paths]
-    return [name for name in _WHERE if name not in stamps] + [
-        name for name in watched if stamps[name][0].partition(" ")[0] != stamp_of(stamps[name][1])
+def changed(stamps: dict[str, tuple[str, list[str]]]) -> list[str] | None:
+    """The targets whose files are not as they were indexed. None if no file has been indexed yet."""
+    watched = {name: stamp for name, stamp in stamps.items() if stamp[1]}
+    differing = [
+        name for name, (stamp, paths) in watched.items() if stamp.partition(" ")[0] != stamp_of(paths)
     ]
+    return differing if watched else None
 
 
 def stamp_of(paths: list[str]) -> str:
     return str(hash(tuple(map(_state, paths))))  # Unlike strings, numbers hash alike in every process.
 
 
-def paths_to_watch(root: str, target: str) -> list[str]:
+def paths_to_watch(root: str, watched: "Mapping[str, int]") -> list[str]:
     """Files, present or not, and folders, whose own times show a file coming or going."""
-    return [
-        path
-        for name, depth in _WHERE.get(target, {}).items()
-        for path in _walk(os.path.join(root, name), depth)
-    ]
-
-
-def claimed_by_others(root: str, target: str) -> set[str]:
-    """Files that have a reader of their own, though they may lie in this target's folder."""
-    return {os.path.join(root, name) for other, names in _WHERE.items() if other != target for name in names}
+    return [path for name, depth in watched.items() for path in _walk(os.path.join(root, name), depth)]
 
 
 def _walk(path: str, depth: int) -> list[str]:

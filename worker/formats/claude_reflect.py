@@ -12,8 +12,8 @@ from engrain.core.edits import Edit, Style, plan_edit
 from engrain.core.errors import EngrainError
 from engrain.core.model import Observation, Project, Type, Voice
 from engrain.core.parsing import text_field
-from engrain.core.paths import claude_dir
 from engrain.core.source import Outcome, Reading, Source, Verdict, own_key
+from engrain.worker.agents import claude
 from engrain.worker.formats.excerpts import is_vague, lesson_in
 from engrain.worker.formats.json_lists import list_in, read_list, without_items
 from engrain.worker.formats.queues import as_read, changing, existing, keyword_field
@@ -26,12 +26,12 @@ Entry = dict[str, Any]
 
 def _find(project: Project) -> list[Path]:
     # A folder's name cannot be turned back into a path, so every queue is read.
-    top = Path(claude_dir())
+    top = Path(claude.folder())
     return existing(top / _QUEUE) + sorted(top.glob(f"projects/*/{_QUEUE}"))
 
 
 def _folders(project: Project) -> list[Path]:
-    top = Path(claude_dir())
+    top = Path(claude.folder())
     expected = [top, *(top / "projects" / _encoded(root) for root in project.roots)]
     return list(dict.fromkeys(expected + [queue.parent for queue in _find(project)]))
 

@@ -13,19 +13,17 @@ from engrain.core import paths
 from engrain.core.errors import EngrainError, explain
 from engrain.core.files import private_dir
 from engrain.core.settings import AssistSettings
-from engrain.worker.agents.claude import headless as claude
-from engrain.worker.agents.codex import headless as codex
-from engrain.worker.agents.gemini import headless as gemini
+from engrain.worker.agents import module_of
 from engrain.worker.agents.headless import Headless, Printed
 from engrain.worker.model.calls import Completion, ModelError, Request
 from engrain.worker.model.refusals import refusal
 
-_AGENTS: dict[str, Headless] = {"claude": claude, "codex": codex, "gemini": gemini}
 _LARGEST_OUTPUT = 8 << 20
 
 
 def ask_agent(settings: AssistSettings, request: Request) -> Completion:
-    name, agent = settings.provider, _AGENTS[settings.provider]
+    name = settings.provider
+    agent: Headless = module_of(name, "headless")
     fix = f"Check that `{name}` is up to date and {agent.NEEDS}."
     try:
         code, output, errors = _run(agent, settings, request)
@@ -55,7 +53,7 @@ def missing_program(settings: AssistSettings) -> ModelError | None:
 
 
 def _run(agent: Headless, settings: AssistSettings, request: Request) -> tuple[int, str, str]:
-    # Always the same folder, because Gemini keeps a record of each one that it has run in.
+    # Always the same folder, because a CLI may keep a record of each one that it has run in.
     folder = private_dir(Path(paths.data_dir(), "assist"))
     with (
         tempfile.TemporaryDirectory(prefix="engrain-", ignore_cleanup_errors=True) as scratch,
@@ -68,7 +66,7 @@ def _run(agent: Headless, settings: AssistSettings, request: Request) -> tuple[i
         process = subprocess.Popen(
             [settings.provider, *agent.arguments(folder, schema_file), *model],
             cwd=folder,
-            # After an error, Gemini leaves a report with the whole prompt among the temporary files.
+            # After an error, a CLI may leave a report with the whole prompt among the temporary files.
             env=os.environ | agent.VARIABLES | {"TMPDIR": scratch},
             stdin=subprocess.PIPE,
             stdout=output,

@@ -59,18 +59,18 @@ def test_a_session_is_given_a_rule_once_unless_it_is_reworded(repo):
 
 
 @pytest.mark.parametrize(
-    ("event", "fields", "again"),
+    ("agent", "event", "fields", "again"),
     [
-        ("SessionStart", {"source": "compact"}, True),
-        ("SessionStart", {"source": "clear"}, True),
-        ("PostCompact", {}, True),
-        ("PreCompress", {"trigger": "manual"}, True),
-        ("PreCompress", {"trigger": "auto"}, False),
+        ("claude", "SessionStart", {"source": "compact"}, True),
+        ("claude", "SessionStart", {"source": "clear"}, True),
+        ("codex", "PostCompact", {}, True),
+        ("gemini", "PreCompress", {"trigger": "manual"}, True),
+        ("gemini", "PreCompress", {"trigger": "auto"}, False),
     ],
 )
-def test_a_compaction_lets_a_rule_be_given_again(repo, event, fields, again):
+def test_a_compaction_lets_a_rule_be_given_again(repo, agent, event, fields, again):
     save_rules(repo, REDIS)
-    session = Session(repo)
+    session = Session(repo, agent)
     session.prompt(TASK)
     session.send(event, **fields)
     assert bool(session.prompt(TASK)) == again

@@ -59,11 +59,11 @@ def test_a_learning_that_arrives_is_recalled_with_its_title(repo):
 
 
 def test_every_place_that_a_target_reads_in_a_project_is_watched(repo):
-    assert [name for name in all_targets() if not paths_to_watch(str(repo), name)] == ["claude-dash"]
-    for files in rule_files.AGENT_FILES:
+    assert [name for name, target in all_targets().items() if not target.watched] == ["claude-dash"]
+    for files in rule_files.all_agent_files():
         for pattern in files.read_from:
             write(repo / pattern.replace("**", "a/b").replace("*", "c"), "")
-        assert set(files.files(repo)) <= set(map(Path, paths_to_watch(str(repo), files.name)))
+        assert set(files.files(repo)) <= set(map(Path, paths_to_watch(str(repo), files.target.watched)))
 
 
 def test_text_that_nobody_approved_must_pass_the_guard_and_is_redacted(repo):

@@ -10,7 +10,7 @@ def test_yolo_shows_everything_and_asks_once(repo):
     terminal = Terminal("extract", "code", "a.py", "--mode", "yolo").see("stored invoice")
     terminal.see("Save 1 learning?").press("\rn")
     assert terminal.finish() == 1
-    assert terminal.text.count("[q]") == 1
+    assert terminal.text.count("q quit") == 1
     assert pages(repo) == {}
 
 

@@ -11,7 +11,7 @@ from engrain.core import front_matter
 from engrain.core.model import Project
 from engrain.worker.formats.pwrl.folder import load_library
 from engrain.worker.formats.pwrl.similarity import Kinship, Neighbours, exact_fingerprint
-from engrain.worker.formats.pwrl.target import TARGETS
+from engrain.worker.formats.pwrl.target import TARGET
 from support.library import page, write
 from support.samples import lay_out
 
@@ -51,7 +51,7 @@ def test_a_broken_page_is_reported_and_the_others_load(library):
 
 
 def test_only_active_learnings_are_known_rules(library, repo):
-    known = {rule.title: rule.text for rule in TARGETS[0].read(Project(repo))}
+    known = {rule.title: rule.text for rule in TARGET.read(Project(repo))}
     assert len(known) == 11
     assert known["Run Migrations on a Copy First"] == "Time each migration on a restored backup."
     assert not {"Poll for Shipment Status", "Vendor the Date Picker", "Session Summary"} & known.keys()
@@ -61,7 +61,7 @@ def test_reading_a_library_imports_nothing_heavy(repo):
     page(repo, "a", "Carts expire", "Renew the cart.")
     script = (
         "import sys, pathlib; from engrain.worker.formats.pwrl.target import *;"
-        "assert list(TARGETS[0].read(Project(pathlib.Path.cwd())));"
+        "assert list(TARGET.read(Project(pathlib.Path.cwd())));"
         "print([name for name in ('ruamel', 'sqlalchemy', 'rich', 'dateutil') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

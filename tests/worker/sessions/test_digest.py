@@ -5,7 +5,7 @@ import json
 import pytest
 
 from engrain.core.model import Project
-from engrain.worker.registry import TRANSCRIPTS, all_sources
+from engrain.worker.registry import all_sources
 from engrain.worker.sessions.digest import digest_file
 from support.transcripts import CLIENTS, Claude, Codex, lay_out_recording
 
@@ -14,7 +14,7 @@ REJECTED = "The user doesn't want to proceed with this tool use. To tell you how
 
 
 def digest(repo):
-    project, sources = Project(repo), (all_sources()[name] for name in TRANSCRIPTS)
+    project, sources = Project(repo), (source for source in all_sources().values() if source.transcript)
     return [line.shown for s in sources for path in s.find(project) for line in digest_file(project, s, path)]
 
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from engrain.core.model import Project
-from engrain.core.paths import claude_dir
 from engrain.core.text import digest
+from engrain.worker.agents import claude
 from engrain.worker.sessions import files
 from engrain.worker.sessions.authors import typed_text
 from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
@@ -59,7 +59,7 @@ def find(project: Project) -> list[Path]:
 
 
 def folders(project: Project) -> list[Path]:
-    top = f"{claude_dir()}/projects"
+    top = f"{claude.folder()}/projects"
     owns = files.owner_test(project)
     watched = [top, f"{top}/{_slug(str(project.path))}"]
     sessions: list[str] = []
@@ -86,7 +86,7 @@ def _slugs(project: Project) -> set[str]:
 
 def _project_folders(project: Project) -> list[str]:
     """The folders that may hold the project's sessions, by their name or by a session in them."""
-    top, owns = f"{claude_dir()}/projects", files.owner_test(project)
+    top, owns = f"{claude.folder()}/projects", files.owner_test(project)
     prefixes = tuple(f"{slug}-"[:_LONGEST_SLUG] for slug in _slugs(project))
 
     def may_hold(name: str) -> bool:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from engrain.worker.agents.catalog import all_agents
+from engrain.worker.agents.codex.settings import agent
 from engrain.worker.agents.headless import Printed, json_lines
 from engrain.worker.agents.settings_files import read_settings
 
@@ -17,7 +17,7 @@ _OTHER_FEATURES = (
 
 def arguments(folder: Path, schema_file: Path) -> list[str]:
     """Codex has no one switch for its tools. Some models keep a patch tool, which the sandbox refuses."""
-    servers = read_settings(all_agents()["codex"].servers_file).require(dict, "mcp_servers")
+    servers = read_settings(agent().servers_file).require(dict, "mcp_servers")
     stopped = ",".join(f"{json.dumps(name, ensure_ascii=False)}={{enabled=false}}" for name in servers)
     overrides = (
         *(f"features.{feature}=false" for feature in _OTHER_FEATURES),

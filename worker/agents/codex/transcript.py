@@ -11,8 +11,8 @@ from urllib.parse import unquote
 
 from engrain.core import clock
 from engrain.core.model import Project
-from engrain.core.paths import codex_dir
 from engrain.core.scrub import safe
+from engrain.worker.agents import codex
 from engrain.worker.sessions import files
 from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
 from engrain.worker.sessions.mining import transcript_source
@@ -47,7 +47,7 @@ _safe_folder = lru_cache(maxsize=64)(safe)
 def find(project: Project) -> list[Path]:
     owns = files.owner_test(project)
     found: list[str] = []
-    level = [f"{codex_dir()}/sessions", f"{codex_dir()}/archived_sessions"]
+    level = [f"{codex.folder()}/sessions", f"{codex.folder()}/archived_sessions"]
     for _ in ("top", "years", "months", "days"):
         found += (path for folder in level for path in files.started_in(folder, owns))
         level = [child for folder in level for child in files.subfolders(folder)]
@@ -56,7 +56,7 @@ def find(project: Project) -> list[Path]:
 
 def folders(project: Project) -> list[Path]:
     """Today's folders with their parents, and those of older sessions that were resumed lately."""
-    top = Path(codex_dir(), "sessions")
+    top = Path(codex.folder(), "sessions")
     today = clock.now().astimezone()
     days = [top / f"{today + timedelta(days=shift):%Y/%m/%d}" for shift in (-1, 0, 1)]
     live = files.newest(list(map(str, find(project))), _LIVE_SESSIONS, _LIVE_SECONDS)

@@ -1,1 +1,10 @@
 """Gemini CLI."""
+
+import os
+
+VARIABLE = "GEMINI_CLI_HOME"
+OWN_FILE = "GEMINI.md"
+
+
+def folder() -> str:
+    return os.path.join(os.environ.get(VARIABLE) or os.path.expanduser("~"), ".gemini")

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from engrain.core import paths
 from engrain.core.files import read_text, write_atomically
+from engrain.worker.agents import gemini
 from engrain.worker.agents.headless import Printed
 
 NEEDS = "has an API key or a licence: it no longer serves personal accounts"
@@ -39,7 +39,7 @@ def read(output: str, errors: str) -> Printed:
 
 def forget(folder: Path) -> None:
     """It saves every session. Those of calls that were killed go too."""
-    for marker in Path(paths.gemini_dir()).glob("tmp/*/.project_root"):
+    for marker in Path(gemini.folder()).glob("tmp/*/.project_root"):
         if (read_text(marker) or "").strip() == os.path.realpath(folder):
             for session in marker.parent.glob("chats/session-*"):
                 session.unlink(missing_ok=True)

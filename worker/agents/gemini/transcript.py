@@ -11,9 +11,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from engrain.core.model import Project
-from engrain.core.paths import gemini_dir
 from engrain.core.scrub import safe
 from engrain.core.text import digest
+from engrain.worker.agents import gemini
+from engrain.worker.agents.gemini.hook import SHELL, shell_outcome
 from engrain.worker.sessions import files
 from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
 from engrain.worker.sessions.mining import transcript_source
@@ -38,7 +39,6 @@ _MOST_REMEMBERED = 50
 _LONGEST_NOTE = 1 << 22
 
 _EDITORS = ("replace", "write_file")
-_TRAILER = ("Process Group PGID:", "Background PIDs:", "Signal:", "Exit Code:")
 _ONLY_CONTEXT = r"\s*+(?:<session_context>|<hook_context>[^<]*+</hook_context>\s*+$)"
 
 
@@ -52,7 +52,7 @@ def find(project: Project) -> list[Path]:
 
 
 def folders(project: Project) -> list[Path]:
-    top = Path(gemini_dir(), "tmp")
+    top = Path(gemini.folder(), "tmp")
     likely = top / re.sub(r"[^a-z0-9]+", "-", project.name.lower()).strip("-") / "chats"
     watched = [top]
     for chats in _chat_folders(project) or [str(likely)]:
@@ -63,8 +63,8 @@ def folders(project: Project) -> list[Path]:
 
 def _chat_folders(project: Project) -> list[str]:
     owns = files.owner_test(project)
-    top = f"{gemini_dir()}/tmp"
-    registered = _registered_roots(_note(f"{gemini_dir()}/projects.json"))
+    top = f"{gemini.folder()}/tmp"
+    registered = _registered_roots(_note(f"{gemini.folder()}/projects.json"))
     hashes = {hashlib.sha256(os.fsencode(root)).hexdigest() for root in project.roots}  # The older names.
     return [
         f"{top}/{name}/chats"
@@ -128,7 +128,7 @@ def _take(record: Record, transcript: Transcript) -> Taken:
 
 
 def _tool_call(call: Record, id_: str, time: str, transcript: Transcript) -> Event | str:
-    tool, is_shell = call["name"], call["name"] == "run_shell_command"
+    tool, is_shell = call["name"], call["name"] == SHELL
     if not call.get("result") or not (is_shell or tool in _EDITORS or transcript.in_full):
         return NOT_NEEDED
     # A message is written again, with all its calls, whenever one of them changes.
@@ -149,22 +149,7 @@ def _tool_call(call: Record, id_: str, time: str, transcript: Transcript) -> Eve
     if arguments.get("is_background") or "Output: " not in text[:4000] or "cancelled by user" in text[:200]:
         return CANCELLED
     folder = safe(arguments.get("dir_path") or arguments.get("directory") or ".")
-    return Command(id_, time, named, *_outcome(text), folder)
-
-
-def _outcome(text: str) -> tuple[str, bool]:
-    """The command's own output, and whether it failed. The status is read from the end, where the client
-    puts it: the output could hold the same words."""
-    if "<hook_context>" in text:
-        text = text.rpartition("\n\n<hook_context>")[0] or text
-    output = text.rstrip().removesuffix("</untrusted_context>").rstrip().partition("Output: ")[2]
-    failed = False
-    for label in _TRAILER:
-        before, _, last = output.rpartition("\n")
-        if last.startswith(label):
-            output = before
-            failed |= label in ("Signal:", "Exit Code:") and last[len(label) :].strip() not in ("0", "(none)")
-    return output, failed
+    return Command(id_, time, named, *shell_outcome(text), folder)
 
 
 SOURCE = transcript_source("gemini", Reader("Gemini CLI", _matters, _take), find, folders)

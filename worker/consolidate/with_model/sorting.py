@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from engrain.core import clock
+from engrain.core.agents import CLIENTS
 from engrain.core.model import Observation, Project, Voice
 from engrain.core.settings import Settings
 from engrain.db import observations, separations
@@ -26,7 +27,7 @@ from engrain.worker.model.asking import Model, fitting
 from engrain.worker.model.calls import TooLongError
 from engrain.worker.model.questions import Answer, Question, excerpt
 from engrain.worker.model.vetting import quotes
-from engrain.worker.registry import TRANSCRIPTS, queue_sources
+from engrain.worker.registry import queue_sources
 
 _MOST_ENTRIES = 250  # In one request. Each takes room in the answer too.
 
@@ -85,7 +86,7 @@ def _unsorted(model: Model, project: Project) -> list[Entry]:
     with model.db.read() as connection:
         pending = observations.in_stages(connection, project.id, [Stage.PENDING])
         split = {id_ for pair in separations.of_project(connection, project.id) for id_ in pair}
-    read_deeply = TRANSCRIPTS if project.reads_deeply(model.settings) else ()
+    read_deeply = CLIENTS if project.reads_deeply(model.settings) else ()
     entries: dict[object, Entry] = defaultdict(list)
     for o in pending:
         if o.voice is not Voice.REQUEST and o.source not in read_deeply:

@@ -113,16 +113,15 @@ def _in_use(project: Project) -> bool:
     return any((project.path / name).exists() for name in signs)
 
 
-TARGETS = (
-    Target(
-        name="afc",
-        description="afc's learned rules",
-        add=_add,
-        change=_change,
-        read=_read,
-        in_use=_in_use,
-        warn=_warn,
-        form=_FORM,
-        keywords=("permission", "allow all", "deny", "security policy", "hook", "approve", "bypass"),
-    ),
+TARGET = Target(
+    name="afc",
+    description="afc's learned rules",
+    add=_add,
+    change=_change,
+    read=_read,
+    in_use=_in_use,
+    watched={_FILE: 0},
+    warn=_warn,
+    form=_FORM,
+    keywords=("permission", "allow all", "deny", "security policy", "hook", "approve", "bypass"),
 )

@@ -223,14 +223,12 @@ def _in_use(project: Project) -> bool:
         return False
 
 
-TARGETS = (
-    Target(
-        name="claude-dash",
-        description="claude-dash's learned patterns",
-        add=_add,
-        change=_change,
-        read=_read,
-        in_use=_in_use,
-        form=_FORM,
-    ),
+TARGET = Target(
+    name="claude-dash",
+    description="claude-dash's learned patterns",
+    add=_add,
+    change=_change,
+    read=_read,
+    in_use=_in_use,
+    form=_FORM,
 )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from engrain.core.edits import Edit
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Proposal, Target
+from engrain.worker.formats.pwrl.folder import FOLDER
 
 
 def _in_use(project: Project) -> bool:
@@ -36,13 +37,12 @@ def _change(project: Project, rule: Rule, wording: str | None) -> list[Edit]:
     return plan_change(project, rule, wording)
 
 
-TARGETS = (
-    Target(
-        name="learnings",
-        description="a page in the learnings library",
-        add=_add,
-        change=_change,
-        read=_read,
-        in_use=_in_use,
-    ),
+TARGET = Target(
+    name="learnings",
+    description="a page in the learnings library",
+    add=_add,
+    change=_change,
+    read=_read,
+    in_use=_in_use,
+    watched={FOLDER: 3},
 )

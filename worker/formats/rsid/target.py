@@ -126,15 +126,14 @@ def _statements(body: Sequence[str]) -> Iterator[str]:
             label = label if label == "examples" and body[index].lstrip().startswith("- ") else ""
 
 
-TARGETS = (
-    Target(
-        name="skill",
-        description="one of the project's skills",
-        add=_add,
-        change=_change,
-        read=_read,
-        in_use=lambda project: bool(skills(project)),
-        places=lambda project: list(skills(project)),
-        form=FORM,
-    ),
+TARGET = Target(
+    name="skill",
+    description="one of the project's skills",
+    add=_add,
+    change=_change,
+    read=_read,
+    in_use=lambda project: bool(skills(project)),
+    watched={".claude/skills": 2},
+    places=lambda project: list(skills(project)),
+    form=FORM,
 )

@@ -178,14 +178,13 @@ def _lesson(body: Sequence[str]) -> str:
     return clip(" ".join(text if text[-1] in ".:!?" else text + "." for text in chosen), 600)
 
 
-TARGETS = (
-    Target(
-        name="specwright",
-        description="Specwright's patterns.md",
-        add=_add,
-        change=_change,
-        read=_read,
-        in_use=lambda project: (project.path / ".specwright").is_dir(),
-        form=_FORM,
-    ),
+TARGET = Target(
+    name="specwright",
+    description="Specwright's patterns.md",
+    add=_add,
+    change=_change,
+    read=_read,
+    in_use=lambda project: (project.path / ".specwright").is_dir(),
+    watched={_V2: 0, _V1: 0},
+    form=_FORM,
 )

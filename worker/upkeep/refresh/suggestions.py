@@ -12,7 +12,7 @@ from engrain.core.model import KnownRule, Project, Relation, Rule, Scope
 from engrain.core.scrub import safe
 from engrain.core.text import clip, digest, plural
 from engrain.db.engine import Database
-from engrain.worker.agents.rule_files import AGENT_FILES, MOST_LOADED_RULES
+from engrain.worker.agents.rule_files import MOST_LOADED_RULES, all_agent_files
 from engrain.worker.compare.index import RuleIndex
 from engrain.worker.formats.pwrl.folder import Library, load_library
 from engrain.worker.formats.pwrl.learning import Learning, is_order, sentences
@@ -213,7 +213,7 @@ def _outdated(root: Path, entries: Sequence[Guidance]) -> Iterator[Suggestion]:
 
 def _oversized(root: Path, entries: Sequence[Guidance]) -> Iterator[Suggestion]:
     """A file that is loaded in every session. The rules with least behind them can be recalled instead."""
-    limits = {path: files for files in AGENT_FILES for path in files.files(root)}
+    limits = {path: files for files in all_agent_files() for path in files.files(root)}
     held = defaultdict(list)
     for entry in entries:
         if entry.rule and not entry.rule.globs:

@@ -1,14 +1,13 @@
-"""Whether Codex trusts our hooks. Until it does, it skips them without a word.
-
-Starting Codex to ask would write to its folder, so this reads what it recorded in config.toml.
-"""
+"""Where Codex keeps its hooks and MCP servers, and whether it trusts our hooks."""
 
 import hashlib
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from engrain.worker.agents import codex
 from engrain.worker.agents.catalog import Agent
 from engrain.worker.agents.entries import Hook
 from engrain.worker.agents.settings_files import SettingsText, read_settings
@@ -16,8 +15,28 @@ from engrain.worker.agents.settings_files import SettingsText, read_settings
 _DEFAULT_TIMEOUT = 600
 
 
-def untrusted_events(codex: Agent, hooks: Sequence[Hook]) -> list[str]:
-    """The events whose hook was never trusted, has changed since, or was switched off."""
+def agent() -> Agent:
+    folder = Path(os.path.abspath(codex.folder()))
+    return Agent(
+        "codex",
+        "Codex",
+        folder,
+        hooks_file=folder / "hooks.json",
+        servers_file=folder / "config.toml",
+        project_settings=(".codex/config.toml",),
+        hooks_off=(("features", "hooks"), False),
+        next_step="Start `codex` and trust the engrain hooks when it asks, or under /hooks.",
+    )
+
+
+def obstacles(hooks: Sequence[Hook]) -> Iterator[tuple[str, str]]:
+    """Until it trusts a hook, it skips it without a word."""
+    if events := _untrusted_events(agent(), hooks):
+        yield f"Codex has not trusted the hooks for {', '.join(events)}, so it skips them.", agent().next_step
+
+
+def _untrusted_events(codex: Agent, hooks: Sequence[Hook]) -> list[str]:
+    """Starting Codex to ask would write to its folder, so this reads what it recorded in config.toml."""
     config, listed = read_settings(codex.servers_file), read_settings(codex.hooks_file)
     files = (codex.hooks_file, os.path.realpath(codex.hooks_file), codex.folder.resolve() / "hooks.json")
     untrusted = []

@@ -1,0 +1,49 @@
+"""Codex's hook payloads, and what it has loaded by the time that they come."""
+
+import os
+
+from engrain.worker.agents.codex import MOST_BYTES, OWN_FILES
+from engrain.worker.agents.hook_events import (
+    AFTER_COMMAND,
+    COMPACTION,
+    PROMPT,
+    START,
+    holds,
+    is_one_of,
+    text_at,
+)
+
+SHELL = "Bash"
+EVENTS = {
+    "SessionStart": START,
+    "UserPromptSubmit": PROMPT,
+    "PostToolUse": AFTER_COMMAND,
+    "PostCompact": COMPACTION,
+}
+_TRANSCRIPT_TAIL = 1 << 18
+
+
+def outcome(payload: dict[str, object]) -> tuple[str, bool | None]:
+    """A command's output, and whether it failed, if that can be known."""
+    failed = _failed_in_transcript(text_at(payload, "transcript_path"), text_at(payload, "tool_use_id"))
+    return text_at(payload, "tool_response"), failed
+
+
+def loads_at_start(checkout: str, path: str, text: str) -> bool:
+    loaded = [name for name in OWN_FILES if os.path.exists(os.path.join(checkout, name))][:1]
+    return is_one_of(path, checkout, *loaded) and (
+        os.path.getsize(path) <= MOST_BYTES or holds(path, text, MOST_BYTES)
+    )
+
+
+def _failed_in_transcript(path: str, call_id: str) -> bool | None:
+    """Codex leaves the exit code out of the payload, but has just written it to its transcript."""
+    if not call_id or not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        file.seek(max(os.path.getsize(path) - _TRANSCRIPT_TAIL, 0))
+        lines = file.read(_TRANSCRIPT_TAIL).splitlines()
+    for line in reversed(lines):
+        if b'"CommandExecution"' in line and f'"{call_id}"'.encode() in line and b'"exit_code":' in line:
+            return not line.rpartition(b'"exit_code":')[2].lstrip().startswith((b"0", b"null"))
+    return None
