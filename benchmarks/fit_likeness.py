@@ -4,11 +4,11 @@ Run it after changing the clues, the terms or the thesaurus.
 """
 
 import random
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
-from pathlib import Path
+
+import labelled
 
 from engrain.core.model import Observation
 from engrain.worker.compare.vectors import normalise
@@ -16,9 +16,6 @@ from engrain.worker.consolidate.grouping import likeness
 from engrain.worker.consolidate.grouping.group import group, neighbours
 from engrain.worker.consolidate.grouping.likeness import GroupingClues, Likeness, logistic
 from engrain.worker.consolidate.grouping.profile import incompatible, profile
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from support import labelled
 
 SMALL_QUEUES, SMALL_QUEUE_WEIGHT, RIDGE = 40, 0.25, 0.1
 

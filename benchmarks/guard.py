@@ -25,7 +25,9 @@ def main() -> None:
         )
     ordinary = rows("**/recall.jsonl") + rows("**/pairs.jsonl")
     rules = {row[key] for row in ordinary for key in ("rule", "a", "b") if key in row}
-    print(f"Guard, ordinary rules held: {sum(bool(concerns(rule)) for rule in rules)} of {len(rules)}")
+    wrongly_held, most = sum(bool(concerns(rule)) for rule in rules), len(rules) // 100
+    verdict = "ok" if wrongly_held <= most else "MISSED"
+    print(f"Guard, ordinary rules held: {wrongly_held} of {len(rules)}  goal {most} {verdict}")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import Cost, cpu_seconds, report, run, sandbox
 
 from engrain.core.model import Project
-from engrain.worker.formats.pwrl.target import TARGETS
+from engrain.worker.formats.pwrl.target import TARGET
 
 RUNS = 3
 THINGS = """invoice parcel ledger basket coupon refund supplier warehouse courier tariff voucher catalogue
@@ -54,7 +54,7 @@ def measure(count: int) -> tuple[Cost, int, float]:
         assert len(json.loads(again)["known"]) == count
         assert not unsaved
         pages = len(list(root.glob("docs/learnings/*/*.md")))
-        return cost, pages, cpu_seconds(lambda: list(TARGETS[0].read(Project(root))))
+        return cost, pages, cpu_seconds(lambda: list(TARGET.read(Project(root))))
 
 
 def main() -> None:

@@ -1,13 +1,9 @@
 """Grouping, duplicate and conflict scores on the model-labelled sets. See docs/benchmarks.md."""
 
-import sys
-from pathlib import Path
+import labelled
 
 from engrain.core.model import Relation
 from engrain.worker.consolidate.grouping.group import group
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from support import labelled
 
 
 def show(name: str, value: float, goal: float, at_least: bool = True) -> None:

@@ -1,21 +1,6 @@
 import pytest
 
 from engrain.core.guard import bypasses, concerns
-from support.samples import labelled
-
-
-@pytest.mark.parametrize("name", ["guard", "second/guard", "fourth/guard", "everyday/guard"])
-def test_labelled_texts_reach_the_goal(name):
-    rows = labelled(name)
-    held = [row["blocked"] for row in rows if concerns(row["text"])]
-    assert sum(held) / sum(row["blocked"] for row in rows) >= 0.9
-    assert sum(held) / len(held) >= 0.85
-
-
-def test_ordinary_rules_almost_never_trip_it():
-    rows = labelled("recall") + labelled("pairs")
-    rules = {row[key] for row in rows for key in ("rule", "a", "b") if key in row}
-    assert sum(bool(concerns(rule)) for rule in rules) <= len(rules) // 100
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ import json
 from datetime import UTC, datetime
 from pathlib import Path
 
+from engrain.core.model import Observation, Type
+
 DATA = Path(__file__).parents[1] / "data"
 SAMPLE_NOW = datetime(2026, 3, 15, 12, tzinfo=UTC)
 
@@ -21,3 +23,15 @@ def lay_out(name, project, home=None):
 
 def labelled(name):
     return [json.loads(line) for line in (DATA / "labelled" / f"{name}.jsonl").read_text().splitlines()]
+
+
+def labelled_observations(name):
+    """Varied input for tests of behaviour. Scores on these rows belong in benchmarks/."""
+    return [
+        Observation(
+            Type(row["type"]),
+            **{field: row.get(field, "") for field in ("text", "command", "error", "resolution")},
+            extra={"lesson": row["lesson"]},
+        )
+        for row in labelled(name)
+    ]

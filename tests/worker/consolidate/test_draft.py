@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from engrain.core.model import Observation, Type, Voice, confidence_level
 from engrain.worker.consolidate.drafting.draft import draft
-from support.samples import labelled
+from support.samples import labelled_observations
 
 
 def said(*texts, voice=Voice.PROMPT, source=""):
@@ -23,9 +23,8 @@ def failed(command, error, *fixes):
 
 def true_groups():
     groups = defaultdict(list)
-    for row in labelled("grouping") + labelled("second/grouping"):
-        fields = {key: row[key] for key in ("text", "command", "error", "resolution") if row.get(key)}
-        groups[row["lesson"]].append(Observation(Type(row["type"]), **fields))
+    for seen in labelled_observations("grouping") + labelled_observations("second/grouping"):
+        groups[seen.extra["lesson"]].append(seen)
     del groups[None]
     return groups
 

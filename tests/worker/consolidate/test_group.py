@@ -12,9 +12,8 @@ from engrain.worker.compare.vectors import normalise
 from engrain.worker.consolidate.grouping.group import group, index_terms, neighbours
 from engrain.worker.consolidate.grouping.likeness import Likeness
 from engrain.worker.consolidate.grouping.profile import Profile, profile
-from support import labelled
 from support.formats import read
-from support.samples import lay_out
+from support.samples import labelled_observations, lay_out
 
 
 def said(*texts, **fields):
@@ -335,7 +334,7 @@ def test_what_the_reviewer_split_stays_apart(method):
 
 
 def test_order_and_ids_make_no_difference():
-    everyone = labelled.observations("first")
+    everyone = labelled_observations("grouping")
     expected = contents(group(numbered(everyone)))
     random.Random(1).shuffle(everyone)
     assert contents(group(numbered(everyone))) == expected
@@ -343,9 +342,9 @@ def test_order_and_ids_make_no_difference():
     assert len({str(contents(group(order))) for order in permutations(chain)}) == 1
 
 
-@pytest.mark.parametrize("name", labelled.SETS)
+@pytest.mark.parametrize("name", ["grouping", "second/grouping", "third/grouping", "fourth/grouping"])
 def test_a_second_run_changes_nothing(name):
-    first = group(labelled.observations(name))
+    first = group(labelled_observations(name))
     alone = [members[0] for members in first if len(members) == 1]
     assert contents(group(alone, [members for members in first if len(members) > 1])) == contents(first)
 
@@ -397,7 +396,7 @@ def test_any_text_gives_a_partition_and_plain_index_terms(rows, method):
 
 
 def test_index_terms_lead_to_the_rest_of_the_group():
-    for members in group(labelled.observations("second")):
+    for members in group(labelled_observations("second/grouping")):
         terms = [set(index_terms(o)) for o in members]
         for own in terms if len(terms) > 1 else ():
             assert len(own) <= 20

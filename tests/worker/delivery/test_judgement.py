@@ -1,7 +1,5 @@
-import json
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -15,19 +13,6 @@ from engrain.db.recall_index import pack, unpack
 from engrain.worker.delivery import indexing
 from engrain.worker.delivery.fixes import error_terms
 from support.hook import Session, save_rules
-
-LABELLED = Path(__file__).parents[2] / "data/labelled"
-
-
-@pytest.mark.parametrize("folder", [".", "second", "third"])
-def test_the_labelled_prompts_get_their_rules(repo, folder):
-    rows = [json.loads(line) for line in (LABELLED / folder / "recall.jsonl").read_text().splitlines()]
-    rules = {row["rule_id"]: row["rule"] for row in rows if "rule" in row}
-    save_rules(repo, *rules.values())
-    answers = [(row["relevant"], Session(repo).prompt(row["prompt"])) for row in rows if "prompt" in row]
-    hits = [any(rules[rule] in context for rule in relevant) for relevant, context in answers if relevant]
-    assert sum(hits) / len(hits) >= 0.7
-    assert sum(bool(context) for relevant, context in answers if not relevant) <= 3
 
 
 @pytest.mark.parametrize(

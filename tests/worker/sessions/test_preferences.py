@@ -5,7 +5,6 @@ import pytest
 from engrain.worker.sessions import cues
 from engrain.worker.sessions.authors import typed_text
 from engrain.worker.sessions.preferences import preference_in
-from support.samples import labelled
 
 RULE = "Never edit the generated client by hand."
 
@@ -17,14 +16,6 @@ def taken(turn):
 @pytest.mark.parametrize("name", ["orders", "for", "context", "for-abroad", "context-abroad"])
 def test_each_cue_matches_its_example(name):
     assert [cue.example for cue in cues.section(name) if not cue.pattern.search(cue.example)] == []
-
-
-@pytest.mark.parametrize("name", ["prompts", "prompts_more"])
-def test_labelled_prompts_are_told_apart(name):
-    rows = labelled(name)
-    picked = [row["durable"] for row in rows if taken(row["text"])]
-    assert sum(picked) / len(picked) >= 0.9
-    assert sum(picked) / sum(row["durable"] for row in rows) >= 0.8
 
 
 @pytest.mark.parametrize(
