@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from engrain.core.faults import fault_at, names_a_fault
 from engrain.core.model import Observation
 from engrain.core.redact import REDACTED, redact
 from engrain.core.text import clip, digest, one_line, without_controls
@@ -15,9 +16,6 @@ _LABEL_CHARS = 500
 _MOST_OCCURRENCES = 1_000_000
 _ESCAPE = re.compile(r'\\(["\\/nt]|u[0-9a-fA-F]{4})')
 _WORD = re.compile(r"[A-Za-z0-9]{6,}")
-_NAMES_A_FAULT = re.compile(
-    r"error|exception|fatal|fail|denied|refused|not found|no such|cannot|can't|unknown|invalid|missing", re.I
-)
 
 
 def safe(text: str) -> str:
@@ -81,13 +79,12 @@ def error_excerpt(output: str, limit: int) -> str:
         return output
     lines = [line.strip() for line in output.split("\n") if line.strip()]
     unindented = {line.strip() for line in output.split("\n") if not line[:1].isspace()}
-    faults = [number for number, line in enumerate(lines) if _NAMES_A_FAULT.search(line)]
+    faults = [number for number, line in enumerate(lines) if names_a_fault(line)]
     faults = [number for number in faults if lines[number] in unindented] or faults or [0]
     start = faults[-1] if "Traceback (most recent call last)" in output else faults[0]
     excerpt = "\n".join(lines[start : start + 10])
-    found = _NAMES_A_FAULT.search(excerpt)
-    if found and found.end() > limit // 2 and len(excerpt) > limit:
-        excerpt = "…" + excerpt[max(0, found.start() - limit // 2) :]
+    if (at := fault_at(excerpt)) > limit // 2 and len(excerpt) > limit:
+        excerpt = "…" + excerpt[at - limit // 2 :]
     return clip(excerpt, limit)
 
 

@@ -1,45 +1,64 @@
-"""Enough shell syntax to tell which part of a command line did what. Nothing is run or expanded."""
+"""Enough shell syntax to tell the simple commands of a line apart. Nothing is run or expanded.
 
-import re
-from functools import cache
-from typing import NamedTuple
+The hook parses every command that an agent runs, so this module imports nothing.
+"""
 
-_regex = cache(re.compile)
-
-_TOKEN = (
-    r"(?P<separator>&&|\|\|?|[;\n]|&(?!>))|(?P<redirection>\d?(?:&>>?|>>?&?|<<?<?-?) ?)|(?P<comment>#[^\n]*+)"
-    r"""|(?:'[^']*+'?|"(?:[^"\\]|\\.)*+"?|\$\([^()]*+\)|\\.|[^\s'"\\;&|<>()])++"""
-)
-_KEYWORDS = frozenset({"if", "then", "else", "elif", "fi", "while", "do", "done", "{", "}", "!", "time"})
-# They show files or facts, so their output may quote any error without being one.
-_VIEWERS = {
-    "[", "[[", "ag", "awk", "bat", "cat", "cd", "column", "command", "cut", "diff", "du", "echo", "egrep",
-    "exit", "false", "fd", "file", "find", "for", "grep", "head", "jq", "less", "ls", "man", "nl",
-    "printenv", "printf", "pwd", "rg", "sed", "set", "sleep", "sort", "stat", "tail", "tee", "test", "tr",
-    "tree", "true", "type", "uniq", "wc", "whereis", "which",
+_BLANKS = " \t\r"
+_OPERATORS = ";&|()<>\n"
+_REDIRECTIONS = ("&>>", "<<<", "<<-", "&>", ">>", ">&", "<&", ">|", "<>", "<<", ">", "<")
+_KEYWORDS = frozenset(("if", "then", "else", "elif", "fi", "while", "until", "do", "done", "{", "}", "!"))
+_DEEPEST = 40
+# Programs that run the rest of their arguments, each with those of its options that take a value.
+_WRAPPERS = {
+    "command": "", "env": "-u -C", "exec": "-a", "nice": "-n", "nohup": "", "stdbuf": "-i -o -e",
+    "sudo": "-u -g -C -D -h -p", "time": "-f -o", "timeout": "-k -s --signal --kill-after",
+    "xargs": "-n -P -I -L -d -a",
 }  # fmt: skip
-_SILENT = frozenset({"[", "[[", "cd", "echo", "exit", "false", "for", "pwd", "set", "sleep", "test", "true"})
-_CHANGING = (
-    r"(?:apply_)?patch\b|(?:sed|perl) (?:\S+ )?-\w{0,3}i|cat$|python\S* -$"
-    r"|git (?:apply|checkout|restore|stash|pull|merge|rebase|reset)"
-    r"|.*(?: --fix| --write| -w\b|fmt\b|format\b)"
-)
-_VIEWING_VERBS = frozenset({"blame", "diff", "grep", "log", "logs", "show", "status", "view"})
+_SILENT = frozenset(("[", "[[", "cd", "echo", "exit", "false", "for", "pwd", "set", "sleep", "test", "true"))
+# They show files or facts, so their output may quote any error without being one.
+_VIEWERS = _SILENT | {
+    "ag", "awk", "bat", "cat", "column", "command", "cut", "diff", "du", "egrep", "fd", "file", "find",
+    "grep", "head", "journalctl", "jq", "less", "ls", "man", "nl", "printenv", "printf", "rg", "sed", "sort",
+    "stat", "tail", "tee", "tr", "tree", "type", "uniq", "wc", "whereis", "which",
+}  # fmt: skip
+_VIEWING_VERBS = frozenset(("blame", "diff", "grep", "log", "logs", "show", "status", "view"))
+_GIT_EDITS = frozenset(("apply", "checkout", "restore", "stash", "pull", "merge", "rebase", "reset"))
 
 
-class Step(NamedTuple):
+class Step:
     """One program's part of a command line, without redirections."""
 
-    words: tuple[str, ...]  # As written, with their quotes.
-    piped: bool = False  # It reads the output of the step before.
+    __slots__ = ("piped", "words")
+
+    def __init__(self, words: tuple[str, ...], piped: bool = False) -> None:
+        self.words = words  # As written, with their quotes.
+        self.piped = piped  # It reads the output of the step before.
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Step) and (self.words, self.piped) == (other.words, other.piped)
+
+    def __hash__(self) -> int:
+        return hash(self.words)
 
     @property
     def call(self) -> tuple[str, ...]:
         """The words from the program on, without the variables set for it."""
         for index, word in enumerate(self.words):
-            if word != "env" and not _regex(r"\w++=").match(word):
+            if word not in ("env", "time") and not _is_assignment(word):
                 return self.words[index:]
         return ()
+
+    @property
+    def calls(self) -> list[tuple[str, ...]]:
+        """The call, and what each wrapper in it runs: `sudo nice make` is three."""
+        found, words = [], self.words
+        while words:
+            if _is_assignment(words[0]):
+                words = words[1:]
+            else:
+                found.append(words)
+                words = _wrapped(words)
+        return found
 
     @property
     def program(self) -> str:
@@ -56,7 +75,19 @@ class Step(NamedTuple):
     @property
     def changes_files(self) -> bool:
         """As far as its name tells."""
-        return not self.piped and bool(_regex(_CHANGING).match(" ".join(self.call[:8])))
+        if self.piped or not self.call:
+            return False
+        program, *arguments = self.call[:8]
+        names = ":".join((program, *arguments)).split(":")  # A script may be called `format:all`.
+        return (
+            program in ("patch", "apply_patch")
+            or (program in ("sed", "perl") and any(a[0] == "-" and "i" in a[1:5] for a in arguments[:2]))
+            or (program == "cat" and not arguments)
+            or (program.startswith("python") and arguments == ["-"])
+            or (program == "git" and not _GIT_EDITS.isdisjoint(arguments[:1]))
+            or any(argument.startswith(("--fix", "--write")) or argument == "-w" for argument in arguments)
+            or any(name.endswith(("fmt", "format")) for name in names if not name.startswith("-"))
+        )
 
     @property
     def asks_about_itself(self) -> bool:
@@ -67,41 +98,180 @@ class Step(NamedTuple):
 
 
 def steps(command: str) -> list[Step]:
-    found: list[Step] = []
-    words: list[str] = []
-    piped = redirected = False
-    text = _without_documents(command, keep_ends=False).replace("\\\n", " ")
-    for token in _regex(_TOKEN, re.DOTALL).finditer(text + "\n"):
-        if token.lastgroup == "separator":
-            if words:
-                found.append(Step(tuple(words), piped))
-            words, piped = [], token[0] == "|"
-        elif not (token.lastgroup or redirected) and (words or token[0] not in _KEYWORDS):
-            words.append(token[0])
-        redirected = token.lastgroup == "redirection"
-    return [*found, Step(tuple(words), piped)] if words else found
+    """As far as they can be read: the command may have been cut short."""
+    return _Parser(command).steps()
+
+
+def simple_commands(command: str) -> list[Step]:
+    """The steps, with those inside an unquoted `$(…)`. None at all if the line does not parse."""
+    parser = _Parser(command, with_substitutions=True)
+    found = parser.steps()
+    return found if parser.whole else []
+
+
+def without_documents(command: str) -> str:
+    """The command with its here-documents emptied."""
+    if "<<" not in command:
+        return command
+    parser = _Parser(command)
+    parser.steps()
+    return parser.source(0, len(command))
 
 
 def base_name(word: str) -> str:
     return word.strip("'\"").rpartition("/")[2]
 
 
-def without_documents(command: str) -> str:
-    """The command with its here-documents emptied."""
-    return _without_documents(command, keep_ends=True)
+def unquoted(word: str) -> str:
+    return word.replace("'", "").replace('"', "").replace("\\", "")
 
 
-def _without_documents(command: str, keep_ends: bool) -> str:
-    if "<<" not in command:
-        return command
-    kept: list[str] = []
-    end = None
-    for line in command.split("\n"):
-        if end is None:
-            kept.append(line)
-            opening = _regex(r"""(?<!<)<<-? ?['"\\]?([A-Za-z_]\w{0,40})""").search(line)
-            end = opening[1] if opening else None
-        elif line.strip() == end:
-            kept.extend([line] if keep_ends else [])
-            end = None
-    return "\n".join(kept)
+def _is_assignment(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.removesuffix("+").isidentifier()
+
+
+def _wrapped(call: tuple[str, ...]) -> tuple[str, ...]:
+    wrapper, at = base_name(call[0]), 1
+    if wrapper not in _WRAPPERS or (wrapper == "command" and call[1:2] in (("-v",), ("-V",))):
+        return ()
+    while at < len(call) and call[at].startswith("-"):
+        at += 2 if call[at] in _WRAPPERS[wrapper].split() else 1
+    return call[at + (wrapper == "timeout") :]
+
+
+class _Parser:
+    def __init__(self, text: str, with_substitutions: bool = False) -> None:
+        self.whole = True  # Every quote, bracket and here-document was closed.
+        self._text, self._at, self._depth = text, 0, 0
+        self._with_substitutions = with_substitutions
+        self._awaited: list[str] = []  # The delimiters of the here-documents that begin on the next line.
+        self._documents: list[tuple[int, int]] = []
+
+    def steps(self, closer: str = "") -> list[Step]:
+        """Up to the end of the text, or past the `closer` of the substitution that has just opened."""
+        text, brackets, piped = self._text, 0, False
+        found: list[Step] = []
+        words: list[str] = []
+        while self._skip_blanks():
+            char = text[self._at]
+            if char == closer and not brackets:
+                self._at += 1
+                break
+            if char == "#":
+                self._at = self._next("\n")
+            elif self._redirection(found, closer):
+                continue
+            elif char in _OPERATORS and not text.startswith(("<(", ">("), self._at):
+                if words:
+                    found.append(Step(tuple(words), piped))
+                    words, piped = [], False
+                brackets += (char == "(") - (char == ")")
+                piped |= self._operator() in ("|", "|&")
+            elif (word := self._word(found, closer)) not in _KEYWORDS or words:
+                words.append(word)
+        else:
+            self.whole &= not closer and brackets <= 0  # A `case` closes more than it opens.
+        return [*found, Step(tuple(words), piped)] if words else found
+
+    def source(self, start: int, end: int) -> str:
+        """The text between two places, without the bodies of here-documents."""
+        pieces = []
+        for opening, closing in self._documents:
+            if start <= opening and closing <= end:
+                pieces.append(self._text[start:opening])
+                start = closing
+        return "".join((*pieces, self._text[start:end]))
+
+    def _skip_blanks(self) -> bool:
+        """False at the end of the text."""
+        while self._at < len(self._text):
+            if self._text.startswith("\\\n", self._at):
+                self._at += 2
+            elif self._text[self._at] in _BLANKS:
+                self._at += 1
+            else:
+                return True
+        return False
+
+    def _next(self, mark: str) -> int:
+        found = self._text.find(mark, self._at)
+        return len(self._text) if found < 0 else found
+
+    def _operator(self) -> str:
+        pair = self._text[self._at : self._at + 2]
+        operator = pair if pair in ("&&", "||", "|&") else pair[0]
+        self._at += len(operator)
+        while operator == "\n" and self._awaited:
+            self._document(self._awaited.pop(0))
+        return operator
+
+    def _document(self, delimiter: str) -> None:
+        start = self._at
+        while self._at < len(self._text):
+            end = self._next("\n")
+            if self._text[self._at : end].strip() == delimiter:
+                self._documents.append((start, self._at))
+                self._at = end + 1
+                return
+            self._at = end + 1
+        self._documents.append((start, len(self._text)))
+        self.whole = False
+
+    def _redirection(self, found: list[Step], closer: str) -> bool:
+        """Pass over one, with its target, if one begins here."""
+        text = self._text
+        at = self._at + text[self._at].isdigit()
+        if not text.startswith(_REDIRECTIONS, at) or text.startswith(("<(", ">("), at):
+            return False
+        operator = next(each for each in _REDIRECTIONS if text.startswith(each, at))
+        self._at = at + len(operator)
+        target = self._word(found, closer) if self._skip_blanks() else ""
+        if operator in ("<<", "<<-") and target and not target[0].isdigit():  # `((x << 2))` is a shift.
+            self._awaited.append(unquoted(target))
+        return True
+
+    def _word(self, found: list[Step], closer: str) -> str:
+        text, start = self._text, self._at
+        while self._at < len(text):
+            char = text[self._at]
+            if char == closer:
+                break
+            if char == "`" or text.startswith(("$(", "<(", ">(", "=("), self._at):
+                inner = self._substitution()
+                found += inner if self._with_substitutions else []
+            elif char in _BLANKS or char in _OPERATORS:
+                break
+            elif char == "'":
+                self._at += 1
+                self._at = self._next("'") + 1
+                self.whole &= self._at <= len(text)
+            elif char == '"' or text.startswith(("$'", "${"), self._at):
+                self._quoted()
+            else:
+                self._at += 2 if char == "\\" else 1
+        return self.source(start, self._at).replace("\\\n", "")
+
+    def _quoted(self) -> None:
+        text = self._text
+        self._at += 1 if text[self._at] == '"' else 2
+        closer = text[self._at - 1].replace("{", "}")
+        while self._at < len(text) and text[self._at] != closer:
+            if closer != "'" and text.startswith("$(", self._at):
+                self._substitution()
+            else:
+                self._at += 2 if text[self._at] == "\\" else 1
+        self._at += 1
+        self.whole &= self._at <= len(text)
+
+    def _substitution(self) -> list[Step]:
+        """The steps inside it. An array's values and arithmetic are read the same way, but are none."""
+        text, start = self._text, self._at
+        if self._depth == _DEEPEST:
+            self._at, self.whole = len(text), False
+            return []
+        self._at += 1 if text[start] == "`" else 2
+        self._depth += 1
+        inner = self.steps("`" if text[start] == "`" else ")")
+        self._depth -= 1
+        return [] if text.startswith(("=(", "$(("), start) else inner

@@ -1,5 +1,6 @@
 """Which rules hold the fix for a command that has just failed."""
 
+from engrain.core.faults import missing_program
 from engrain.core.terms import EVERYDAY, Terms, is_word
 from engrain.core.vocabulary import FILLER
 from engrain.core.words import chunks, stem
@@ -15,21 +16,10 @@ ERROR, PROGRAM = "!", "$"
 SUBJECT = 2.0  # The weight of a word that must be there.
 
 _IN_ANY_ERROR = FILLER | {
-    *("sh", "bash", "zsh", "dash", "fish", "line", "error", "errors", "err", "fatal", "fail", "failed"),
-    *(
-        "failure",
-        "exception",
-        "warning",
-        "exit",
-        "code",
-        "status",
-        "traceback",
-        "recent",
-        "call",
-        "last",
-        "file",
-    ),
-}
+    "sh", "bash", "zsh", "dash", "fish", "line", "error", "errors", "err", "fatal", "fail", "failed",
+    "failure", "exception", "warning", "exit", "code", "status", "traceback", "recent", "call", "last",
+    "file",
+}  # fmt: skip
 _SAME_ERROR = 0.65  # The share of a signature that must be in the output.
 _TELLING_WORDS = 3  # An error with fewer, such as "permission denied", is known only along with its program.
 _MOST_ERROR_TERMS = 120
@@ -73,19 +63,13 @@ def _by_wording(driver: "Driver", project_id: int, command: str, error: str) -> 
     worth, shortlist = retrieve(driver, project_id, task.weights)
     telling = {term for term, weight in Terms(error).weights.items() if is_word(term) and weight > EVERYDAY}
     typed = [entry for entry in shortlist if not entry.signatures]
-    if missing := {ERROR + stem(name) for name in programs(command) if _is_missing(name, error)}:
+    absent = set(programs(missing_program(error))).intersection(programs(command))
+    if missing := {ERROR + stem(name) for name in absent}:
         # One shared word is enough when it is the program that is not there.
         naming = [entry for entry in typed if not missing.isdisjoint(error_terms(entry.text))]
         return best([weigh(entry, task, worth) for entry in naming], 0)[:2]
     verdicts = (weigh(entry, task, worth) for entry in typed if not telling.isdisjoint(entry.terms))
     return best([v for v in verdicts if len(v.reasons) >= _FEWEST_SHARED_WORDS], _ENOUGH_WITHOUT_SIGNATURE)
-
-
-def _is_missing(program: str, error: str) -> bool:
-    plain = "".join(char for char in error.lower() if char.isalnum() or char == ":")
-    return any(
-        form in plain for form in (f"{program}:commandnotfound", f"{program}:notfound", f"notfound:{program}")
-    )
 
 
 def _likeness(known: dict[str, float], seen: set[str]) -> float:

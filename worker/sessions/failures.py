@@ -1,7 +1,7 @@
 """Whether a command's output shows an environment error, and which line says so.
 
 An environment error is about how the command was called or what the machine has, not about the code being
-worked on. This module imports nothing heavy, so that the hook can use it. It does not redact.
+worked on. Nothing here is redacted.
 """
 
 import re
@@ -10,6 +10,7 @@ from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
+from engrain.core.faults import MISSING_PROGRAM_CUES, missing_program, names_a_fault, without_colours
 from engrain.core.shell import Step, steps
 
 _regex = cache(re.compile)
@@ -48,22 +49,7 @@ _NAME = r"""['"`‘]?([\w./@+:-]{1,100}+)"""
 _OPTION = r"(--?[A-Za-z][\w-]{0,60}+)"
 _VARIABLE = r"(?-i:\b([A-Z][A-Z0-9]{0,30}+_[A-Z0-9_]{1,60}+))"
 _SIGNATURES = (
-    _Signature(
-        FailureKind.PROGRAM,
-        True,
-        ("not found",),
-        rf"command not found: {_NAME}|(?<![^\s:])([\w./+-]{{1,100}}+): command not found"
-        r"|^(?:\S{0,40}sh: (?:line )?(?:\d+: )?|\S{1,80}: \d+: )(?:exec: )?([\w./+-]{1,100}+): not found"
-        r"""|\bcommand ['"`]([\w.:+-]{1,60}+)['"`] not found|"([\w.+-]{1,60}+)": executable file not found""",
-    ),
-    _Signature(
-        FailureKind.PROGRAM,
-        True,
-        ("no such file", "failed to spawn", "recognized", "no version is set"),
-        r"^(?:/usr/bin/)?env: ['‘]?([a-z][\w.+-]{0,60}+)['’]?: no such file|: bad interpreter"
-        rf"|failed to spawn: {_NAME}"
-        rf"|'([\w.+-]{{1,60}}+)' is not recognized as|no version is set for \w+:? {_NAME}",
-    ),
+    _Signature(FailureKind.PROGRAM, True, ("bad interpreter",), r": bad interpreter"),
     _Signature(
         FailureKind.USAGE,
         True,
@@ -153,9 +139,8 @@ _SIGNATURES = (
         rf"(?:.{{0,200}}?(?:(?<![\w-])(--[a-z][\w-]{{1,60}}+)|{_VARIABLE}))?",
     ),
 )
-_BY_CUE = {cue: [s for s in _SIGNATURES if cue in s.cues] for each in _SIGNATURES for cue in each.cues}
+_CUES = dict.fromkeys([*MISSING_PROGRAM_CUES, *(cue for each in _SIGNATURES for cue in each.cues)])
 
-_ESCAPES = r"\x1b\[[0-9;?]{0,30}[A-Za-z]"
 _TEST_REPORT = (
     r"(?m)^\W{0,4}(?:FAIL\b|FAILED\b|not ok\b|fail\))|AssertionError"
     r"|\b[1-9]\d{0,5} (?:failed|failing|fail|failures?)\b"
@@ -167,10 +152,6 @@ _QUOTATION = (
     r"|^.{0,30}\b(?:warn(?:ing)?|assert\w*|expect(?:ed)?|return|raise|throw|echo|print\w*)\b"
 )
 _FROM_SHELL = r"(?:\S{0,40}sh|\(eval\)):"
-_FAULT = (
-    r"(?i)error|exception|fatal|fail|denied|refused|not found|no such|cannot|can't|unable|unknown|invalid"
-    r"|missing|rejected|timed out|[✖✗×]"
-)
 _EXIT_STATUS = r"(?i)^exit code \d+$|\b(?:exited with|exit) (?:code|status):? \d+\W*$"
 # A line of code, as compilers, linters and tracebacks quote it.
 _SOURCE = r"[>+-]? *\d+ *\||.{0,80}│|[>+|] |(?:return|raise|throw|if|const|let|assert|import|from|except)\b"
@@ -193,7 +174,7 @@ def complaints(command: str, output: str, failed: bool) -> list[str]:
     failure = diagnose(command, output, failed)
     if not failed:
         return [failure.line] if failure else []
-    text, parts = _regex(_ESCAPES).sub("", _ends(output, 10 * _ENDS_OF_FAILURE)), steps(command)
+    text, parts = without_colours(_ends(output, 10 * _ENDS_OF_FAILURE)), steps(command)
     stripped = (line.strip() for line in text.split("\n") if len(line) <= _LONGEST_LINE)
     lines = [line for line in stripped if line and not _regex(_EXIT_STATUS).search(line)]
     if any(part.shows_files for part in parts):
@@ -201,7 +182,7 @@ def complaints(command: str, output: str, failed: bool) -> list[str]:
         found = [line for line in lines if line.startswith(speakers) or _regex(_FROM_SHELL).match(line)]
     else:
         lines = [line for line in lines if not _regex(_SOURCE).match(line)]
-        faults = [line for line in lines if _regex(_FAULT).search(line)]
+        faults = list(filter(names_a_fault, lines))
         found = [*faults[: _MOST_COMPLAINTS - 1], *(faults or lines[:1])[-1:], *lines[-1:]]
     return list(dict.fromkeys([failure.line, *found] if failure else found))[: _MOST_COMPLAINTS + 1]
 
@@ -210,16 +191,10 @@ def suspects(command: str, output: str, failed: bool) -> list[Failure]:
     """The lines that read like an environment error. Most output has none, which this finds out quickly."""
     if not failed and not ("|" in command or ";" in command or "\n" in command):
         return []
-    text = _ends(output, _ENDS_OF_FAILURE if failed else _ENDS_OF_SUCCESS)
-    if "\x1b" in text:
-        text = _regex(_ESCAPES).sub("", text)
+    text = without_colours(_ends(output, _ENDS_OF_FAILURE if failed else _ENDS_OF_SUCCESS))
     lower = text.replace("İ", "i").lower()  # Every character stays where it was.
-    found = []
-    for cue in filter(lower.__contains__, _BY_CUE):
-        for start, end in _lines_holding(cue, lower):
-            line = text[start:end].strip()
-            found += [(start, failure) for s in _BY_CUE[cue] if (failure := _match(s, line))]
-    return [failure for _, failure in sorted(found)]
+    places = {place for cue in filter(lower.__contains__, _CUES) for place in _lines_holding(cue, lower)}
+    return [failure for start, end in sorted(places) for failure in sorted(_read(text[start:end].strip()))]
 
 
 def culprit(failure: Failure, parts: list[Step]) -> Step:
@@ -265,12 +240,19 @@ def _lines_holding(cue: str, text: str) -> Iterator[tuple[int, int]]:
             yield start, end
 
 
-def _match(signature: _Signature, line: str) -> Failure | None:
-    match = _regex(signature.pattern, re.IGNORECASE).search(line)
-    if not match or _regex(_QUOTATION).search(line[: match.start() + 3]):
-        return None
-    subject = next(filter(None, match.groups()), "").rstrip(".:")
-    return Failure(signature.kind, line, subject, signature.certain)
+def _read(line: str) -> Iterator[Failure]:
+    if (program := missing_program(line)) and not _is_quoted(line, line.find(program)):
+        yield Failure(FailureKind.PROGRAM, line, program, certain=True)
+    for signature in _SIGNATURES:
+        cued = any(map(line.lower().__contains__, signature.cues))
+        match = _regex(signature.pattern, re.IGNORECASE).search(line) if cued else None
+        if match and not _is_quoted(line, match.start()):
+            subject = next(filter(None, match.groups()), "").rstrip(".:")
+            yield Failure(signature.kind, line, subject, signature.certain)
+
+
+def _is_quoted(line: str, at: int) -> bool:
+    return bool(_regex(_QUOTATION).search(line[: at + 3]))
 
 
 def _weighed(

@@ -1,7 +1,7 @@
 """Follow one transcript's shell commands, and pair each environment error with its fix."""
 
 import shlex
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from engrain.core.scrub import safe
@@ -53,7 +53,7 @@ class Incidents:
         self._seen: dict[str, list[str] | None] = saved.get("seen", {})
 
     def saved(self) -> dict[str, Any]:
-        return {"open": [asdict(incident) for incident in self.open], "seen": self._seen}
+        return {"open": list(map(_saved, self.open)), "seen": self._seen}
 
     def ran(self, run: Command) -> list[Incident]:
         """The incidents that this command began or fixed."""
@@ -134,6 +134,14 @@ def _redacted(failure: Failure) -> Failure:
     if len(line) > _LONGEST_ERROR:  # Errors wrap their cause, so both ends matter.
         line = f"{line[:80]} … {line[-150:]}"
     return failure._replace(line=line, subject=failure.subject if failure.subject in line else "")
+
+
+def _saved(incident: Incident) -> dict[str, Any]:
+    def fields(step: Step) -> list[Any]:
+        return [step.words, step.piped]
+
+    context, since = list(map(fields, incident.context)), list(map(fields, incident.since))
+    return vars(incident) | {"step": fields(incident.step), "context": context, "since": since}
 
 
 def _restored(saved: dict[str, Any]) -> Incident:

@@ -15,7 +15,8 @@ from engrain.core.english import (
     regex,
     with_code_marked,
 )
-from engrain.core.shell import Step, steps
+from engrain.core.faults import missing_program
+from engrain.core.shell import Step, steps, unquoted
 
 _RUNNER = (
     r"(?:npx|bunx|uvx|(?:pnpm|yarn|npm|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv) run|python3? -m"
@@ -23,7 +24,6 @@ _RUNNER = (
 )
 _PARTICULAR = r"\b(?=[a-f]*\d)[0-9a-f]{6,40}\b|\d{3}|\w/\w|…"
 _AFTERWORD = r"(?:,| &)? (?:and |then ){1,2}(?:re-?ran|retried|tried again)\b.*|, (?:it|which|that) [\w ]++$"
-_NOT_FOUND = r"command not found|: not found"
 _INTERPRETER = r"(?:ba|z)?sh|source|\.|python3?|node|ruby|perl|php|pwsh"
 _ONE_VERB = ("git", "go", "helm", "make", "cargo")  # What follows their subcommand is an operand.
 _LONGEST_COMMAND = 120
@@ -162,7 +162,7 @@ def _change(failed: Step, retry: Step, error: str) -> Remedy | None:
     edits = [
         edit for edit in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if edit[0] != "equal"
     ]
-    if old[0] not in new and new[0] in old[1:] and regex(_NOT_FOUND).search(error):
+    if old[0] not in new and new[0] in old[1:] and missing_program(error):
         return Remedy(f"no {old[0]}", f"run commands without the wrapper {code(old[0])}", habit=True)
     if edits and edits[0][1] == 0:
         return _other_program(old, new, variables)
@@ -170,7 +170,7 @@ def _change(failed: Step, retry: Step, error: str) -> Remedy | None:
     if variables:
         names = " ".join(variable.partition("=")[0] for variable in variables)
         return Remedy(names, f"set {code(' '.join(variables))} when running {name}", habit=True)
-    quoted = {_unquoted(word): word for word in new if word not in old and word != _unquoted(word)}
+    quoted = {unquoted(word): word for word in new if word not in old and word != unquoted(word)}
     if bare := next((word for word in old if word in quoted), ""):
         return Remedy("quote", f"quote arguments such as {code(quoted[bare])} for {code(old[0])}", habit=True)
     for _, old_start, old_end, new_start, new_end in edits:
@@ -194,10 +194,6 @@ def _change(failed: Step, retry: Step, error: str) -> Remedy | None:
         ):  # An option lacked its value.
             return _replacement(f"{old[0]} {old[old_start - 1]}", f"{old[0]} {old[old_start - 1]} {now}")
     return None
-
-
-def _unquoted(word: str) -> str:
-    return word.replace("'", "").replace('"', "")
 
 
 def _other_program(old: Sequence[str], new: Sequence[str], variables: Sequence[str]) -> Remedy | None:

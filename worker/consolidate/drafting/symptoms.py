@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from engrain.core.english import regex
+from engrain.core.faults import FAULT_WORDS, missing_program
 
 Clause = tuple[str, ...]
 
 _LONG, _LONGEST = 80, 120
 _TRIED = 12
 _TROUBLE = (
-    r"(?i)error|fatal|fail|\bnot\b|\bno\b|cannot|n't|denied|refused|unknown|invalid|missing|reject|unable"
-    r"|expired|already|exceed|exhaust|out of|timed? ?out|unsupported"
-    r"|too (?:old|many|large|long)|conflict|requires"
+    rf"(?i){'|'.join(FAULT_WORDS)}|\bnot\b|\bno\b|n't|reject|expired|already|exceed|exhaust|out of|time ?out"
+    r"|unsupported|too (?:old|many|large|long)|conflict|requires"
 )
 # Clauses that any failure might print, and the program's own advice.
 _EMPTY = (
@@ -34,12 +34,11 @@ _PREAMBLE = (
 )
 _PARTICULAR = r"[\"'(]?(?:/|~/|https?:|unix:)|(?![A-Z]{1,6}\d++:?$).*(?:\d{3}|\d\.\d)"
 _QUOTED = r"""(?<!\S)(?:"[^"]{1,120}+"|'[^']{1,120}+'|`[^`]{1,120}+`)"""
-_MISSING_PROGRAM = r"(?m)command not found|: not found$|is not recognized as|executable file not found"
 
 
 def symptom(cured: Sequence[str], errors: Sequence[str]) -> str:
     """The whole clause of a `cured` error that most of `errors` share, or "" if none is telling."""
-    if 2 * sum(bool(regex(_MISSING_PROGRAM).search(error[:2000])) for error in cured) > len(cured):
+    if 2 * sum(bool(missing_program(error[:2000])) for error in cured) > len(cured):
         return "command not found"
     messages = [_clauses(error) for error in errors]
     options = []

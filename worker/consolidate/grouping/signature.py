@@ -4,18 +4,12 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from engrain.core.faults import missing_program
 from engrain.core.keywords import word_set, words
 
 LONGEST = 1000
 
 _NAME = r"[`'\"‘“]?([\w@./+\\-]{1,120})[`'\"’”]?"
-_MISSING_COMMAND = re.compile(
-    rf"command not found: {_NAME}|(?<![\w./+-]){_NAME}: command not found(?!: \S)|"
-    rf"sh:(?: line)?(?: ?\d+:)? {_NAME}: not found|"
-    rf"command {_NAME} not found|(?<![\w./+-]){_NAME}:? (?:is not recognized as|executable file not found)|"
-    rf"\benv: {_NAME}: no such file",
-    re.IGNORECASE | re.MULTILINE,
-)
 _MISSING_THING = re.compile(
     r"(?:no module named|cannot find (?:module|package|crate)(?: for)?|no package called|missing script:|"
     r"no such (?:module|table|column|service)|no such file or directory[:,](?: open)?|cannot access|"
@@ -60,14 +54,14 @@ def read_failure(error: str, command: str = "") -> Failure:
 
 @lru_cache(maxsize=1 << 12)
 def _read(error: str, program: str) -> Failure:
-    names_a_thing = _MAY_NAME_A_THING.search(error.lower())
-    if names_a_thing and (missing := _MISSING_COMMAND.search(error)):
-        message = f"{_culprit(missing)}: command not found"
-        return Failure(message, message, _culprit(missing), lacks_command=True)
+    if absent := _plain(missing_program(error)):
+        message = f"{absent}: command not found"
+        return Failure(message, message, absent, lacks_command=True)
     message = masked(_NOISE.sub("", error))
     said = words(message)
-    if names_a_thing and (missing := _MISSING_THING.search(error)):
-        return Failure(f"{_culprit(missing)}: {' '.join(said)}", message, _culprit(missing))
+    if _MAY_NAME_A_THING.search(error.lower()) and (missing := _MISSING_THING.search(error)):
+        thing = _plain(missing[missing.lastindex or 0])
+        return Failure(f"{thing}: {' '.join(said)}", message, thing)
     if _VAGUE.issuperset(said):
         return Failure()
     # One complaint from two programs, each naming itself, is two failures.
@@ -80,6 +74,6 @@ def masked(text: str) -> str:
     return _CHUNK.sub(lambda chunk: "" if _VARIES.search(chunk[0]) else chunk[0], text)
 
 
-def _culprit(found: re.Match[str]) -> str:
-    name = found[found.lastindex or 0].rstrip("./").lower()
+def _plain(name: str) -> str:
+    name = name.rstrip("./").lower()
     return name.rpartition("/")[2] if name.startswith(("/", ".")) else name
