@@ -110,12 +110,17 @@ class Screen:
         return layout
 
     def _show_examples(self, card: Card, shown: int) -> int:
-        """The next few, starting over after the last. Returns how many have been shown."""
-        start = shown if shown < len(card.examples) else 0
-        more = card.examples[start : start + _MORE_EXAMPLES]
-        rows = [row for example in more for row in (*example_rows(example, self.context.now), ("", ""))]
-        heading = f"Examples {start + 1} to {start + len(more)} of {len(card.examples)}"
-        console().print("", render.text(heading, "bold"), render.labelled(rows, 9), sep="\n")
+        """The next few that fit, starting over after the last. Returns how many have been shown."""
+        out, total = console(), len(card.examples)
+        start = shown if shown < total else 0
+        for count in range(_MORE_EXAMPLES, 0, -1):
+            more = card.examples[start : start + count]
+            rows = [row for example in more for row in (*example_rows(example, self.context.now), ("", ""))]
+            page = render.labelled(rows, 9)
+            if len(out.render_lines(page)) + _LINES_AROUND_A_CARD <= out.height:
+                break
+        heading = f"Examples {start + 1} to {start + len(more)} of {total}"
+        out.print("", render.text(heading, "bold"), page, sep="\n")
         return start + len(more)
 
     def _tell_problem(self) -> None:

@@ -5,18 +5,41 @@ import subprocess
 
 import pytest
 
+from support.assist import answering_lessons, scripted_model
 from support.cli import failures, tree
 from support.daemons import append, fake_program
 from support.samples import lay_out
 from support.terminal import Terminal
+from support.transcripts import Claude
 
 RULE_FILE = ".claude/rules/engrain.md"
+LONG_RULE = (
+    "Add an entry under Unreleased in `CHANGELOG.md` with every change that a customer could notice, in the "
+    "same commit as the change. Write it for customers, in the past tense, and name the screen or the "
+    "endpoint that it affects. Leave out refactoring, tests and changes to the build."
+)
+RAMBLING = " It touches the basket, the invoice and the page that the warehouse prints each morning." * 3
 
 
 @pytest.fixture
 def ids(engrain):
     entries = failures(5) + failures(4, missing="pip", fix="uv pip") + [{"command": "npm run build"}] * 3
     return [candidate["id"] for candidate in engrain.consolidated(entries)]
+
+
+def read_deeply(engrain, repo, rule, padding=""):
+    """Seven sessions, numbered 1 to 7, in which a model finds one lesson."""
+    for n in range(1, 8):
+        Claude(repo).said(f"Part {n} is done.{padding}").typed(f"and the changelog for part {n}?{padding}")
+    with scripted_model() as model:
+        model.answer = answering_lessons({"changelog": rule}, title="Keep the changelog")
+        engrain("enable", "--deep")
+        engrain("consolidate", "--force")
+
+
+def parts_shown(text):
+    """The sessions whose whole exchange is on the screen."""
+    return re.findall(r"(?s)Agent +Part (\d) is done\..*?You said +and the changelog for part \1\?", text)
 
 
 def summary(terminal):
@@ -210,3 +233,69 @@ def test_on_a_small_screen_the_title_and_the_target_stay_in_view(engrain, repo, 
 
 def test_the_end_of_input_typed_before_the_screen_is_up_quits(engrain, ids):
     assert summary(Terminal("review").press("\x04", after=""))["Promoted"] == 0
+
+
+@pytest.mark.parametrize(("rule", "padding"), [("Add a changelog entry.", ""), (LONG_RULE, RAMBLING)])
+def test_the_rule_and_the_exchange_behind_it_fit_a_small_screen_together(engrain, repo, rule, padding):
+    read_deeply(engrain, repo, rule, padding)
+    terminal = Terminal("review", rows=24).see("help")
+    unwrapped = " ".join(terminal.text.split())
+    for shown in ("1 of 1", "Keep the changelog", f"Rule {rule}", "ago, claude)", "a approve"):
+        assert shown in unwrapped
+    assert parts_shown(terminal.text)
+    terminal.press("q", after="").finish()
+
+
+@pytest.mark.parametrize("padding", ["", RAMBLING])
+def test_one_key_pages_through_every_example_and_starts_over(engrain, repo, padding):
+    read_deeply(engrain, repo, LONG_RULE, padding)
+    terminal = Terminal("review", rows=24).see("help")
+    seen = parts_shown(terminal.text)
+    while len(seen) < 7:
+        terminal.press("x", after="").see(f"Examples {len(seen) + 1} to").see("help")
+        _, heading, page = terminal.text.rpartition(f"Examples {len(seen) + 1} to")
+        assert heading, "the page is taller than the screen"
+        seen += parts_shown(page)
+    assert sorted(seen) == list("1234567")
+    terminal.press("x", after="").see("Examples 1 to").press("q").finish()
+    assert rule_texts(engrain) == []
+
+
+def test_a_diff_that_does_not_fit_is_one_key_away_and_is_what_gets_written(engrain, repo):
+    read_deeply(engrain, repo, LONG_RULE, RAMBLING)
+    terminal = Terminal("review", rows=24).see("help")
+    assert "v diff" in terminal.text
+    assert "engrain:rule" not in terminal.text
+    terminal.press("v", after="").see(RULE_FILE).see("help")
+    diff = terminal.text.partition("(new file)")[2].partition("a approve")[0]
+    assert tree(repo) == {}
+    terminal.press("a", after="").finish()
+    assert re.sub(r"(?m)^\+", "", diff).split() == (repo / RULE_FILE).read_text().split()
+
+
+def test_of_thirty_the_best_five_come_first_and_one_key_goes_on(engrain):
+    entries = [entry for n in range(30) for entry in failures(3 + n, missing=f"old{n}x", fix=f"new{n}x")]
+    ranked = sorted(engrain.consolidated(entries), key=lambda candidate: -candidate["count"])
+    assert [candidate["state"] for candidate in ranked] == ["ready"] * 30
+    terminal = Terminal("review", rows=500)
+    for _ in range(5):
+        terminal.press("s")
+    terminal.see("25 more candidates ready").press("n").press("a").press("q")
+    assert summary(terminal)["Promoted"] == 1
+    places = ["1", "2", "3", "4", "5", "1", "2"]
+    assert re.findall(r"(\d) of 5 · (\w+)", terminal.text) == [
+        (place, candidate["id"]) for place, candidate in zip(places, ranked, strict=False)
+    ]
+    assert "29 candidates still ready" in terminal.text
+
+
+@pytest.mark.parametrize("editor", ["", "sed -i '1s/$/ Leave them./'"])
+def test_without_a_draft_the_editor_opens_with_the_sentence_that_was_said(engrain, editor):
+    said = "those wrappers around the logger are pointless."
+    (candidate,) = engrain.consolidated([{"text": said, "session": f"s{n}"} for n in range(3)])
+    assert candidate["rule"] is None
+    terminal = Terminal("review", EDITOR=editor).see("Needs your wording").press("e")
+    if not editor:
+        terminal.press(" Leave them.\r", after=f"Rule: {said}")
+    assert summary(terminal.press("a"))["Promoted"] == 1
+    assert rule_texts(engrain) == [f"{said} Leave them."]
