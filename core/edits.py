@@ -2,15 +2,17 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
+import webencodings
+
 from engrain.core.errors import EngrainError
-from engrain.core.files import byte_order_mark, decode, inside, read_bytes
+from engrain.core.files import decode, inside, read_bytes, with_plain_ends
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # Claude Code's own instructions, which are never written.
@@ -74,6 +76,19 @@ def plan_edit(
     return Edit(real, before, after, style, None if blank is None else blank.encode(), lock, private, shown)
 
 
+def changing(edits: Iterable[Edit]) -> list[Edit]:
+    return [edit for edit in edits if edit.before != edit.after]
+
+
+def where_readable(paths: Iterable[Path], plan: Callable[[Path], Edit]) -> list[Edit]:
+    """The edits that change any of these files. One that cannot be read is left alone."""
+    edits = []
+    for path in paths:
+        with suppress(EngrainError, OSError):
+            edits.append(plan(path))
+    return changing(edits)
+
+
 @contextmanager
 def one_after_another() -> Iterator[None]:
     """Inside this, each edit is planned on what the one before it leaves, so numbering carries on."""
@@ -106,22 +121,31 @@ def unlinked(root: Path, path: Path) -> Path:
 
 def rewrite(data: bytes, change: Callable[[str], str]) -> bytes:
     """Apply `change` to a file's text, keeping its encoding and each untouched line's own ending."""
-    mark, encoding = byte_order_mark(data)
-    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     try:
-        text = data[len(mark) :].decode(encoding, errors)
-    except UnicodeDecodeError:
-        raise EngrainError("A UTF-16 file ends in half a character.", "Save it again as UTF-8.") from None
+        text, encoding = webencodings.decode(data, "utf-8", "surrogateescape")
+        size = len(text.encode(encoding.name, "surrogateescape"))
+    except UnicodeError:
+        raise EngrainError("A UTF-16 file holds half a character.", "Save it again as UTF-8.") from None
+    mark = data[: len(data) - size]
+    return mark + _with_own_ends(text, change).encode(encoding.name, "surrogateescape")
+
+
+def _with_own_ends(text: str, change: Callable[[str], str]) -> str:
     if "\r" not in text:
-        return mark + change(text).encode(encoding, errors)
+        return change(text)
     old = split_lines(text)
-    plain = [line.replace("\r\n", "\n").replace("\r", "\n") for line in old]
+    plain = list(map(with_plain_ends, old))
     new = split_lines(change("".join(plain)))
     usual = max(("\r\n", "\n", "\r"), key=lambda end: sum(ln[len(ln.rstrip("\r\n")) :] == end for ln in old))
     lines = [line.replace("\n", usual) for line in new]
     for start, new_start, size in difflib.SequenceMatcher(None, plain, new).get_matching_blocks():
         lines[new_start : new_start + size] = old[start : start + size]
-    return mark + "".join(lines).encode(encoding, errors)
+    return "".join(lines)
+
+
+def as_read(text: str) -> str:
+    """Text being edited, as a reader saw it: bytes that are not UTF-8 replaced. Keys agree only then."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def split_lines(text: str) -> list[str]:
@@ -129,8 +153,20 @@ def split_lines(text: str) -> list[str]:
     return _LINE.findall(text)
 
 
+def ended(text: str) -> str:
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
 def append_paragraph(text: str, paragraph: str) -> str:
     """Add `paragraph` at the end, after a blank line."""
-    if text and not text.endswith("\n"):
-        text += "\n"
+    text = ended(text)
     return text + ("\n" if text and not text.endswith("\n\n") else "") + paragraph.rstrip("\n") + "\n"
+
+
+def without_paragraph(lines: Sequence[str], span: range) -> str:
+    """The text without these lines, and without the blank one that set them apart."""
+    before, after = "".join(lines[: span.start]), "".join(lines[span.stop :])
+    if not before:
+        return after.removeprefix("\n")
+    gap_is_ours = before.endswith("\n\n") and after[:1] in ("", "\n")
+    return (before[:-1] if gap_is_ours else before) + after

@@ -26,6 +26,11 @@ class DamagedError(EngrainError):
     """The database file is corrupt."""
 
 
+def unreadable(path: object, line: int, cause: str) -> EngrainError:
+    """For another program's file that does not parse."""
+    return EngrainError(f"{path}, line {line}: {cause}.", "Correct the file; it is left as it is until then.")
+
+
 def explain(error: BaseException) -> str:
     """One line for any failure, with the path where the system names one."""
     if isinstance(error, EngrainError):

@@ -1,11 +1,12 @@
 """Reading files that may be anything, and replacing files without ever tearing them."""
 
-import codecs
 import os
 import stat
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
+
+import webencodings
 
 from engrain.core.errors import EngrainError
 
@@ -38,16 +39,13 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str | None:
     return None if data is None else decode(data)
 
 
-def byte_order_mark(data: bytes) -> tuple[bytes, str]:
-    """The mark that `data` starts with, if any, and the encoding of the rest."""
-    marks = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-    return next(((mark, name) for mark, name in marks.items() if data.startswith(mark)), (b"", "utf-8"))
-
-
-def decode(data: bytes) -> str:
+def decode(data: bytes, errors: str = "replace") -> str:
     """Text with plain line ends, for reading. To change a file, use `core.edits`."""
-    mark, encoding = byte_order_mark(data)
-    return data[len(mark) :].decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    return with_plain_ends(webencodings.decode(data, "utf-8", errors)[0])
+
+
+def with_plain_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_atomically(path: Path, data: bytes, *, new_mode: int = 0o666) -> None:

@@ -1,15 +1,27 @@
-"""Other tools' Markdown: putting text into it so that it stays text, and finding one's way in it."""
+"""Markdown: reading it as statements, and putting text into it so that it stays text."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
-from engrain.core.edits import append_paragraph, split_lines
+from engrain.core import front_matter
+from engrain.core.edits import append_paragraph, ended, split_lines
 from engrain.core.text import one_line, without_controls
 
-_FENCE = re.compile(r"[ \t]*+(`{3,}+(?![^`\n]*+`)|~{3,}+)(.*)")
-_HEADING = re.compile(r"(#{1,6})[ \t]++(.*)")
-_BULLET = re.compile(r"[ \t]*+(?:[-*+]|\d{1,3}[.)])[ \t]++")
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
+    from markdown_it.token import Token
+
+LIST_MARK = re.compile(r"[ \t]*+(?:[-*+]|\d{1,3}[.)])[ \t]++")
+_LABEL = re.compile(r"\*\*([\w -]{1,30}?)(?::\*\*|\*\*:) ?")
+# People begin a new point with a bold label or a table row, and leave no blank line before it.
+_NEW_POINT = re.compile(r"\*\*(?![a-z])|\|")
+# Such text above "---" is a paragraph and a rule, whatever a renderer makes of it.
+_NO_TITLE = re.compile(r"\n|\*\*|[.:]$|.{100}")
 # What would begin a heading, quote, fence, list, rule or HTML block at the start of a line.
 _BLOCK_START = r"(?:[#><]|```|~~~|[-+*](?: |$)|[-=_*]{3})"
 _NEEDS_ESCAPE = re.compile(rf"^(?=\\*+{_BLOCK_START})")
@@ -65,61 +77,153 @@ def _longest_ticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)
 
 
-def front_matter_end(lines: Sequence[str]) -> int:
-    """The number of lines that the front matter takes."""
-    if not lines or lines[0].strip() != "---":
-        return 0
-    return next((index + 1 for index in range(1, len(lines)) if lines[index].strip() == "---"), 0)
+def unlisted(line: str) -> str:
+    """A line without its bullet or number."""
+    return line[mark.end() :] if (mark := LIST_MARK.match(line)) else line
 
 
-def prose(lines: Sequence[str], start: int = 0) -> Iterator[tuple[int, str]]:
+def labelled(text: str) -> tuple[str, str]:
+    """The bold label that a statement opens with, in lower case, and the rest."""
+    found = _LABEL.match(text)
+    return (found[1].lower(), text[found.end() :]) if found else ("", text)
+
+
+class Kind(StrEnum):
+    PARAGRAPH = "paragraph"
+    ITEM = "list item"
+    QUOTE = "quote"
+    HEADING = "heading"
+    CODE = "code"
+    TABLE = "table"  # Its text is the row of column names, and its lines are those of the whole table.
+    ROW = "table row"
+
+
+SAYINGS = (Kind.PARAGRAPH, Kind.ITEM, Kind.QUOTE, Kind.ROW)  # Neither code nor the title of something else.
+
+
+class Statement(NamedTuple):
+    kind: Kind
+    text: str  # On one line, without the marks of its block. Code keeps its lines.
+    start: int  # Its first line, counted from 0.
+    end: int  # The line after its last.
+    heading: str  # The nearest above it.
+    level: int = 0  # A heading's level, or in how many lists it stands.
+    language: str = ""
+
+
+def statements(text: str) -> list[Statement]:
+    """All that a document says, in order. Front matter and comments say nothing."""
+    body = front_matter.split(text)[2]
+    text = "\n" * text.count("\n", 0, body) + text[body:]
+    found, lines, heading = list[Statement](), text.split("\n"), ""
+    around: list[Token] = []
+    for token in _tokens(text):
+        if token.nesting:
+            around = [*around, token] if token.nesting > 0 else around[:-1]
+        if token.type in ("inline", "fence", "tr_open"):
+            found += _statements_of(token, around, lines, heading)
+            heading = found[-1].text if found and found[-1].kind is Kind.HEADING else heading
+    return found
+
+
+def _statements_of(
+    token: "Token", around: list["Token"], lines: list[str], heading: str
+) -> Iterator[Statement]:
+    (start, end), tags = token.map or (0, 0), [outer.tag for outer in around]
+    depth, text = tags.count("li"), token.content
+    if token.type == "fence":
+        yield Statement(Kind.CODE, text, start, end, heading, depth, token.info.strip())
+    elif token.type == "tr_open":
+        kind, lasts = (Kind.TABLE, around[-3].map) if "thead" in tags else (Kind.ROW, None)
+        yield Statement(kind, lines[start].strip(), start, lasts[1] if lasts else end, heading, depth)
+    elif "table" in tags:
+        return
+    elif len(tags) == 1 and lines[start].startswith(("    ", "\t")):
+        yield Statement(Kind.CODE, "\n".join(lines[start:end]), start, end, heading)
+    elif tags[-1] != "p" and not (around[-1].markup == "-" and _NO_TITLE.search(text)):
+        yield Statement(
+            Kind.HEADING, one_line(text), start, (around[-1].map or [end])[-1], heading, int(tags[-1][1])
+        )
+    else:
+        opens_item = depth and around[-2].tag == "li" and (around[-2].map or [0])[0] == start
+        kind = Kind.QUOTE if "blockquote" in tags else Kind.ITEM if opens_item else Kind.PARAGRAPH
+        said = text.split("\n")
+        points = [n for n, line in enumerate(said) if not n or _NEW_POINT.match(line)]
+        for first, last in pairwise([*points, len(said)]):
+            joined = " ".join(line.strip() for line in said[first:last])
+            yield Statement(kind, joined, start + first, start + last, heading, depth)
+            kind = Kind.PARAGRAPH if kind is Kind.ITEM else kind
+
+
+@lru_cache(maxsize=4)  # One file is often asked about several times running.
+def _tokens(text: str) -> list["Token"]:
+    return _parser().parse(text)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    """CommonMark's blocks and tables. Indentation is forgiven, and what stands between HTML tags is read."""
+    from markdown_it import MarkdownIt, rules_block
+
+    def comment(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
+        opens = state.src.startswith("<!--", state.bMarks[start] + state.tShift[start])
+        return opens and rules_block.html_block(state, start, end, silent)
+
+    def fence(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
+        # Code that is indented less than its list item still runs to its closing fence.
+        indent, on_own_line = state.blkIndent, not LIST_MARK.match(state.src, state.bMarks[start])
+        state.blkIndent = 0 if on_own_line else indent
+        found = rules_block.fence(state, start, end, silent)
+        state.blkIndent = indent
+        return found
+
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+    interrupts = ["paragraph", "blockquote", "list"]
+    parser.block.ruler.at("html_block", comment, {"alt": interrupts})
+    parser.block.ruler.at("fence", fence, {"alt": interrupts})
+    return parser.disable(["normalize", "code", "reference", "inline", "text_join"])
+
+
+def prose(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
     """The lines outside fenced code, with their positions and without their ends."""
-    fence = ""
-    for index in range(start, len(lines)):
-        was_open, fence = fence, _fence_after(lines[index], fence)
-        if not was_open and not fence:
-            yield index, lines[index].rstrip()
+    bare = [line.rstrip() for line in lines]
+    code = {index for fence in _fences("\n".join(bare) + "\n") for index in range(*fence.map or (0,))}
+    return ((index, line) for index, line in enumerate(bare) if index not in code)
 
 
 def with_fences_closed(text: str) -> str:
     """`text`, ended so that what is added to it is not taken for code."""
-    fence = ""
-    for line in split_lines(text):
-        fence = _fence_after(line, fence)
-    return text.removesuffix("\n") + f"\n{fence}\n" if fence else text
+    last = ended(text).count("\n") + 1
+    unclosed = [fence for fence in _fences(ended(text) + "\n.") if fence.map and fence.map[1] > last]
+    return f"{ended(text)}{unclosed[0].markup}\n" if unclosed else text
 
 
-def _fence_after(line: str, fence: str) -> str:
-    """The fence that is open after `line`, given the one open before it."""
-    found = _FENCE.match(line.rstrip())
-    if not found:
-        return fence
-    if not fence:
-        return found[1]
-    return "" if found[1].startswith(fence) and not found[2] else fence
+def _fences(text: str) -> list["Token"]:
+    return (
+        [token for token in _tokens(text) if token.type == "fence"] if "```" in text or "~~~" in text else []
+    )
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     level: int
     title: str
     start: int  # The line of its heading.
     end: int  # The line of the next heading that is not beneath it.
 
 
-def sections(lines: Sequence[str], start: int = 0) -> list[Section]:
+def sections(lines: Sequence[str], level: int = 0) -> list[Section]:
+    """The sections of one level, or of all. `lines` have their ends."""
     found, ends = [], [len(lines)] * 7
-    for index, line in reversed(list(prose(lines, start))):
-        if heading := _HEADING.match(line):
-            level = len(heading[1])
-            found.append(Section(level, heading[2], index, ends[level]))
-            ends[level:] = [index] * (7 - level)
-    return found[::-1]
+    for one in reversed(statements("".join(lines))):
+        if one.kind is Kind.HEADING:
+            found.append(Section(one.level, one.text, one.start, ends[one.level]))
+            ends[one.level :] = [one.start] * (7 - one.level)
+    return [section for section in reversed(found) if level in (0, section.level)]
 
 
 def find_section(lines: Sequence[str], titles: Sequence[str]) -> Section | None:
     """The section named by the first of `titles` that there is. "Common Anti-Patterns" counts as one."""
-    present = [section for section in sections(lines, front_matter_end(lines)) if section.level == 2]
+    present = sections(lines, 2)
     for matches in (str.__eq__, lambda heading, title: re.search(rf"\b{re.escape(title)}\b", heading)):
         for title in titles:
             for section in present:
@@ -140,29 +244,3 @@ def add_to_section(text: str, titles: Sequence[str], block: str) -> str:
         end -= 1
     rest = "".join(lines[end:])
     return append_paragraph("".join(lines[:end]), block) + ("\n" if rest[:1] not in ("", "\n") else "") + rest
-
-
-def paragraphs(lines: Sequence[str], start: int = 0) -> Iterator[tuple[int, str]]:
-    """Each bullet and paragraph outside code, with its first line's position, joined into one line."""
-    first, last, words = 0, -1, list[str]()
-    in_comment = False
-    for index, line in prose(lines, start):
-        in_comment = in_comment or line.lstrip().startswith("<!--")
-        is_text = line.strip(" -*_=") and not in_comment and not _HEADING.match(line)
-        in_comment = in_comment and "-->" not in line
-        if not is_text:
-            continue
-        bullet = _BULLET.match(line)
-        if words and (bullet or index > last + 1 or line.startswith(("**", "|"))):
-            yield first, " ".join(words)
-            words = []
-        if not words:
-            first = index
-        words.append(line[bullet.end() :] if bullet else line.strip().removeprefix("> "))
-        last = index
-    if words:
-        yield first, " ".join(words)
-
-
-def bullets(lines: Sequence[str], start: int = 0) -> Iterator[str]:
-    return (text for index, text in paragraphs(lines, start) if _BULLET.match(lines[index]))

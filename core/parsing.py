@@ -1,11 +1,12 @@
 """JSON and YAML from other programs, within limits that keep a hostile file cheap to refuse."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from engrain.core.errors import EngrainError
+from engrain.core.errors import unreadable
 from engrain.core.model import Observation
 from engrain.core.source import Line, Reading
 
@@ -14,11 +15,15 @@ MAX_YAML_CHARS = 4 << 20
 MAX_YAML_DEPTH = 50
 MAX_YAML_ALIASES = 100
 
+Entry = dict[str, Any]
+# Gives an entry's observation or the reason to ignore it, and raises ValueError for a malformed one.
+Convert = Callable[[Entry], Observation | str]
+
 # Not strict: a producer written in shell may leave control characters unescaped.
 _decoder = json.JSONDecoder(strict=False)
 
 
-def parse_entry(line: str) -> dict[str, Any]:
+def parse_entry(line: str) -> Entry:
     """One line of a JSON Lines file. ValueError says what is wrong with it."""
     line = line.strip()
     if len(line) > MAX_ENTRY_BYTES:
@@ -38,24 +43,16 @@ def parse_entry(line: str) -> dict[str, Any]:
     return entry
 
 
-def read_entries(
-    lines: Sequence[Line], reading: Reading, convert: Callable[[dict[str, Any]], Observation | str]
-) -> None:
-    """Read JSON Lines. `convert` returns an observation or the reason to ignore the entry, and raises
-    ValueError for a malformed one."""
+def read_entries(convert: Convert, lines: Sequence[Line], reading: Reading) -> None:
+    """Read JSON Lines."""
     for number, line in lines:
         try:
-            result = convert(parse_entry(line.decode(errors="replace")))
+            reading.take(convert(parse_entry(line.decode(errors="replace"))))
         except ValueError as error:
             reading.reject(number, line, str(error))
-            continue
-        if isinstance(result, str):
-            reading.ignore(result)
-        else:
-            reading.add(result)
 
 
-def text_field(entry: dict[str, Any], name: str) -> str:
+def text_field(entry: Entry, name: str) -> str:
     """A field that should be text. Absent is empty, and a number is spelled out."""
     value = entry.get(name)
     if isinstance(value, str):
@@ -65,7 +62,7 @@ def text_field(entry: dict[str, Any], name: str) -> str:
     return "" if value is None else str(value)
 
 
-def list_field(entry: dict[str, Any], name: str) -> tuple[str, ...]:
+def list_field(entry: Entry, name: str) -> tuple[str, ...]:
     """A field that should be a list of texts, but may be a single one."""
     value = entry.get(name)
     items = value if isinstance(value, list) else [value]
@@ -76,51 +73,59 @@ def parse_json(text: str, path: Path) -> Any:
     try:
         return _decoder.decode(text)
     except json.JSONDecodeError as error:
-        raise _unreadable(path, error.lineno, f"not valid JSON ({error.msg.removesuffix(' at')})") from None
+        raise unreadable(path, error.lineno, f"not valid JSON ({error.msg.removesuffix(' at')})") from None
     except (RecursionError, ValueError):
-        raise _unreadable(path, 1, "the JSON is nested too deeply or holds an enormous number") from None
+        raise unreadable(path, 1, "the JSON is nested too deeply or holds an enormous number") from None
 
 
 def parse_yaml(text: str, path: Path, *, positions: bool = False) -> Any:
-    """With `positions`, mappings and lists know their lines (ruamel's `lc`), at some cost in speed."""
+    """YAML that engrain also edits. With `positions`, mappings and lists know their lines, at some cost."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    return _within_limits(
+        text, path, YAML(typ="safe").parse, YAML(typ="rt" if positions else "safe").load, YAMLError
+    )
+
+
+def parse_yaml_texts(text: str, path: Path) -> Any:
+    """YAML in which every scalar is text, read many times faster."""
+    import yaml
+
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    events, load = partial(yaml.parse, Loader=loader), partial(yaml.load, Loader=loader)
+    return _within_limits(text, path, events, load, yaml.YAMLError)
+
+
+def _within_limits(
+    text: str, path: Path, events: Callable[[str], Any], load: Callable[[str], Any], invalid: type[Exception]
+) -> Any:
     if len(text) > MAX_YAML_CHARS:
-        raise _unreadable(path, 1, f"the YAML is larger than {MAX_YAML_CHARS >> 20} MB")
+        raise unreadable(path, 1, f"the YAML is larger than {MAX_YAML_CHARS >> 20} MB")
     try:
-        _check_yaml_limits(text, path)
-        return YAML(typ="rt" if positions else "safe").load(text)
-    except (YAMLError, ValueError, TypeError, ArithmeticError, LookupError, RecursionError) as error:
+        if "*" in text or len(text) >= 2000:  # Else too short to be costly, and most front matter is.
+            _check_nesting(events(text), path)
+        return load(text)
+    except (invalid, ValueError, TypeError, ArithmeticError, LookupError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "a value cannot be read"
-        raise _unreadable(path, mark.line + 1 if mark else 1, f"not valid YAML ({problem})") from None
+        raise unreadable(path, mark.line + 1 if mark else 1, f"not valid YAML ({problem})") from None
 
 
-def _check_yaml_limits(text: str, path: Path) -> None:
-    from ruamel.yaml import YAML, events
-
-    if "*" not in text and len(text) < 2000:  # Too short to be costly, and most front matter is.
-        return
-    depth = aliases = 0
+def _check_nesting(events: Iterable[Any], path: Path) -> None:
+    aliases = 0
     open_anchors: list[str | None] = []
     holds_alias: set[str | None] = set()
-    for event in YAML(typ="safe").parse(text):
-        if isinstance(event, events.CollectionStartEvent):
-            depth += 1
-            open_anchors.append(event.anchor)
-        elif isinstance(event, events.CollectionEndEvent):
-            depth -= 1
-            open_anchors.pop()
-        elif isinstance(event, events.AliasEvent):
-            # Aliases of aliases are what grows exponentially.
-            holds_alias.update(open_anchors)
-            aliases += MAX_YAML_ALIASES + 1 if event.anchor in holds_alias else 1
-        if depth > MAX_YAML_DEPTH:
-            raise _unreadable(path, event.start_mark.line + 1, "the YAML is nested too deeply")
+    for event in events:
+        match type(event).__name__:  # Both libraries name their events alike.
+            case "MappingStartEvent" | "SequenceStartEvent":
+                open_anchors.append(event.anchor)
+            case "MappingEndEvent" | "SequenceEndEvent":
+                open_anchors.pop()
+            case "AliasEvent":  # Aliases of aliases are what grows exponentially.
+                holds_alias.update(open_anchors)
+                aliases += MAX_YAML_ALIASES + 1 if event.anchor in holds_alias else 1
+        if len(open_anchors) > MAX_YAML_DEPTH:
+            raise unreadable(path, event.start_mark.line + 1, "the YAML is nested too deeply")
         if aliases > MAX_YAML_ALIASES:
-            raise _unreadable(path, event.start_mark.line + 1, "the YAML has too many or nested aliases")
-
-
-def _unreadable(path: Path, line: int, cause: str) -> EngrainError:
-    return EngrainError(f"{path}, line {line}: {cause}.", "Correct the file; it is left as it is until then.")
+            raise unreadable(path, event.start_mark.line + 1, "the YAML has too many or nested aliases")

@@ -45,6 +45,13 @@ class Reading:
         """Keep an observation. Its `key` must be `own_key` or `content_key` of its entry."""
         self.observations.append(observation)
 
+    def take(self, result: Observation | str) -> None:
+        """An observation, or the reason to ignore its entry."""
+        if isinstance(result, str):
+            self.ignore(result)
+        else:
+            self.add(result)
+
     def ignore(self, reason: str, count: int = 1) -> None:
         self.ignored[reason] += count
 

@@ -40,10 +40,6 @@ def current_rules(db: Database, project: Project) -> list[Rule]:
     return list(read_rulebook(db, project).rules.values())
 
 
-def known_rules(db: Database, project: Project) -> list[KnownRule]:
-    return read_rulebook(db, project).known
-
-
 def find_rule(db: Database, project: Project, rule_id: str) -> Rule:
     rules = read_rulebook(db, project).rules
     found = [rule for rule in rules.values() if rule_id and rule.id.startswith(rule_id)]

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from engrain.core.edits import append_paragraph, split_lines
-from engrain.core.markdown import from_plain, front_matter_end, paragraphs, plain, prose, with_fences_closed
+from engrain.core import markdown
+from engrain.core.edits import append_paragraph, split_lines, without_paragraph
+from engrain.core.markdown import Kind, from_plain, plain, prose, with_fences_closed
 
 _OPEN = re.compile(r"<!-- engrain:rule ([\w-]{1,64}) -->")
 _FORBIDS = re.compile(
@@ -32,13 +33,9 @@ def changed(content: str, rule_id: str, text: str | None) -> str:
     span = spans(lines).get(rule_id)
     if span is None:
         return content
-    before, after = "".join(lines[: span.start]), "".join(lines[span.stop :])
-    if text is not None:
-        return before + block(rule_id, text) + after
-    if not before:
-        return after.removeprefix("\n")
-    gap_is_ours = before.endswith("\n\n") and after[:1] in ("", "\n")
-    return (before[:-1] if gap_is_ours else before) + after
+    if text is None:
+        return without_paragraph(lines, span)
+    return "".join([*lines[: span.start], block(rule_id, text), *lines[span.stop :]])
 
 
 def spans(lines: Sequence[str]) -> dict[str, range]:
@@ -57,22 +54,17 @@ def statements(content: str) -> Iterator[tuple[str | None, str]]:
     """Every rule in a file: ours with its id, and each other bullet or paragraph with None."""
     lines = split_lines(content)
     for rule_id, span in spans(lines).items():
-        if text := " ".join(text for _, text in paragraphs(lines[span.start + 1 : span.stop - 1])):
-            yield rule_id, from_plain(text)
+        inner = (line.strip() for line in lines[span.start + 1 : span.stop - 1])
+        said = (markdown.unlisted(line) for line in inner if not line.startswith(("<!--", "#")))
+        if text := from_plain(" ".join(said)):
+            yield rule_id, text
         lines[span.start : span.stop] = ["\n"] * len(span)
-    forbidden = _forbidden_lines(lines)
-    for index, text in paragraphs(lines, front_matter_end(lines)):
-        if not _FORBIDS.fullmatch(text):
-            reversed_ = index in forbidden and not _NEGATIVE.match(text)
-            yield None, f"Never: {from_plain(text)}" if reversed_ else from_plain(text)
-
-
-def _forbidden_lines(lines: Sequence[str]) -> set[int]:
-    """The bullets under a heading or lead-in such as "Never:". Taken alone, each would say the opposite."""
-    found, forbidding = set(), False
-    for index, line in prose(lines):
-        if line.lstrip().startswith(("- ", "* ", "+ ")) or line[:1].isdigit():
-            found.update([index] if forbidding else [])
-        elif line[:1].strip():
-            forbidding = bool(_FORBIDS.fullmatch(line))
-    return found
+    # Taken alone, each item under a heading or lead-in such as "Never:" would say the opposite.
+    forbidding = False
+    for one in markdown.statements("".join(lines)):
+        leads_in = bool(_FORBIDS.fullmatch(one.text))
+        if one.kind is Kind.HEADING or (one.kind is not Kind.CODE and not one.level):
+            forbidding = leads_in
+        if one.kind in markdown.SAYINGS and not leads_in:
+            reversed_ = forbidding and one.kind is Kind.ITEM and not _NEGATIVE.match(one.text)
+            yield None, f"Never: {from_plain(one.text)}" if reversed_ else from_plain(one.text)

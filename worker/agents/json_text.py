@@ -11,11 +11,11 @@ Address = Sequence[str | int]
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)', re.S)
 _GAP = re.compile(r"[\s,:]*+")
 _INDENT = re.compile(r"[ \t]*+")
-_DECODER = json.JSONDecoder()
+_DECODER = json.JSONDecoder(strict=False)
 
 
 @dataclass(frozen=True)
-class _Member:
+class Member:
     """A pair in an object, or an item in a list."""
 
     key: str | int
@@ -33,7 +33,7 @@ def put(text: str, address: Address, value: object) -> str:
     plain = _without_comments(text)
     opening = len(plain) - len(plain.lstrip())
     for depth, key in enumerate(address):
-        members, closing = _members(plain, opening)
+        members, closing = members_of(plain, opening)
         member = _find(members, key)
         if member is None:
             for inner in reversed(address[depth + 1 :]):
@@ -50,7 +50,7 @@ def remove(text: str, address: Address) -> str:
     inner = len(plain) - len(plain.lstrip())
     for key in address:
         opening = inner
-        members, closing = _members(plain, opening)
+        members, closing = members_of(plain, opening)
         member = _find(members, key)
         assert member
         inner = member.value_start
@@ -75,9 +75,9 @@ def _without_comments(text: str) -> str:
     )
 
 
-def _members(plain: str, opening: int) -> tuple[list[_Member], int]:
+def members_of(plain: str, opening: int) -> tuple[list[Member], int]:
     """What the object or list that opens at `opening` holds, and where it closes."""
-    members: list[_Member] = []
+    members: list[Member] = []
     at = _skip(_GAP, plain, opening + 1)
     while plain[at] not in "]}":
         start, key = at, len(members)
@@ -85,18 +85,18 @@ def _members(plain: str, opening: int) -> tuple[list[_Member], int]:
             key, at = _DECODER.raw_decode(plain, at)
             at = _skip(_GAP, plain, at)
         end = _DECODER.raw_decode(plain, at)[1]
-        members.append(_Member(key, start, at, end))
+        members.append(Member(key, start, at, end))
         at = _skip(_GAP, plain, end)
     return members, at
 
 
-def _find(members: list[_Member], key: str | int) -> _Member | None:
+def _find(members: list[Member], key: str | int) -> Member | None:
     # Of repeated keys, parsers keep the last.
     return next((member for member in reversed(members) if member.key == key), None)
 
 
 def _append(
-    text: str, plain: str, span: tuple[int, int], members: list[_Member], key: str | int, value: object
+    text: str, plain: str, span: tuple[int, int], members: list[Member], key: str | int, value: object
 ) -> str:
     opening, closing = span
     outer, step = _indent_at(plain, opening), _step(plain)

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from engrain.core import front_matter
 from engrain.core.agents import AGENTS
 from engrain.core.edits import Edit, plan_edit, split_lines
 from engrain.core.errors import EngrainError
 from engrain.core.files import decode, read_text
-from engrain.core.markdown import front_matter_end
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Proposal, Target
 from engrain.core.text import digest
@@ -21,7 +21,6 @@ _DEEPEST = 6  # Folders below a rules folder that are watched for changes.
 _MAX_RULE_FILE_BYTES = 4 << 20
 HEADING = "# Rules approved with engrain\n"
 _IMPORTS_AGENTS_MD = re.compile(r"(?<!\S)@(?:\.\.?/)?AGENTS\.md\b")
-_SCOPE = re.compile(r"^(?:paths|globs|applyTo):(.*(?:\n[ \t]*+- .*)*+)", re.MULTILINE)
 # Some agents replace "@some/file" with that file's content, except inside code.
 _CODE_OR_IMPORT = re.compile(r"`[^`]*+`|(?<!\S)(@[\w~./][^\s`]*[\w/])")
 
@@ -103,7 +102,7 @@ class AgentFiles:
         warnings = []
         if self.replaced_by and edit.path.with_name(self.replaced_by).exists():
             warnings.append(f"{self.replaced_by} replaces {name}, so the agent would not see this rule.")
-        if _globs(lines):
+        if _globs(content):
             return warnings
         if (count := len(blocks.spans(lines))) > MOST_LOADED_RULES:
             warnings.append(
@@ -133,21 +132,21 @@ def includes(path: Path, shared: Path) -> bool:
     return path.resolve() == shared.resolve() or bool(_IMPORTS_AGENTS_MD.search(read_text(path) or ""))
 
 
-def front_matter_of(path: Path) -> str:
-    lines = split_lines(read_text(path) or "")
-    return "".join(lines[: front_matter_end(lines)])
+def front_matter_of(path: Path) -> dict[str, str]:
+    return front_matter.texts(read_text(path) or "")
 
 
 def rules_in(path: Path) -> list[KnownRule]:
     content = read_text(path, _MAX_RULE_FILE_BYTES) or ""
-    globs = _globs(split_lines(content))
+    globs = _globs(content)
     return [KnownRule(text, path, rule_id, globs=globs) for rule_id, text in blocks.statements(content)]
 
 
-def _globs(lines: list[str]) -> tuple[str, ...]:
+def _globs(content: str) -> tuple[str, ...]:
     """The files that the front matter limits a rule file to."""
-    found = _SCOPE.search("".join(lines[: front_matter_end(lines)]))
-    items = re.findall(r"(?:\{[^{}]*+\}|[^\s,\"'\[\]{])++", found[1]) if found else []
+    fields = front_matter.texts(content)
+    scope = fields.get("paths") or fields.get("globs") or fields.get("applyto", "")
+    items = re.findall(r"(?:\{[^{}]*+\}|[^\s,\"'\[\]{])++", scope)
     return tuple(item for item in items if item not in ("-", "**"))
 
 

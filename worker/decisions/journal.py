@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from engrain.core.edits import Edit, Style
+from engrain.core.edits import Edit, Style, changing
 from engrain.core.errors import ChangedError, EngrainError, explain
 from engrain.core.files import read_bytes
 from engrain.core.model import UNDECIDED, Candidate, Project, Rule, Scope, State
@@ -44,7 +44,7 @@ def combine(edits: Iterable[Edit]) -> list[Edit]:
     for edit in edits:
         first = by_path.get(edit.path)
         by_path[edit.path] = edit if first is None else replace(first, after=merged(edit, first.after))
-    return [edit for edit in by_path.values() if edit.before != edit.after]
+    return changing(by_path.values())
 
 
 def commit(db: Database, plan: Plan, now: datetime) -> None:

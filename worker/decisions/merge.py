@@ -8,7 +8,7 @@ from typing import Any
 
 from engrain.core.edits import Edit, Style, rewrite, split_lines
 from engrain.core.errors import ChangedError
-from engrain.core.files import byte_order_mark
+from engrain.core.files import decode
 
 Hunk = tuple[int, list[str], list[str]]  # Where in the old lines, what goes, and what comes.
 
@@ -18,9 +18,9 @@ def merged(edit: Edit, current: bytes | None) -> bytes | None:
     if current in (edit.before, edit.after):
         return edit.after
     blank = edit.blank or b""
-    old, new = (_text(blank if data is None else data) for data in (edit.before, edit.after))
     merge = {Style.TEXT: _merge_text, Style.JSON: _merge_json}.get(edit.style, _merge_lines)
     try:
+        old, new = (_text(blank if data is None else data) for data in (edit.before, edit.after))
         result = rewrite(blank if current is None else current, lambda text: merge(old, new, text))
     except (ValueError, RecursionError):
         raise ChangedError(
@@ -33,9 +33,11 @@ def merged(edit: Edit, current: bytes | None) -> bytes | None:
 
 
 def _text(data: bytes) -> str:
-    mark, encoding = byte_order_mark(data)
-    text = data[len(mark) :].decode(encoding, "surrogateescape" if encoding == "utf-8" else "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decode(data, "surrogateescape")
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip("\n") for line in split_lines(text)]
 
 
 def _merge_items(old: list[str], new: list[str], current: list[str]) -> list[str]:
@@ -51,7 +53,7 @@ def _take(items: Counter[str], item: str) -> bool:
 
 
 def _merge_lines(old: str, new: str, current: str) -> str:
-    lines = _merge_items(*([line.rstrip("\n") for line in split_lines(text)] for text in (old, new, current)))
+    lines = _merge_items(_lines(old), _lines(new), _lines(current))
     # A half-written last line stays last and unended, for its writer to finish.
     unended = current.rpartition("\n")[2]
     if unended and unended in lines:
@@ -89,9 +91,7 @@ def _canonical(value: Any) -> str:
 
 
 def _merge_text(old: str, new: str, current: str) -> str:
-    old_lines, new_lines, lines = (
-        [line.rstrip("\n") for line in split_lines(t)] for t in (old, new, current)
-    )
+    old_lines, new_lines, lines = _lines(old), _lines(new), _lines(current)
     shared = difflib.SequenceMatcher(None, old_lines, lines).get_matching_blocks()
     position = {start + step: at + step for start, at, size in shared for step in range(size)}
     for start, going, coming in reversed(list(_hunks(old_lines, new_lines))):

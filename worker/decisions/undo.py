@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection
 
 from engrain.core import clock
-from engrain.core.edits import Edit, Style
+from engrain.core.edits import Edit, Style, changing
 from engrain.core.errors import ChangedError, EngrainError
 from engrain.core.files import read_bytes
 from engrain.core.model import Project, State
@@ -50,7 +50,7 @@ def plan_undo(db: Database, project: Project, subject: str | None = None) -> Rev
             )
     edits = [_onto_current(edit.reversed()) for edit in snapshots.load(decision.files)]
     edits = _sparing_later_rules(db, project, decision, later, edits)
-    return Reversal(project, decision, [edit for edit in edits if edit.before != edit.after])
+    return Reversal(project, decision, changing(edits))
 
 
 def project_that_decided(db: Database, here: Project, subject: str | None) -> Project:

@@ -2,26 +2,21 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 from engrain.core.clock import iso, parse_time
-from engrain.core.edits import Edit, Style, plan_edit
-from engrain.core.errors import EngrainError
+from engrain.core.edits import Edit, Style, as_read, plan_edit, where_readable
 from engrain.core.model import Observation, Project, Type, Voice
-from engrain.core.parsing import text_field
+from engrain.core.parsing import Entry, text_field
 from engrain.core.source import Outcome, Reading, Source, Verdict, own_key
 from engrain.worker.agents import claude
 from engrain.worker.formats.excerpts import is_vague, lesson_in
 from engrain.worker.formats.json_lists import list_in, read_list, without_items
-from engrain.worker.formats.queues import as_read, changing, existing, keyword_field
+from engrain.worker.formats.queues import existing, keyword_field
 
 _QUEUE = "learnings-queue.json"
 _STANDING_ORDERS = ("explicit", "guardrail")
-
-Entry = dict[str, Any]
 
 
 def _find(project: Project) -> list[Path]:
@@ -99,12 +94,12 @@ def _settle(project: Project, outcome: Outcome) -> list[Edit]:
             {n for n, entry in entries if isinstance(entry, dict) and is_ours(entry) and is_settled(entry)},
         )
 
-    edits = []
-    for queue in _find(project):
-        with suppress(EngrainError, OSError):  # A queue that cannot be read is left alone.
-            change = partial(remove, queue)
-            edits.append(plan_edit(queue.parent, queue, change, style=Style.JSON, private=True, shown=False))
-    return changing(edits)
+    def plan(queue: Path) -> Edit:
+        return plan_edit(
+            queue.parent, queue, partial(remove, queue), style=Style.JSON, private=True, shown=False
+        )
+
+    return where_readable(_find(project), plan)
 
 
 SOURCE = Source(name="claude-reflect", find=_find, folders=_folders, read_text=_read, settle=_settle)

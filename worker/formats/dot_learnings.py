@@ -4,24 +4,22 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
 from engrain.core.clock import parse_time
-from engrain.core.edits import Edit, plan_edit, split_lines
+from engrain.core.edits import Edit, as_read, plan_edit, split_lines, where_readable
 from engrain.core.errors import EngrainError
-from engrain.core.markdown import plain, prose
+from engrain.core.markdown import plain, prose, sections
 from engrain.core.model import Observation, Project, Type
 from engrain.core.scrub import safe_line
 from engrain.core.source import Outcome, Reading, Source, Verdict, own_key
 from engrain.core.text import one_line
-from engrain.worker.formats.queues import as_read, changing, existing
+from engrain.worker.formats.queues import existing
 
 _FOLDER = ".learnings"
 _HEADING = re.compile(r" {0,3}(#{1,4})[ \t]++\[?((?:LRN|ERR|FEAT)-[\w-]{1,60})\]?:?(.*)", re.IGNORECASE)
-_SECTION = re.compile(r" {0,3}(#{1,6})[ \t]++(.*)")
 _SUMMARY = re.compile(r"###[ \t]++Summary\b", re.IGNORECASE)
 _FIELD = re.compile(r"\s*+(?:[-*+]\s++)?(\*\*|__)?([A-Za-z][A-Za-z -]{1,24}?)(?:[:：]\1|\1?[:：])(.*)")
 _FENCE_LINE = re.compile(r"^[ \t]*+(?:```|~~~).*\n?", re.MULTILINE)
@@ -68,24 +66,25 @@ def _entries(lines: Sequence[str]) -> Iterator[_Entry]:
 
 def _fill(entry: _Entry, body: Sequence[str], level: int) -> None:
     outside_code = dict(prose(body))
-    sections: dict[str, list[str]] = {}
+    headings = {section.start: section for section in sections(body) if "#" in body[section.start]}
+    parts: dict[str, list[str]] = {}
     name = ""
     for index, line in enumerate(body):
         text = outside_code.get(index, "")
-        if heading := _SECTION.match(text):
-            if len(heading[1]) < max(level, 3) or (_SUMMARY.match(text) and "summary" in sections):
+        if heading := headings.get(index):
+            if heading.level < max(level, 3) or (_SUMMARY.match(text) and "summary" in parts):
                 entry.end = entry.start + 1 + index
                 break
-            name = heading[2].strip(" #*:").lower()
+            name = heading.title.strip(" *:").lower()
         elif text.strip() != "---":
-            sections.setdefault(name, []).append(line)
+            parts.setdefault(name, []).append(line)
             found = _FIELD.match(text)
             if found and (found[1] or name in ("", "metadata")):
                 label = found[2].lower().replace("-", " ")
                 entry.fields.setdefault(label, found[3].strip())
                 if label == "status" and entry.status_line is None:
                     entry.status_line = entry.start + 1 + index
-    entry.sections = {name: "".join(lines) for name, lines in sections.items()}
+    entry.sections = {name: "".join(lines) for name, lines in parts.items()}
 
 
 def _read(text: str, reading: Reading) -> None:
@@ -95,14 +94,9 @@ def _read(text: str, reading: Reading) -> None:
     entries = list(_entries(lines))
     for entry in entries:
         try:
-            result = _observation(entry)
+            reading.take(_observation(entry))
         except ValueError as error:
             reading.reject(entry.start + 1, "".join(lines[entry.start : entry.end]), f"{entry.id}: {error}")
-            continue
-        if isinstance(result, str):
-            reading.ignore(result)
-        else:
-            reading.add(result)
     _reject_headless(lines, entries, reading)
 
 
@@ -191,11 +185,7 @@ def _settle(project: Project, outcome: Outcome) -> list[Edit]:
                 lines[entry.status_line] = marks
         return "".join(lines)
 
-    edits = []
-    for path in _find(project):
-        with suppress(EngrainError, OSError):  # A file that cannot be read is left alone.
-            edits.append(plan_edit(project.path, path, promote))
-    return changing(edits)
+    return where_readable(_find(project), lambda path: plan_edit(project.path, path, promote))
 
 
 def _place(project: Project, outcome: Outcome) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from engrain.core.diffs import split_diff
 from engrain.core.redact import redact
 from engrain.core.text import clip
 
@@ -48,13 +49,11 @@ def changes_in(diff: str) -> Iterator[Replacement]:
 
 def _hunks(diff: str) -> Iterator[tuple[str, list[str], list[str]]]:
     """The file, the removed lines and the added lines of each hunk."""
-    for part in re.split("^diff --git ", diff, flags=re.MULTILINE):
-        header, *hunks = re.split("^@@ .*", part, flags=re.MULTILINE)
-        name = re.search(r'^\+\+\+ "?b/(.*)', header, re.MULTILINE)
-        for hunk in hunks if name else ():
+    for file in split_diff(diff)[1]:
+        for hunk in file.hunks:
             lines = [line for line in hunk.split("\n") if len(line) <= _LONGEST_LINE]
             removed, added = ([redact(ln[1:].strip()) for ln in lines if ln[:1] == sign] for sign in "-+")
-            yield name[1].rstrip('\t"') if name else "", removed, added
+            yield file.name, removed, added
 
 
 def _replacements(file: str, line: str, added: Sequence[str]) -> Iterator[Replacement]:

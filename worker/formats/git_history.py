@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from engrain.core.diffs import PLAIN_DIFF
 from engrain.core.errors import EngrainError
 from engrain.core.git import git
 from engrain.core.model import Observation, Project, Type
@@ -70,8 +71,7 @@ def _bare(subject: str) -> str:
 
 
 def _diff(root: Path, commit: _Commit) -> str:
-    # A repository's settings must neither start programs nor change the shape of the output.
-    show = ("diff-tree", "-r", "-M", "--no-commit-id", "--no-ext-diff", "--no-textconv", commit.hash)
+    show = ("diff-tree", "-r", "-M", "--no-commit-id", "--diff-filter=d", *PLAIN_DIFF, commit.hash)
     paths = ("--", ".", *(f":(exclude){pattern}" for pattern in _GENERATED))
     counts = re.findall(r"^(\d+)\t(\d+)\t", git(root, *show, "--numstat", *paths), re.MULTILINE)
     if sum(int(added) + int(removed) for added, removed in counts) > _MOST_CHANGED_LINES:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from engrain.core.edits import Edit, plan_edit, split_lines
+from engrain.core.edits import Edit, changing, plan_edit, split_lines, without_paragraph
 from engrain.core.guard import bypasses, concerns
 from engrain.core.markdown import from_plain, plain, prose
 from engrain.core.model import Observation, Project, Voice
@@ -55,13 +55,11 @@ class Shape:
         block = self.blocks(lines).get(rule_id)
         if block is None:
             return text
-        before, body, after = (
-            "".join(part)
-            for part in (lines[: block.start], lines[block.start : block.stop], lines[block.stop :])
-        )
         if wording is None:
-            gap_is_ours = before.endswith("\n\n") and after[:1] in ("", "\n")
-            return (before[:-1] if gap_is_ours else before) + after
+            return without_paragraph(lines, block)
+        before, body, after = map(
+            "".join, (lines[: block.start], lines[block.start : block.stop], lines[block.stop :])
+        )
         if found := self._statement(body):
             return before + body[: found.start("text")] + plain(wording) + body[found.end("text") :] + after
         return f"{before}{lines[block.start]}{plain(wording)}\n{''.join(lines[block.start + 1 :])}"
@@ -71,8 +69,7 @@ class Shape:
 
 
 def edit_if_changed(project: Project, paths: Iterable[Path], change: Callable[[str], str]) -> list[Edit]:
-    edits = (plan_edit(project.path, path, change) for path in paths if path.is_file())
-    return [edit for edit in edits if edit.before != edit.after]
+    return changing(plan_edit(project.path, path, change) for path in paths if path.is_file())
 
 
 def headline(text: str) -> str:

@@ -2,17 +2,18 @@
 
 import os
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from engrain.core.clock import parse_time
 from engrain.core.edits import Edit, Style, unlinked
-from engrain.core.files import open_regular, read_bytes
+from engrain.core.files import decode, open_regular, read_bytes
 from engrain.core.model import Observation, Project, Type
 from engrain.core.parsing import list_field, parse_entry, read_entries, text_field
 from engrain.core.paths import PROJECT_FOLDER
-from engrain.core.source import Line, Outcome, Reading, Source, Verdict, content_key, own_key
+from engrain.core.source import Outcome, Source, Verdict, content_key, own_key
 
 QUEUE_NAME = "queue.jsonl"
 ROTATE_AT_BYTES = 64 << 10
@@ -39,10 +40,6 @@ def _find(project: Project) -> Iterator[Path]:
 
 def _rotated(folder: Path) -> list[Path]:
     return sorted(folder.glob(f"{QUEUE_NAME}.rotated-*"))
-
-
-def _read(lines: Sequence[Line], reading: Reading) -> None:
-    read_entries(lines, reading, _observation)
 
 
 def _observation(entry: dict[str, Any]) -> Observation:
@@ -113,10 +110,12 @@ def _keep_malformed(queue: Path, kept: Path) -> None:
 
 def _is_valid(line: bytes) -> bool:
     try:
-        _observation(parse_entry(line.decode("utf-8-sig", "replace")))
+        _observation(parse_entry(decode(line)))
     except ValueError:
         return False
     return True
 
 
-SOURCE = Source("queue", _find, _folders, read_lines=_read, settle=_settle, tidy=_tidy)
+SOURCE = Source(
+    "queue", _find, _folders, read_lines=partial(read_entries, _observation), settle=_settle, tidy=_tidy
+)

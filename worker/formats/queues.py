@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-from engrain.core.edits import Edit, Style, plan_edit, split_lines
+from engrain.core.edits import Edit, Style, as_read, ended, plan_edit, split_lines
 from engrain.core.model import Observation
 from engrain.core.parsing import parse_entry, text_field
 from engrain.core.source import content_key
@@ -22,14 +22,6 @@ def entry_key(entry: dict[str, Any]) -> str:
 def keyword_field(entry: dict[str, Any], name: str) -> str:
     """A field that holds one of a few fixed words, however it was typed: "Q and A." is q-and-a."""
     return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text_field(entry, name)).lower()))
-
-
-def as_read(text: str) -> str:
-    """Text being edited, as a reader saw it: bytes that are not UTF-8 replaced. Keys agree only then."""
-    try:
-        return text.encode("utf-8", "surrogateescape").decode(errors="replace")
-    except UnicodeEncodeError:  # Half a character in a UTF-16 file.
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 class Wanted:
@@ -68,12 +60,8 @@ def clear_lines(root: Path, path: Path, style: Style, lock: Path | None = None) 
 
 
 def append_lines(root: Path, path: Path, lines: Iterable[str]) -> Edit:
-    added = "".join(map(_ended, lines))
-    return _housekeeping(root, path, lambda text: _ended(text) + added if added else text, Style.LINES, None)
-
-
-def changing(edits: Iterable[Edit]) -> list[Edit]:
-    return [edit for edit in edits if edit.before != edit.after]
+    added = "".join(map(ended, lines))
+    return _housekeeping(root, path, lambda text: ended(text) + added if added else text, Style.LINES, None)
 
 
 def existing(*paths: Path) -> list[Path]:
@@ -91,7 +79,3 @@ def _line_key(line: str) -> str:
         return entry_key(parse_entry(as_read(line)))
     except ValueError:
         return ""
-
-
-def _ended(text: str) -> str:
-    return text if not text or text.endswith("\n") else text + "\n"

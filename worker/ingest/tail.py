@@ -1,5 +1,6 @@
 """Reading the complete lines of a file that others are still writing."""
 
+import codecs
 import hashlib
 import json
 import os
@@ -7,7 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
-from engrain.core.files import byte_order_mark
+import webencodings
+
 from engrain.core.source import Line
 
 _BLOCK_BYTES = 2 << 20
@@ -43,7 +45,7 @@ def runs(file: BinaryIO, offset: int, line: int, longest: int) -> Iterator[LineB
     """The lines from `offset` on, a few megabytes at a time. A half-written last line is left for later."""
     file.seek(offset)
     if offset == 0:
-        offset = file.seek(len(byte_order_mark(file.read(3))[0]))
+        offset = file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
     run = LineBlock(offset, line)
     while data := file.readline(longest + 1):
         size, ended = len(data), data[-1] == 10
@@ -68,7 +70,8 @@ def runs(file: BinaryIO, offset: int, line: int, longest: int) -> Iterator[LineB
 def needs_decoding(file: BinaryIO) -> bool:
     """Whether its lines do not end in the byte 10: UTF-16, or carriage returns alone."""
     start = os.pread(file.fileno(), 1 << 16, 0)
-    return byte_order_mark(start)[1] != "utf-8" or (b"\r" in start[:-1] and b"\n" not in start)
+    encoding = webencodings.decode(start[:4], "utf-8")[1]
+    return encoding.name != "utf-8" or (b"\r" in start[:-1] and b"\n" not in start)
 
 
 def _skip_line(file: BinaryIO) -> int | None:

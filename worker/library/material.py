@@ -1,19 +1,18 @@
 """Finding what `extract` was asked to read: a file, a folder, a revision range, or text."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from engrain.core.diffs import COMMIT_START, PLAIN_DIFF, PLAIN_LOG, split_diff
 from engrain.core.errors import EngrainError, explain
-from engrain.core.files import decode, read_bytes
+from engrain.core.files import decode, read_bytes, read_text, with_plain_ends
 from engrain.core.git import git
 from engrain.core.repository import checkout_root, repository_root
 from engrain.worker.formats.pwrl.folder import FOLDER
 from engrain.worker.formats.pwrl.passage import STDIN, Document
 from engrain.worker.library.readers import READERS
-from engrain.worker.library.readers.commits import COMMIT_START
 
 _LARGEST_IN_FOLDER = 2 << 20
 _NOT_OURS = {
@@ -28,17 +27,7 @@ _NOT_OURS = {
     "target",
 }
 _COMMITS_OF_A_PATH = 50
-_PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
-_LOG = (
-    "log",
-    "--patch",
-    "--unified=2",
-    "--format=medium",
-    "--no-notes",
-    "--no-show-signature",
-    "--reverse",
-    *_PLAIN_DIFF,
-)
+_LOG = ("log", "--patch", "--unified=2", "--reverse", *PLAIN_LOG, *PLAIN_DIFF)
 
 
 @dataclass(frozen=True)
@@ -71,7 +60,7 @@ def documents(root: Path, material: Material, problems: list[str]) -> Iterator[D
     elif path.is_fifo() or (path.is_char_device() and str(path) == "/dev/stdin"):  # As in `<(command)`.
         yield _text(STDIN, decode(path.read_bytes()))
     else:
-        yield _text(_name(root, path), decode(read_bytes(path) or b""))
+        yield _text(_name(root, path), read_text(path) or "")
 
 
 def _text(name: str, text: str) -> Document:
@@ -91,7 +80,7 @@ def _holds_commits(root: Path, path: Path) -> bool:
     if path.is_dir():
         names = [name for name in os.listdir(path) if not name.startswith(".")]
         return bool(names) and all(map(READERS["commit"].takes, names))
-    if not path.is_file() or COMMIT_START.match(decode(read_bytes(path) or b"")):
+    if not path.is_file() or COMMIT_START.match(read_text(path) or ""):
         return True
     real = path.resolve()
     return not (
@@ -147,17 +136,15 @@ def _in_revisions(root: Path, material: Material) -> Iterator[Document]:
         )
     span = [*(["-1"] if len(ends) == 1 else []), *ends, "--"]
     if material.kind == "commit":
-        yield Document(source, decode(git(root, *_LOG, *span).encode()))
+        yield Document(source, with_plain_ends(git(root, *_LOG, *span)))
         return
     change = (
         ["show", "--format=", "--first-parent", ends[0]]
         if len(ends) == 1
         else ["diff", f"{ends[-1][1:]}...{ends[0]}"]
     )
-    diff = git(root, *change, "--unified=0", "--diff-filter=d", *_PLAIN_DIFF)
-    _, *pieces = re.split(r"^--- .*\n\+\+\+ b/(.*?)\t?$", diff, flags=re.MULTILINE)
-    for name, hunks in zip(pieces[::2], pieces[1::2], strict=True):
-        if _is_wanted(name, material.kind):
-            spans = re.findall(r"^@@ \S++ \+(\d++)(?:,(\d++))?", hunks, re.MULTILINE)
-            added = {n for start, size in spans for n in range(int(start), int(start) + int(size or 1))}
-            yield Document(name, decode(git(root, "show", f"{ends[0]}:{name}").encode()), added, chosen=False)
+    diff = git(root, *change, "--unified=0", "--diff-filter=d", *PLAIN_DIFF)
+    for file in split_diff(diff)[1]:
+        if file.hunks and _is_wanted(file.name, material.kind):
+            text = decode(git(root, "show", f"{ends[0]}:{file.name}").encode())
+            yield Document(file.name, text, file.new_lines(), chosen=False)

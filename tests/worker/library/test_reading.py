@@ -1,9 +1,8 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
@@ -97,34 +96,6 @@ def test_headings_inside_code_are_not_sections(repo):
     page(repo, "a", "Carts", "Renew it.", problem="```md\n## Solution\n\nAn example.\n```\n\nIt expired.")
     learning = load_library(repo).active[0]
     assert (learning.problem, learning.lesson) == ("It expired.", "Renew it.")
-
-
-PIECES = [
-    "\n",
-    "\n",
-    "a: ",
-    "b:",
-    "\n  - ",
-    "\n- ",
-    "\n  c: ",
-    "x",
-    "y z",
-    " ",
-    "[",
-    "]",
-    ", ",
-    '"',
-    "'",
-    "#",
-    ":",
-]
-
-
-@settings(max_examples=400)
-@given(st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: "t:" + "".join(pieces)))
-def test_the_quick_parser_agrees_with_yaml_or_declines(source):
-    if (quick := front_matter.parse_plain(source)) is not None:
-        assert quick == front_matter.parse_any(source, Path("page.md"))
 
 
 @given(

@@ -1,13 +1,10 @@
 """The rule files that Copilot loads."""
 
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from engrain.worker.agents.rule_files import HEADING, AgentFiles, Load, files_in, front_matter_of
-
-_APPLIES = re.compile(r"^(?:applyTo|description):[ \t]*+\S", re.M)
 
 
 def _loads(root: Path) -> Iterator[Load]:
@@ -15,7 +12,7 @@ def _loads(root: Path) -> Iterator[Load]:
     for path in files_in(root, ".github/instructions/**/*.md"):
         if not path.name.endswith(".instructions.md"):
             yield Load(path, ": it reads only .instructions.md files there", "Rename it.")
-        elif not _APPLIES.search(front_matter_of(path)):
+        elif not any(map(front_matter_of(path).get, ("applyto", "description"))):
             yield Load(path, " unless it is attached", 'Set `applyTo: "**"` in its front matter.')
         else:
             yield Load(path)

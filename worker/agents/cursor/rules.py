@@ -1,19 +1,17 @@
 """The rule files that Cursor loads."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from engrain.worker.agents.rule_files import HEADING, AgentFiles, Load, files_in, front_matter_of
-
-_APPLIES = re.compile(r"^(?:alwaysApply: *true|(?:globs|description):[ \t]*+(?:\S|\n[ \t]*+-))", re.M)
 
 
 def _loads(root: Path) -> Iterator[Load]:
     for path in files_in(root, ".cursor/rules/**/*.md"):
         yield Load(path, ": it reads only .mdc files there", f"Rename it to {path.stem}.mdc.")
     for path in files_in(root, ".cursor/rules/**/*.mdc"):
-        if _APPLIES.search(front_matter_of(path)):
+        fields = front_matter_of(path)
+        if fields.get("alwaysapply") == "true" or fields.get("globs") or fields.get("description"):
             yield Load(path)
         else:
             yield Load(path, " unless it is mentioned", "Set `alwaysApply: true` in its front matter.")

@@ -2,27 +2,19 @@
 
 import json
 import re
-from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from engrain.core.clock import iso, parse_time
-from engrain.core.edits import Edit, Style
+from engrain.core.edits import Edit, Style, changing
 from engrain.core.model import Observation, Project, Type, Voice
 from engrain.core.parsing import read_entries, text_field
 from engrain.core.paths import PROJECT_FOLDER
-from engrain.core.source import Line, Outcome, Reading, Source, Verdict
+from engrain.core.source import Outcome, Source, Verdict
 from engrain.worker.formats.excerpts import has_cue, is_vague, lesson_in
-from engrain.worker.formats.queues import (
-    Wanted,
-    append_lines,
-    changing,
-    clear_lines,
-    entry_key,
-    existing,
-    take_lines,
-)
+from engrain.worker.formats.queues import Wanted, append_lines, clear_lines, entry_key, existing, take_lines
 
 _QUEUE = ".claude/.afc-learner-queue.jsonl"
 _EXCERPT_LENGTH = 80
@@ -37,10 +29,6 @@ _BANNED = {
     "authentication": r"o?auth[n2]?|(?:un)?authenticat\w+|log-?ins?|passwords?|credentials?|jwts?|sso|mfa",
     "authorization": r"authz|(?:un)?authori[sz]\w+|access control|rbac|acls?|privileges?",
 }
-
-
-def _read(lines: Sequence[Line], reading: Reading) -> None:
-    read_entries(lines, reading, _observation)
 
 
 def _observation(entry: dict[str, Any]) -> Observation | str:
@@ -107,7 +95,7 @@ SOURCE = Source(
     name="afc",
     find=lambda project: existing(project.path / _QUEUE),
     folders=lambda project: [(project.path / _QUEUE).parent],
-    read_lines=_read,
+    read_lines=partial(read_entries, _observation),
     settle=_settle,
     target="afc",
     banned=_banned,

@@ -1,13 +1,12 @@
 """afc's rule file, `.claude/rules/afc-learned.md`."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from engrain.core.edits import Edit, append_paragraph, plan_edit, split_lines
 from engrain.core.files import decode, read_text
 from engrain.core.labels import infer_globs
-from engrain.core.markdown import bullets, from_plain, front_matter_end, plain, with_fences_closed
+from engrain.core.markdown import Kind, from_plain, labelled, plain, statements, unlisted, with_fences_closed
 from engrain.core.model import Draft, KnownRule, Project, Rule, confidence_level
 from engrain.core.target import Form, Part, PartKind, Parts, Proposal, Target
 from engrain.worker.formats.marks import Shape, edit_if_changed, mark
@@ -22,7 +21,7 @@ _BLANK = (
 )
 _MOST_RULES = 30  # afc's own health check warns above this.
 # afc's pipeline writes each rule as three labelled bullets, of which only the first is the rule.
-_LABEL = re.compile(r"\*\*(Rule|Rationale|Enforcement|Scope)(?:\*\*:|:\*\*) ?")
+_NOT_THE_RULE = ("rationale", "enforcement", "scope")
 _CONFIDENCE = {"high": 0.85, "medium": 0.6, "low": 0.4}
 
 
@@ -92,12 +91,12 @@ def _read(project: Project) -> Iterator[KnownRule]:
     ours = set()
     for rule_id, block in _SHAPE.blocks(lines).items():
         if text := _SHAPE.text(lines, block):
-            ours.add(text)
+            ours |= {text, unlisted(text)}
             yield KnownRule(text, path, rule_id)
-    for bullet in bullets(lines, front_matter_end(lines)):
-        label = _LABEL.match(bullet)
-        text = from_plain(bullet[label.end() :] if label else bullet)
-        if text and text not in ours and (not label or label[1] == "Rule"):
+    for one in statements("".join(lines)):
+        label, rest = labelled(one.text)
+        text = from_plain(rest if label == "rule" else one.text)
+        if one.kind is Kind.ITEM and text and label not in _NOT_THE_RULE and text not in ours:
             yield KnownRule(text, path)
 
 

@@ -5,17 +5,15 @@ These files are that tool's memory, not a queue, so no decision takes anything o
 
 import os
 import re
-from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from engrain.core.clock import iso, parse_time
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 from engrain.core.model import Observation, Project, Type, Voice
-from engrain.core.parsing import list_field, text_field
+from engrain.core.parsing import Convert, Entry, list_field, text_field
 from engrain.core.source import Reading, Source, own_key
 from engrain.worker.formats.excerpts import is_vague, lesson_in
 from engrain.worker.formats.json_lists import list_in, read_list
@@ -29,8 +27,6 @@ _FILLER = re.compile(r"(?:Created|Modified)\s\d++\sfiles?:|Worked\son:")
 # A correction is copied to the bank a moment later, cut to this length.
 _COPIED_LENGTH = 200
 _COPY_DELAY = timedelta(seconds=5)
-
-Entry = dict[str, Any]
 
 
 def dash_dir() -> Path:
@@ -69,7 +65,7 @@ def _read(text: str, reading: Reading) -> None:
         list_in(text, path, "projects")
         return
     ids = project_ids(reading.project)
-    convert: Callable[[Entry], Observation | str]
+    convert: Convert
     if path.name == Path(BANK).name:
         name, convert = "trajectories", partial(_trajectory, _correction_times())
     elif path.name == Path(_CORRECTIONS).name:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from engrain.core.edits import Edit, Style, plan_edit
+from engrain.core.edits import Edit, Style, changing, plan_edit
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 from engrain.core.keywords import UNSPACED, words
@@ -20,7 +20,7 @@ from engrain.core.target import Form, Part, PartKind, Proposal, Target
 from engrain.worker.compare.thesaurus import COMMON, LIGHT
 from engrain.worker.compare.tokens import tokens
 from engrain.worker.formats.claude_dash.source import BANK, CONFIG, dash_dir, project_ids
-from engrain.worker.formats.queues import changing, existing
+from engrain.worker.formats.queues import existing
 
 _LEARNED = "learning/learned_patterns.json"
 _BLANKS: dict[str, dict[str, Any]] = {

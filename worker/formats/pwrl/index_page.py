@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from urllib.parse import quote, unquote
 
 from engrain.core import markdown
-from engrain.core.edits import append_paragraph, split_lines
+from engrain.core.edits import append_paragraph, ended, split_lines
+from engrain.core.markdown import Kind, Statement
 from engrain.worker.formats.pwrl.learning import Learning
 
 BLANK = """# Learnings Index
@@ -24,7 +25,7 @@ What this project has learned, one page a row.
 """
 _PAGE = re.compile(r"(?:\]\(<?|`|\| *+)(?:\./|docs/learnings/)?([^`|()<>\[\]\n]{1,300}?\.md)(?=[`)>#| ])")
 _ENTRY = re.compile(r"([*+-]) \[.{1,300}?\]\([^)]{1,300}\.md\)( [—–-] |: )?")
-_RULER = re.compile(r"\s*+\|(?:\s*+:?-++:?\s*+\|)++\s*+")
+_COLUMN = re.compile(r"\| *+(?:Title|Path|File|Learning) *+\|", re.IGNORECASE)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _SESSION = "## Session:"
 
@@ -53,24 +54,21 @@ def updated(
 
     The entries of `changed` pages are written anew.
     """
-    lines = split_lines(markdown.with_fences_closed(text.removesuffix("\n") + "\n"))
-    has_table = _table_start(lines) is not None
-    if not has_table and any(line.startswith(_SESSION) for line in lines):
+    lines = split_lines(markdown.with_fences_closed(ended(text)))
+    if any(line.startswith(_SESSION) for line in lines) and not _table_in(lines):
         fresh = [one for one in learnings if one.path in changed and quote(one.path) not in text]
         return _with_session(lines, fresh, today) if fresh else text
     style = next(filter(None, map(_ENTRY.match, lines)), None)
 
-    def is_stale(line: str) -> bool:
-        page = _page_in(line) if line.lstrip().startswith("|") or _ENTRY.match(line) else ""
-        return bool(page) and (page in changed or is_gone(page))
-
-    kept = [line for line in lines if not is_stale(line)]
-    listed = {_page_in(line) for line in kept if line.lstrip().startswith("|") or _ENTRY.match(line)}
+    pages = [_page_in(line) if line.lstrip().startswith("|") or _ENTRY.match(line) else "" for line in lines]
+    stale = {page for page in pages if page and (page in changed or is_gone(page))}
+    kept = [line for line, page in zip(lines, pages, strict=True) if page not in stale]
+    listed = set(pages) - stale
     missing = [learning for learning in learnings if learning.path not in listed]
     if kept == lines and not missing:
         return text
-    if (start := _table_start(kept)) is not None:
-        return _with_rows(kept, start, missing)
+    if table := _table_in(kept):
+        return _with_rows(kept, table, missing)
     return _with_bullets("".join(kept), missing, style[1] if style else "*", (style and style[2]) or " — ")
 
 
@@ -86,18 +84,13 @@ def _page_in(line: str) -> str:
     return next((page for page in whole if f"`{page}`" in cells and "/" in page), whole[0] if whole else "")
 
 
-def _table_start(lines: Sequence[str]) -> int | None:
-    for number, line in enumerate(lines[:-1]):
-        if re.search(r"\| *+(?:Title|Path|File|Learning) *+\|", line, re.I) and _RULER.fullmatch(
-            lines[number + 1]
-        ):
-            return number
-    return None
+def _table_in(lines: Sequence[str]) -> Statement | None:
+    tables = (one for one in markdown.statements("".join(lines)) if one.kind is Kind.TABLE)
+    return next((one for one in tables if _COLUMN.search(one.text)), None)
 
 
-def _with_rows(lines: list[str], start: int, missing: Sequence[Learning]) -> str:
-    header = markdown.cells(lines[start])
-    end = next((n for n in range(start, len(lines)) if not lines[n].lstrip().startswith("|")), len(lines))
+def _with_rows(lines: list[str], table: Statement, missing: Sequence[Learning]) -> str:
+    header, start, end = markdown.cells(table.text), table.start, table.end
     old = [row for row in lines[start + 2 : end] if not (missing and "_none_" in row)]
     linked = bool(old) and f"`{_page_in(old[0])}`" not in old[0] and "](" in old[0]
     waiting, rows = list(reversed(missing)), []
@@ -142,7 +135,7 @@ def _with_bullets(text: str, missing: Sequence[Learning], bullet: str, dash: str
 
 def add_bullets(text: str, titles: Sequence[str], bullets: str) -> str:
     """Continue the list that ends a section, or else start one there."""
-    lines = split_lines(text.removesuffix("\n") + "\n")
+    lines = split_lines(ended(text))
     if section := markdown.find_section(lines, titles):
         last = next(number for number in range(section.end - 1, -1, -1) if lines[number].strip())
         if lines[last][:2] in ("- ", "* ", "+ "):

@@ -1,18 +1,18 @@
 """One page of the library, in any of the three schemas that PWRL's files have."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from engrain.core import front_matter
 from engrain.core.clock import iso, parse_time
 from engrain.core.errors import EngrainError
-from engrain.core.markdown import from_plain
+from engrain.core.markdown import Kind, Statement, from_plain, statements
 from engrain.core.text import clip, one_line, without_controls
 from engrain.worker.formats.pwrl.categories import CATEGORIES, holds_advice
 
@@ -26,10 +26,7 @@ _SEVERITY = {
     **dict.fromkeys(("low", "nice-to-know"), "low"),
 }
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_FENCE_OR_HEADING = re.compile(r"\n(?: *+(`{3,}+|~{3,}+)|(#{1,6})[ \t]++)(.*)")
-_PARAGRAPH = re.compile(r"^[ \t]*+\S.*(?:\n[ \t]*+(?![-*+] |\d{1,3}[.)] )\S.*)*+", re.MULTILINE)
-_BULLET = re.compile(r"\A\s*+(?:(?:[-*+]|\d{1,3}[.)]) ++)?")
-_NOT_PROSE = re.compile(r"\s*+(?:[|>]|<!--|[-=*_]{3}|!\[)|\*\*[^*\n]{1,30}(?::\*\*|\*\*:) .{0,40}(?:\n|$)")
+_NOT_PROSE = re.compile(r"\||!\[|\*\*[^*]{1,30}(?::\*\*|\*\*:) .{0,40}$")  # A row, an image or a short field.
 _ESCAPE = re.compile(r"\\(?=<)|(?<=!)\\(?=\[)|(?<=\d)\\(?=[.)] )")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s++(?=[^a-z\s])")
 _ORDER = re.compile(
@@ -59,7 +56,7 @@ class Learning:
 
     @cached_property
     def title(self) -> str:
-        heading = (title for level, title, _ in _sections(self.body) if level == 1)
+        heading = (title for level, title, _ in self._sections if level == 1)
         return self.text_of("title") or from_plain(next(heading, "")) or self.slug.replace("-", " ")
 
     @cached_property
@@ -132,13 +129,13 @@ class Learning:
     @cached_property
     def problem(self) -> str:
         """The Problem section, else the first paragraph."""
-        named = (text for title, text in self._prose if title.lower() == "problem")
-        return " ".join(map(_unmarked, _paragraphs(next(named, "")))) or self._opening
+        named = (said for _, title, said in self._sections if title.lower() == "problem")
+        return " ".join(map(_unmarked, next(named, []))) or self._opening
 
     @cached_property
     def advice(self) -> str:
         """The first paragraph that says what to do, if a section is named for that."""
-        named = (text for title, text in self._prose if holds_advice(self.category, title))
+        named = (said for _, title, said in self._sections if holds_advice(self.category, title))
         return next(filter(None, map(_lead, named)), "")
 
     @property
@@ -154,12 +151,19 @@ class Learning:
         return _sentences(text, _DESCRIPTION_CHARS)
 
     @cached_property
-    def _prose(self) -> list[tuple[str, str]]:
-        return [(title, text) for _, title, text in _sections(self.body)]
+    def _sections(self) -> list[tuple[int, str, list[Statement]]]:
+        """The level, title and prose of each section. Deeper headings stay in their section."""
+        found: list[tuple[int, str, list[Statement]]] = [(0, "", [])]
+        for one in statements(self.body):
+            if one.kind is Kind.HEADING and one.level <= 2:
+                found.append((one.level, one.text, []))
+            elif one.kind is Kind.ITEM or (one.kind is Kind.PARAGRAPH and not _NOT_PROSE.match(one.text)):
+                found[-1][2].append(one)
+        return found
 
     @cached_property
     def _opening(self) -> str:
-        return next(filter(None, (_lead(text) for title, text in self._prose if "Related" not in title)), "")
+        return next((_lead(said) for _, title, said in self._sections if said and "Related" not in title), "")
 
     def _time(self, *names: str) -> str:
         for name in names:
@@ -190,40 +194,17 @@ def _label(text: str) -> str:
     return text.lower().replace("_", "-").replace(" ", "-")
 
 
-def _sections(body: str) -> Iterator[tuple[int, str, str]]:
-    """The level, title and text without code of each section. Deeper headings stay in their section."""
-    body = "\n" + body
-    level, title, fence, start, kept = 0, "", "", 0, list[str]()
-    for found in _FENCE_OR_HEADING.finditer(body):
-        ticks, hashes, rest = found.groups()
-        if fence:
-            if ticks and ticks.startswith(fence) and not rest.strip():
-                fence, start = "", found.end()
-        elif hashes or "`" not in rest:
-            kept.append(body[start : found.start()])
-            fence, start = ticks or "", found.end()
-            if hashes and len(hashes) <= 2:
-                yield level, title, "\n\n".join(kept)
-                level, title, kept = len(hashes), rest.strip(), []
-    yield level, title, "\n\n".join(kept if fence else [*kept, body[start:]])
-
-
-def _paragraphs(text: str) -> Iterator[str]:
-    return (found[0] for found in _PARAGRAPH.finditer(text) if not _NOT_PROSE.match(found[0]))
-
-
-def _lead(text: str) -> str:
+def _lead(said: Sequence[Statement]) -> str:
     """The first paragraph. One that announces a list goes on into it."""
-    blocks = _paragraphs(text)
-    lead = _unmarked(next(blocks, ""))
+    lead = _unmarked(said[0]) if said else ""
     if lead.rstrip("*").endswith(":"):
-        items = takewhile(lambda block: _BULLET.sub("", block) != block.lstrip(), islice(blocks, 4))
+        items = takewhile(lambda one: one.kind is Kind.ITEM, said[1:5])
         lead += " " + "; ".join(_unmarked(item).rstrip(".") for item in items)
     return lead.strip()
 
 
-def _unmarked(block: str) -> str:
-    return _ESCAPE.sub("", from_plain(_BULLET.sub("", block)))
+def _unmarked(statement: Statement) -> str:
+    return _ESCAPE.sub("", from_plain(statement.text))
 
 
 def _sentences(text: str, limit: int) -> str:

@@ -9,7 +9,7 @@ from itertools import count
 from urllib.parse import quote, unquote
 
 from engrain.core import front_matter, markdown
-from engrain.core.edits import Edit, Style, plan_edit, rewrite, split_lines, writable
+from engrain.core.edits import Edit, Style, changing, plan_edit, rewrite, split_lines, writable
 from engrain.core.files import decode
 from engrain.core.text import one_line
 from engrain.worker.formats.pwrl import index_page, indexes
@@ -130,7 +130,7 @@ class Revision:
 
         edits = [plan_edit(root, folder / "INDEX.md", change)]
         edits += [self._listing(name, text) for name, text in indexes.listings(listed, self._now).items()]
-        return [edit for edit in edits if edit.before != edit.after]
+        return changing(edits)
 
     def _listing(self, name: str, text: str) -> Edit:
         edit = plan_edit(self.library.root, self.library.folder / name, lambda _: text)
@@ -207,7 +207,7 @@ def with_notice(notice: str) -> Callable[[str], str]:
 def _with_passages(text: str, body: str, path: str) -> str:
     """`text` with each passage of `body` that it lacks, under the heading that serves the same purpose."""
     lines, known = split_lines(body), one_line(text).lower()
-    found = [section for section in markdown.sections(lines) if section.level == 2]
+    found = markdown.sections(lines, 2)
     opening = [line for line in lines[: found[0].start if found else None] if not line.startswith("# ")]
     parts = [(Section.PROBLEM.value, opening), *((s.title, lines[s.start + 1 : s.end]) for s in found)]
     for title, passage in parts:
@@ -223,7 +223,7 @@ def _with_passages(text: str, body: str, path: str) -> str:
 
 def _add_passage(text: str, title: str, passage: str) -> str:
     lines = split_lines(text)
-    own = [s for s in markdown.sections(lines, markdown.front_matter_end(lines)) if s.level == 2]
+    own = markdown.sections(lines, 2)
     part = part_named(title)
     alike = [s.title for s in own if s.title.lower() == title.lower()]
     alike += [s.title for s in own if part and part_named(s.title) is part]

@@ -71,11 +71,11 @@ def _reword(revision: Revision, learning: Learning, wording: str) -> None:
 def _reworded(text: str, category: str, wording: str) -> str:
     """The page with `wording` as the paragraph that `Learning.lesson` reads."""
     lines = split_lines(text)
-    start = markdown.front_matter_end(lines)
-    advice = (s for s in markdown.sections(lines, start) if s.level == 2 and holds_advice(category, s.title))
-    start, end = next(((section.start, section.end) for section in advice), (start, len(lines)))
-    first = next((number for number, _ in markdown.paragraphs(lines[:end], start)), None)
+    advice = (s for s in markdown.sections(lines, 2) if holds_advice(category, s.title))
+    span = next((range(section.start, section.end) for section in advice), range(len(lines)))
+    first = next(
+        (one for one in markdown.statements(text) if one.start in span and one.kind in markdown.SAYINGS), None
+    )
     if first is None:
         return markdown.add_to_section(text, [heading_for(category, Section.SOLUTION)], inline(wording))
-    end = next((n for n in range(first + 1, end) if not lines[n].strip() or lines[n][0] == "#"), end)
-    return "".join([*lines[:first], inline(wording) + "\n", *lines[end:]])
+    return "".join([*lines[: first.start], inline(wording) + "\n", *lines[first.end :]])

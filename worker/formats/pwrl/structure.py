@@ -19,7 +19,6 @@ from engrain.worker.formats.pwrl.takeaway import Takeaway
 
 _SLUG_CHARS = 64
 _CODE_LINES = 24
-_ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,3}[.)])[ \t]++")
 _CODE_OR_MARKUP = re.compile(r"(`[^`\n]*+`)|(<(?=[A-Za-z/?])|(?<=!)\[)")
 
 
@@ -113,7 +112,7 @@ def prose(text: str) -> str:
     lines = markdown.with_fences_closed(without_controls(text) + "\n").split("\n")
     outside, written = dict(markdown.prose(lines)), list[str]()
     for number, line in enumerate(lines):
-        item = _ITEM.match(line)
+        item = markdown.LIST_MARK.match(line)
         after_gap = not written or not written[-1] or written[-1].startswith("    ")
         if number not in outside or (line.startswith("    ") and after_gap and written):
             written.append(line)

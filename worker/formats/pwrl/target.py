@@ -1,4 +1,4 @@
-"""The library in `docs/learnings/`, in PWRL's format. `worker.library` does the work."""
+"""The library in `docs/learnings/`, in PWRL's format. The hook only reads, so writers are imported late."""
 
 import os
 from collections.abc import Iterator
@@ -6,23 +6,18 @@ from collections.abc import Iterator
 from engrain.core.edits import Edit
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Proposal, Target
-from engrain.worker.formats.pwrl.folder import FOLDER
+from engrain.worker.formats.pwrl.folder import FOLDER, load_library
 
 
 def _in_use(project: Project) -> bool:
-    return os.path.isdir(project.path / "docs/learnings")
+    return os.path.isdir(project.path / FOLDER)
 
 
 def _read(project: Project) -> Iterator[KnownRule]:
-    if not _in_use(project):
-        return
-    from engrain.worker.formats.pwrl.folder import load_library
-
     library = load_library(project.path, archives=False)
-    folder = library.folder
     for learning in library.active:
         text = learning.lesson or learning.title
-        yield KnownRule(text, folder / learning.path, learning.rule_id, learning.title)
+        yield KnownRule(text, library.folder / learning.path, learning.rule_id, learning.title)
 
 
 def _add(project: Project, proposal: Proposal) -> list[Edit]:

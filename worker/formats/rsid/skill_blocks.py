@@ -9,20 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from textwrap import dedent, indent
 
+from engrain.core import markdown
 from engrain.core.edits import split_lines
 from engrain.core.guard import bypasses, concerns
 from engrain.core.keywords import words
-from engrain.core.markdown import (
-    add_to_section,
-    cell,
-    cells,
-    code_span,
-    fenced,
-    find_section,
-    plain,
-    prose,
-    sections,
-)
+from engrain.core.markdown import Kind, add_to_section, cell, cells, code_span, fenced, find_section, plain
 from engrain.core.model import Observation, Type, Voice
 from engrain.core.target import Form, Part, PartKind, Parts, Proposal
 from engrain.core.text import clip
@@ -81,7 +72,7 @@ def _kind(proposal: Proposal) -> str:
 def _pattern(text: str, proposal: Proposal, parts: Parts) -> str:
     lines = split_lines(text)
     section = find_section(lines, _PRINCIPLES)
-    beneath = sections(lines[section.start : section.end]) if section else []
+    beneath = markdown.sections(lines[section.start : section.end]) if section else []
     numbers = [int(found[1]) for heading in beneath if (found := re.match(r"(\d{1,6})\.", heading.title))]
     return _add(
         text,
@@ -140,10 +131,10 @@ def _question(text: str, proposal: Proposal, parts: Parts) -> str:
 def _table_end(lines: Sequence[str]) -> int | None:
     """The line after the Question and Answer table of the Quick Reference."""
     section = find_section(lines, _REFERENCE)
-    for index, line in prose(lines[: section.end], section.start) if section else ():
-        if [name.strip(" *").lower() for name in cells(line)] == ["question", "answer"]:
-            rest = range(index, len(lines))
-            return next((end for end in rest if not lines[end].lstrip().startswith("|")), len(lines))
+    for one in markdown.statements("".join(lines)) if section else ():
+        names = [name.strip(" *").lower() for name in cells(one.text)] if one.kind is Kind.TABLE else []
+        if section and section.start < one.start < section.end and names == ["question", "answer"]:
+            return one.end
     return None
 
 
@@ -188,7 +179,7 @@ def _note(seen: Observation) -> Iterator[str]:
     if seen.source == "rsid" and seen.session and not concerns(seen.session):
         yield f" ({plain(seen.session)})"
     lines = split_lines(seen.resolution) if len(seen.resolution) <= _LONGEST_DETAIL else []
-    outside_code = dict(prose(lines))
+    outside_code = dict(markdown.prose(lines))
     for is_prose, run in groupby(range(len(lines)), outside_code.__contains__):
         first, *rest = (lines[index] for index in run)
         if not is_prose:

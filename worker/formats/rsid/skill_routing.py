@@ -5,12 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from engrain.core.edits import split_lines
+from engrain.core import front_matter
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
-from engrain.core.markdown import front_matter_end
 from engrain.core.model import Project
-from engrain.core.parsing import parse_yaml
 from engrain.worker.compare.thesaurus import ORDINARY
 from engrain.worker.compare.tokens import tokens, weigh
 
@@ -86,13 +84,11 @@ def _by_description(present: Mapping[str, Path], text: str, least_shared: float)
 
 
 def _description(file: Path) -> str:
+    return front_matter.texts(skill_text(file)).get("description", "")
+
+
+def skill_text(file: Path) -> str:
     try:
-        lines = split_lines(read_text(file) or "")
-    except (EngrainError, OSError):
+        return read_text(file) or ""
+    except (EngrainError, OSError):  # One unreadable skill should not hide the others.
         return ""
-    front_matter = "".join(lines[: front_matter_end(lines)][1:-1])
-    try:
-        fields = parse_yaml(front_matter, file)
-    except EngrainError:  # Agents forgive a description with a bare colon in it, so people write them.
-        return front_matter
-    return str(fields.get("description") or "") if isinstance(fields, dict) else ""

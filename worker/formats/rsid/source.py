@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from engrain.core.clock import iso, parse_time
-from engrain.core.edits import Edit, plan_edit
-from engrain.core.errors import EngrainError
+from engrain.core.edits import Edit, as_read, changing, plan_edit
+from engrain.core.errors import EngrainError, unreadable
 from engrain.core.model import Observation, Project, Type
 from engrain.core.parsing import parse_yaml, text_field
 from engrain.core.scrub import safe_line
 from engrain.core.source import Outcome, Reading, Source, Verdict, content_key
 from engrain.core.text import one_line
-from engrain.worker.formats.queues import Wanted, as_read, changing, existing, keyword_field
+from engrain.worker.formats.queues import Wanted, existing, keyword_field
 from engrain.worker.formats.rsid.yaml_lists import Address, Positions, with_item, without_items
 
 _MEMORY = "instructions/improvements/memory.yaml"
@@ -77,10 +77,7 @@ class _Learning:
 def _top_list(text: str, path: Path, name: str) -> list[Any]:
     document = parse_yaml(as_read(text), path) or {name: []}
     if not isinstance(document, dict) or not isinstance(document.get(name, ""), list | None):
-        raise EngrainError(
-            f'{path}, line 1: there is no list "{name}" at the top.',
-            "Correct the file; it is left as it is until then.",
-        )
+        raise unreadable(path, 1, f'there is no list "{name}" at the top')
     return document[name] or []
 
 

@@ -6,29 +6,18 @@ from pathlib import Path
 
 from engrain.core.edits import Edit, plan_edit, split_lines
 from engrain.core.errors import EngrainError
-from engrain.core.files import read_text
-from engrain.core.markdown import (
-    bullets,
-    cell,
-    cells,
-    from_cell,
-    front_matter_end,
-    paragraphs,
-    prose,
-    sections,
-)
+from engrain.core.markdown import SAYINGS, Kind, cell, cells, from_cell, labelled, prose, statements
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Proposal, Target
 from engrain.worker.formats.marks import MARK, edit_if_changed, mark
 from engrain.worker.formats.rsid.skill_blocks import FORM, SHAPE, with_block
-from engrain.worker.formats.rsid.skill_routing import folder_of, route, skills
+from engrain.worker.formats.rsid.skill_routing import folder_of, route, skill_text, skills
 
 # In these sections every paragraph is a rule. Elsewhere a skill explains, and only its bullets are.
 _RULE_SECTIONS = re.compile(
     "principle|pattern|workaround|command|reference|context|rule|convention|guid|practice|check|gotcha",
     re.IGNORECASE,
 )
-_LABEL = re.compile(r"\*\*([\w -]{1,30}?)(?::\*\*|\*\*:) ?")
 _NOT_RULES = ("wrong", "bad", "the problem", "examples", "fails with", "why it matters")
 _FEWEST_WORDS = 3
 
@@ -66,7 +55,7 @@ def _change(project: Project, rule: Rule, wording: str | None) -> list[Edit]:
         return "".join(lines)
 
     # The skill may have been renamed since, or the block moved to another.
-    holding = [file for file in skills(project).values() if mark(rule.id) in _text(file)]
+    holding = [file for file in skills(project).values() if mark(rule.id) in skill_text(file)]
     return edit_if_changed(project, holding, change)
 
 
@@ -79,51 +68,38 @@ def _rows(lines: Sequence[str]) -> dict[str, int]:
 
 def _read(project: Project) -> Iterator[KnownRule]:
     for file in skills(project).values():
-        lines = split_lines(_text(file))
+        lines = split_lines(skill_text(file))
         others = list(lines)
         for rule_id, block in SHAPE.blocks(lines).items():
             others[block.start : block.stop] = ["\n"] * len(block)
             if text := SHAPE.text(lines, block):
                 yield KnownRule(text, file, rule_id)
         for rule_id, index in _rows(lines).items():
-            others[index] = "\n"
+            others[index] = "| |\n"  # Still a row, so that the table goes on.
             question, answer, *_ = cells(lines[index])
             yield KnownRule(from_cell(MARK.sub("", answer)), file, rule_id, from_cell(question))
-        for text in dict.fromkeys(_hand_written(others)):
+        for text in dict.fromkeys(_hand_written("".join(others))):
             if len(text.split()) >= _FEWEST_WORDS or not text.isascii():
                 yield KnownRule(text, file)
 
 
-def _text(file: Path) -> str:
-    try:
-        return read_text(file) or ""
-    except (EngrainError, OSError):  # One unreadable skill should not hide the others.
-        return ""
-
-
-def _hand_written(lines: Sequence[str]) -> Iterator[str]:
-    parts = [section for section in sections(lines, front_matter_end(lines)) if section.level == 2]
-    yield from bullets(lines[: parts[0].start] if parts else lines, front_matter_end(lines))
-    for section in parts:
-        body = lines[section.start : section.end]
-        yield from _statements(body) if _RULE_SECTIONS.search(section.title) else bullets(body)
-
-
-def _statements(body: Sequence[str]) -> Iterator[str]:
-    """A section's paragraphs and table rows, without those that show what not to do."""
-    label = ""
-    for index, text in paragraphs(body):
-        if text.startswith("|"):
-            is_header = "".join(body[index + 1 : index + 2]).lstrip("|: ").startswith("--")
-            if not is_header and text.strip("|:- "):
-                yield " ".join(map(from_cell, cells(text)))
-            continue
-        if found := _LABEL.match(text):
-            label, text = found[1].lower(), text[found.end() :]
-        if text:
-            if label not in _NOT_RULES:
-                yield text
-            label = label if label == "examples" and body[index].lstrip().startswith("- ") else ""
+def _hand_written(text: str) -> Iterator[str]:
+    """A skill's rules, without the paragraphs that show what not to do."""
+    label, all_count = "", False
+    for one in statements(text):
+        if one.kind is Kind.HEADING and one.level <= 2:
+            label, all_count = "", one.level == 2 and bool(_RULE_SECTIONS.search(one.text))
+        elif not all_count:
+            yield from [one.text] if one.kind is Kind.ITEM else []
+        elif one.kind is Kind.ROW:
+            yield " ".join(map(from_cell, cells(one.text)))
+        elif one.kind in SAYINGS:
+            own_label, said = labelled(one.text)
+            label = own_label or label
+            if said:
+                if label not in _NOT_RULES:
+                    yield said
+                label = label if label == "examples" and one.kind is Kind.ITEM else ""
 
 
 TARGET = Target(

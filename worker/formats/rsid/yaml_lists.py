@@ -11,10 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from engrain.core.edits import split_lines
+from engrain.core.edits import as_read, ended, split_lines
 from engrain.core.errors import EngrainError
 from engrain.core.parsing import parse_yaml
-from engrain.worker.formats.queues import as_read
 
 # The way from the top of a document to a value: names in mappings and positions in lists.
 Address = tuple[str | int, ...]
@@ -125,8 +124,7 @@ def with_item(text: str, path: Path, name: str, item: dict[str, Any]) -> str:
         added = gap + _as_lines(item, layout.lines[last[0]].index("-"))
         return "".join([*layout.lines[:end], added, *layout.lines[end:]])
 
-    if text and not text.endswith("\n"):
-        text += "\n"
+    text = ended(text)
     return _changed(text, path, in_data, in_lines)
 
 

@@ -1,19 +1,17 @@
 """The findings that Specwright 2 records for each piece of work, where nobody has decided them yet."""
 
-import json
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from engrain.core.clock import parse_time
-from engrain.core.edits import Edit, plan_edit
-from engrain.core.errors import EngrainError
+from engrain.core.edits import Edit, as_read, plan_edit, where_readable
 from engrain.core.model import Observation, Project, Type
 from engrain.core.parsing import parse_json, text_field
 from engrain.core.source import Outcome, Reading, Source, Verdict, own_key
-from engrain.worker.formats.json_lists import item_spans, list_in, member_spans, read_list
-from engrain.worker.formats.queues import as_read, changing, keyword_field
+from engrain.worker.agents import json_text
+from engrain.worker.formats.json_lists import list_in, read_list
+from engrain.worker.formats.queues import keyword_field
 
 _FOLDER = ".specwright/learnings"
 _DECIDED = ("promoted", "dismissed")
@@ -60,29 +58,15 @@ def _settle(project: Project, outcome: Outcome) -> list[Edit]:
     if outcome.verdict is not Verdict.APPROVED:
         return []
     keys = {observation.key for observation in outcome.observations}
-    disposition = json.dumps(f"promoted:{outcome.written[0].path.stem if outcome.written else 'engrain'}")
+    disposition = f"promoted:{outcome.written[0].path.stem if outcome.written else 'engrain'}"
 
     def promote(path: Path, text: str) -> str:
-        findings = list_in(as_read(text), path, "findings")
-        for finding, span in reversed(list(zip(findings, item_spans(text, "findings"), strict=True))):
+        for position, finding in enumerate(list_in(as_read(text), path, "findings")):
             if isinstance(finding, dict) and _key(path, finding) in keys:
-                text = _with_disposition(text, span, disposition)
+                text = json_text.put(text, ("findings", position, "disposition"), disposition)
         return text
 
-    edits = []
-    for path in _find(project):
-        with suppress(EngrainError, OSError):  # A file that cannot be read is left alone.
-            edits.append(plan_edit(project.path, path, partial(promote, path)))
-    return changing(edits)
-
-
-def _with_disposition(text: str, finding: slice, disposition: str) -> str:
-    members = member_spans(text, finding.start)
-    if old := members.get("disposition"):
-        return text[: old.start] + disposition + text[old.stop :]
-    end = max(value.stop for value in members.values())
-    spacing = text[finding.start + 1 : text.index('"', finding.start)]
-    return f'{text[:end]},{spacing}"disposition": {disposition}{text[end:]}'
+    return where_readable(_find(project), lambda path: plan_edit(project.path, path, partial(promote, path)))
 
 
 SOURCE = Source(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from engrain.core.clock import parse_time
-from engrain.core.edits import Edit, Style, split_lines
+from engrain.core.edits import Edit, Style, changing, split_lines
 from engrain.core.files import read_text
 from engrain.core.model import Observation, Project, Type
 from engrain.core.parsing import parse_entry, read_entries, text_field
@@ -14,7 +14,6 @@ from engrain.core.source import Line, Outcome, Reading, Source, Verdict
 from engrain.worker.formats.queues import (
     Wanted,
     append_lines,
-    changing,
     clear_lines,
     entry_key,
     existing,
@@ -37,7 +36,7 @@ def _read(lines: Sequence[Line], reading: Reading) -> None:
         observation = _observation(entry)
         return "dismissed" if observation.key in dismissed else observation
 
-    read_entries(lines, reading, convert)
+    read_entries(convert, lines, reading)
 
 
 def _observation(entry: dict[str, Any]) -> Observation:

@@ -6,17 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from engrain.core import markdown
 from engrain.core.edits import Edit, append_paragraph, plan_edit, split_lines
 from engrain.core.files import read_text
-from engrain.core.markdown import (
-    add_to_section,
-    fenced,
-    from_plain,
-    paragraphs,
-    plain,
-    prose,
-    with_fences_closed,
-)
+from engrain.core.markdown import Kind, add_to_section, fenced, from_plain, plain, prose, with_fences_closed
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Form, Part, PartKind, Proposal, Target
 from engrain.core.text import clip, plural
@@ -50,7 +43,6 @@ _FORM = Form(
         ),
     ),
 )
-_LABEL = re.compile(r"\*\*([\w ]{1,30}?)(?::\*\*|\*\*:) ?")
 _LESSON_LABELS = ("solution", "pattern", "resolution", "rule", "fix")
 
 
@@ -169,10 +161,10 @@ def _lesson(body: Sequence[str]) -> str:
     """What a pattern says to do: the part labelled as its solution, or else its first words."""
     parts: dict[str, list[str]] = {}
     label = ""
-    for _, paragraph in paragraphs(body):
-        if found := _LABEL.match(paragraph):
-            label, paragraph = found[1].lower(), paragraph[found.end() :]
-        if paragraph:
+    for one in markdown.statements("".join(body)):
+        own_label, paragraph = markdown.labelled(one.text)
+        label = own_label or label
+        if paragraph and one.kind not in (Kind.CODE, Kind.HEADING):
             parts.setdefault(label, []).append(paragraph)
     chosen = next((parts[name] for name in (*_LESSON_LABELS, "", "context") if name in parts), [])
     return clip(" ".join(text if text[-1] in ".:!?" else text + "." for text in chosen), 600)

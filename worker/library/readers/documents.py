@@ -9,7 +9,8 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
-from engrain.core import markdown
+from engrain.core import front_matter, markdown
+from engrain.core.markdown import Kind
 from engrain.core.parsing import text_field
 from engrain.worker.formats.pwrl.categories import RELATED, Section, part_named
 from engrain.worker.formats.pwrl.passage import STDIN, Document, Genre, MaterialReader, Passage, joined
@@ -26,7 +27,8 @@ _METADATA = re.compile(
 )
 _ITEM = re.compile(r"^(?:[-*+]|\d{1,3}[.)]) ++(?!\[[ xX]\])")
 _NUMBER = re.compile(r"^(?:\[[A-Z]++-[\w-]++\]|(?:ADR|Task|Issue)[ -]?#?\d*+[:.]|\d[\d.]{0,8}[.):]) ++", re.I)
-_UNDERLINE = re.compile(r"([=^-])\1{2,}+")
+_RULE = re.compile(r"([=^-])\1{2,}+")
+_BOLD_TITLE = re.compile(r"\*\*([^*.:]{3,40})\*\*")  # As in many templates.
 
 
 @dataclass
@@ -134,21 +136,20 @@ def _title(heading: str) -> str:
 
 def _sections(text: str) -> list[_Section]:
     """The text before the first heading, then each heading with its own text. Underlined ones count."""
-    text = re.sub(r"(?m)(?<=\S\n)~{5,}+$", "^^^", text)  # An underline, which would pass for a fence.
-    lines = re.sub(r"<!--[^<>]{0,2000}?-->", lambda found: "\n" * found[0].count("\n"), text).split("\n")
-    start = markdown.front_matter_end(lines)
-    named = (found[1].strip("\"' ") for line in lines[:start] if (found := re.match(r"title:(.*)", line)))
-    sections, prose = [_Section(next(named, ""), 0, 0)], dict(markdown.prose(lines, start))
-    for number in range(start, len(lines)):
-        line, below = prose.get(number, ""), prose.get(number + 1, "")
-        if heading := re.match(r"(#{1,6})[ \t]++(.*)", line):
-            sections.append(_Section(heading[2].strip("#* "), number + 1, len(heading[1])))
-        elif bold := re.fullmatch(r"\*\*([^*.:]{3,40})\*\*", line):  # As in many templates.
-            sections.append(_Section(bold[1], number + 1, 6))
-        elif line and _UNDERLINE.fullmatch(below) and not _UNDERLINE.fullmatch(line) and len(line) < 100:
-            sections.append(_Section(line.strip(), number + 1, "=-^".index(below[0]) + 1))
-        else:
-            sections[-1].lines.append("" if _UNDERLINE.fullmatch(line) else lines[number])
+    text = re.sub(r"(?m)^(\S.{0,98})\n(?:\^{3,}+|~{5,}+)$", r"### \1\n", text)  # As in reStructuredText.
+    text = re.sub(r"<!--[^<>]{0,2000}?-->", lambda found: "\n" * found[0].count("\n"), text)
+    lines, start = text.split("\n"), text.count("\n", 0, front_matter.split(text)[2])
+    outside_code = dict(markdown.prose(lines))
+    lines = ["" if _RULE.fullmatch(outside_code.get(n, "")) else line for n, line in enumerate(lines)]
+    sections = [_Section(front_matter.texts(text).get("title", ""), 0, 0)]
+    for one in markdown.statements(text):
+        bold = one.kind is Kind.PARAGRAPH and _BOLD_TITLE.fullmatch(lines[one.start].rstrip())
+        if bold or one.kind is Kind.HEADING:
+            sections[-1].lines, start = lines[start : one.start], one.start + 1
+            sections.append(
+                _Section(bold[1] if bold else one.text.strip("=* "), start, 6 if bold else one.level)
+            )
+    sections[-1].lines = lines[start:]
     return sections
 
 

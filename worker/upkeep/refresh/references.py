@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from engrain.core import markdown
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 from engrain.core.git import git
@@ -99,7 +100,7 @@ class Inventory:
         A page is full of examples, so a file that git never knew counts only if none of the others exists.
         """
         noted = " ".join(line for line in learning.body.split("\n") if NOTICE in line)
-        prose = re.sub(r"^ *+```.*\n(?:(?! *+```).*\n)*+ *+```", "", learning.body, flags=re.MULTILINE)
+        prose = "\n".join(line for _, line in markdown.prose(learning.body.split("\n")))
         prose = _NEED_NOT_EXIST.sub(" ", prose)
         cited = self._files_in(" ".join(_CODE.findall(prose)))
         sources = self._files_in(" ".join(learning.sources))
