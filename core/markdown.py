@@ -191,6 +191,18 @@ def prose(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
     return ((index, line) for index, line in enumerate(bare) if index not in code)
 
 
+def marked_spans(lines: Sequence[str], first: str, last: str) -> dict[str, range]:
+    """The blocks that run from one kind of line to another, by the id that either pattern captures."""
+    found, opened, start = {}, None, 0
+    for index, line in prose(lines):
+        if opening := re.match(first, line):
+            opened, start = opening, index
+        elif opened and (closing := re.fullmatch(last, line.strip())):
+            found[(closing.groups() or opened.groups())[0]] = range(start, index + 1)
+            opened = None
+    return found
+
+
 def with_fences_closed(text: str) -> str:
     """`text`, ended so that what is added to it is not taken for code."""
     last = ended(text).count("\n") + 1

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from engrain.core import markdown
 from engrain.core.edits import append_paragraph, split_lines, without_paragraph
-from engrain.core.markdown import Kind, from_plain, plain, prose, with_fences_closed
+from engrain.core.markdown import Kind, from_plain, plain, with_fences_closed
 
-_OPEN = re.compile(r"<!-- engrain:rule ([\w-]{1,64}) -->")
+_OPEN = r"\s*+<!-- engrain:rule ([\w-]{1,64}) -->$"
 _FORBIDS = re.compile(
     r"\W{0,10}(?:things to |what |you must |please )?(?:never|do not|don['’]?ts?|avoid|not to|forbidden"
     r"|anti-?patterns?)(?: do| use)?(?: these| this| any of these| the following)?\W{0,6}",
@@ -40,14 +40,7 @@ def changed(content: str, rule_id: str, text: str | None) -> str:
 
 def spans(lines: Sequence[str]) -> dict[str, range]:
     """The lines of each block, by rule id. One that lost its closing comment is a block no more."""
-    found, opened = {}, None
-    for index, line in prose(lines):
-        if start := _OPEN.fullmatch(line.strip()):
-            opened = start[1], index
-        elif opened and line.strip() == _CLOSE:
-            found[opened[0]] = range(opened[1], index + 1)
-            opened = None
-    return found
+    return markdown.marked_spans(lines, _OPEN, _CLOSE)
 
 
 def statements(content: str) -> Iterator[tuple[str | None, str]]:

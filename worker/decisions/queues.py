@@ -71,6 +71,7 @@ def plan_reset(db: Database, project: Project, now: datetime) -> Plan:
     with db.read() as connection:
         pending = observations.in_stages(connection, project.id, PENDING)
         undecided = candidates.in_states(connection, project.id, UNDECIDED)
+        evidence = observations.evidence(connection, (candidate.id for candidate in undecided))
     edits = []
     for source in sources_for(project):
         if source.settle:
@@ -79,8 +80,6 @@ def plan_reset(db: Database, project: Project, now: datetime) -> Plan:
     # A rule that came back for rewording is still an approved one.
     back = [c for c in undecided if c.rule_id and c.state is State.READY]
     closed = [(c, State.APPROVED if c in back else State.ARCHIVED) for c in undecided]
-    with db.read() as connection:
-        evidence = observations.evidence(connection, (candidate.id for candidate in undecided))
     spared = {observation.id for candidate in back for observation in evidence[candidate.id]}
     archived = sorted({o.id for members in (pending, *evidence.values()) for o in members} - spared)
     return Plan(project, "reset", "", "Cleared what was pending", combine(edits), (), closed, archived)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from engrain.core.clock import parse_time
+from engrain.core.clock import iso, parse_time
 from engrain.core.edits import Edit, Style
 from engrain.core.errors import BusyError, ChangedError
 from engrain.core.files import read_bytes, read_text, temporary_name, write_atomically
@@ -64,7 +64,7 @@ def _producer_lock(lock: Path) -> Iterator[None]:
     _release(lock, ours)
     try:
         with ours.open("x") as file:
-            file.write(datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"))
+            file.write(iso(datetime.now(UTC), "milliseconds"))
         _acquire(lock, ours)
         yield
     finally:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from engrain.core.edits import Edit, changing, plan_edit, split_lines, without_paragraph
 from engrain.core.guard import bypasses, concerns
-from engrain.core.markdown import from_plain, plain, prose
+from engrain.core.markdown import from_plain, marked_spans, plain
 from engrain.core.model import Observation, Project, Voice
 from engrain.core.text import clip, one_line
 
@@ -35,14 +35,7 @@ class Shape:
 
     def blocks(self, lines: Sequence[str]) -> dict[str, range]:
         """The lines of each of our rules, by id."""
-        found, start = {}, None
-        for index, line in prose(lines):
-            if re.match(self.first_line, line):
-                start = index
-            elif (marked := MARK.fullmatch(line.strip())) and start is not None:
-                found[marked[1]] = range(start, index + 1)
-                start = None
-        return found
+        return marked_spans(lines, self.first_line, MARK.pattern)
 
     def text(self, lines: Sequence[str], block: range) -> str:
         """The rule in a block. Empty if its label was edited away."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from engrain.core.edits import Edit, Style, changing, plan_edit
-from engrain.core.errors import EngrainError
+from engrain.core.errors import EngrainError, unreadable
 from engrain.core.files import read_text
 from engrain.core.keywords import UNSPACED, words
 from engrain.core.model import KnownRule, Observation, Project, Rule
@@ -206,7 +206,7 @@ def _edit(name: str, change: Callable[[Document], None]) -> Edit:
 def _document(text: str, path: Path) -> Document:
     document = parse_json(text, path)
     if not isinstance(document, dict):
-        raise EngrainError(f"{path}, line 1: the file is not a JSON object.", "Correct the file.")
+        raise unreadable(path, 1, "the file is not a JSON object")
     return document
 
 

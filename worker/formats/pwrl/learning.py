@@ -27,6 +27,8 @@ _SEVERITY = {
 }
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _NOT_PROSE = re.compile(r"\||!\[|\*\*[^*]{1,30}(?::\*\*|\*\*:) .{0,40}$")  # A row, an image or a short field.
+# Not read: it teaches nothing, and would be half the cost of reading a page.
+_CLOSING_LINKS = re.compile(r"\n## Related\n(?:\n|- \[.*+\n)*+\Z")
 _ESCAPE = re.compile(r"\\(?=<)|(?<=!)\\(?=\[)|(?<=\d)\\(?=[.)] )")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s++(?=[^a-z\s])")
 _ORDER = re.compile(
@@ -154,7 +156,7 @@ class Learning:
     def _sections(self) -> list[tuple[int, str, list[Statement]]]:
         """The level, title and prose of each section. Deeper headings stay in their section."""
         found: list[tuple[int, str, list[Statement]]] = [(0, "", [])]
-        for one in statements(self.body):
+        for one in statements(_CLOSING_LINKS.sub("", self.body)):
             if one.kind is Kind.HEADING and one.level <= 2:
                 found.append((one.level, one.text, []))
             elif one.kind is Kind.ITEM or (one.kind is Kind.PARAGRAPH and not _NOT_PROSE.match(one.text)):

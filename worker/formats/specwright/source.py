@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from engrain.core.clock import parse_time
+from engrain.core.clock import iso, parse_time
 from engrain.core.edits import Edit, Style, changing, split_lines
 from engrain.core.files import read_text
 from engrain.core.model import Observation, Project, Type
@@ -92,7 +92,7 @@ def _settle(project: Project, outcome: Outcome) -> list[Edit]:
     # Copies are written before originals are removed, so that an interruption loses nothing.
     copies = [append_lines(root, state / f"learning-archive-{outcome.now:%Y%m%dT%H%M%SZ}.jsonl", originals)]
     if outcome.verdict is Verdict.DISMISSED:
-        when = outcome.now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        when = iso(outcome.now, "milliseconds")
         records = (
             f'{{"original_entry":{line.strip()},"dismissed_at":"{when}","reason":"user_dismissed"}}'
             for line in originals

@@ -25,7 +25,6 @@ _METADATA = re.compile(
     r"^(?:[-* ]*+(?:status|date|authors?|owner|deciders|priority|id)\**+:.*|\*\*\w++\*\*: \S++ *+)$\n?",
     re.IGNORECASE | re.MULTILINE,
 )
-_ITEM = re.compile(r"^(?:[-*+]|\d{1,3}[.)]) ++(?!\[[ xX]\])")
 _NUMBER = re.compile(r"^(?:\[[A-Z]++-[\w-]++\]|(?:ADR|Task|Issue)[ -]?#?\d*+[:.]|\d[\d.]{0,8}[.):]) ++", re.I)
 _RULE = re.compile(r"([=^-])\1{2,}+")
 _BOLD_TITLE = re.compile(r"\*\*([^*.:]{3,40})\*\*")  # As in many templates.
@@ -89,11 +88,12 @@ def _passages(name: str, sections: list[_Section], *, is_task: bool) -> Iterator
 
 def _items(name: str, section: _Section) -> list[Passage]:
     """Each outermost item of a list of lessons, with all that is nested in it."""
-    starts = [number for number, line in markdown.prose(section.lines) if _ITEM.match(line)]
+    listed = (one for one in markdown.statements("\n".join(section.lines)) if one.kind is Kind.ITEM)
+    starts = [one.start for one in listed if one.level == 1 and not re.match(r"\[[ xX]\]", one.text)]
     items = []
     for start, end in pairwise([*starts, len(section.lines)]):
         first, *rest = section.lines[start:end]
-        text = joined(_ITEM.sub("", first) + "\n" + textwrap.dedent("\n".join(rest)))
+        text = joined(markdown.unlisted(first) + "\n" + textwrap.dedent("\n".join(rest)))
         lead = re.match(r"\*\*([^*]{12,100}?)[.:]?\*\*", text)
         items.append(
             Passage(f"{name}:{section.line + start + 1}", text, Genre.LESSON, lead[1] if lead else "")

@@ -9,6 +9,7 @@ from typing import Any
 
 from engrain.core import markdown
 from engrain.core.errors import EngrainError
+from engrain.core.files import with_plain_ends
 from engrain.worker.formats.pwrl.passage import Document, Genre, MaterialReader, Passage, joined, labelled
 from engrain.worker.library.readers.code import language_of
 
@@ -79,7 +80,7 @@ def _read(document: Document) -> Iterator[Passage]:
 
 def _bare(comment: str) -> str:
     """Without quotations, names, and what bots and conventions add."""
-    text = _FOLDED.sub("", comment).replace("\r\n", "\n").replace("```suggestion", "```")
+    text = _FOLDED.sub("", with_plain_ends(comment)).replace("```suggestion", "```")
     text = re.sub(r"^>.*\n?|(?<![\w`])@[\w-]{1,39}[,:]? (?=\w)", "", text, flags=re.MULTILINE).strip()
     return text[weight.end() :] if (weight := _WEIGHT.match(text)) else text
 
