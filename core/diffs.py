@@ -10,7 +10,7 @@ PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/",
 PLAIN_LOG = ("--format=medium", "--no-notes", "--no-show-signature")
 COMMIT_START = re.compile(r"^(?:commit|From) ([0-9a-f]{7,64})\b.*\n", re.MULTILINE)
 _ONE_LINE = re.compile(r"([0-9a-f]{7,40}) (?:\((?:HEAD|tag:|origin/)[^)]*+\) )?(.+)")
-_FILE_START = re.compile(r'^diff --git (?:.* "?b/|\S++ )(.*?)"?\n', re.MULTILINE)
+_FILE_START = re.compile(r'^diff --git (?:.* "?b/|\S++ )(.*)\n', re.MULTILINE)
 _HUNK_START = re.compile(r"^(?=@@)", re.MULTILINE)
 _NEW_LINES = re.compile(r"@@ \S++ \+(\d{1,9})(?:,(\d{1,9}))?")
 
@@ -38,7 +38,7 @@ def split_diff(text: str) -> tuple[str, list[FileDiff]]:
     files = []
     for name, body in zip(pieces[::2], pieces[1::2], strict=True):
         header, *hunks = _HUNK_START.split(body)
-        files.append(FileDiff(name, header.startswith(("new file", "deleted file")), hunks))
+        files.append(FileDiff(name.rstrip('" \t'), header.startswith(("new file", "deleted file")), hunks))
     return before, files
 
 

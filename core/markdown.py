@@ -22,6 +22,8 @@ _LABEL = re.compile(r"\*\*([\w -]{1,30}?)(?::\*\*|\*\*:) ?")
 _NEW_POINT = re.compile(r"\*\*(?![a-z])|\|")
 # Such text above "---" is a paragraph and a rule, whatever a renderer makes of it.
 _NO_TITLE = re.compile(r"\n|\*\*|[.:]$|.{100}")
+# Indented this far, a fence would be taken for more of the paragraph above it.
+_DEEP_FENCE = re.compile(r"^(?: {4}| *+\t)[ \t]*+(?=```|~~~)", re.MULTILINE)
 # What would begin a heading, quote, fence, list, rule or HTML block at the start of a line.
 _BLOCK_START = r"(?:[#><]|```|~~~|[-+*](?: |$)|[-=_*]{3})"
 _NEEDS_ESCAPE = re.compile(rf"^(?=\\*+{_BLOCK_START})")
@@ -157,7 +159,7 @@ def _statements_of(
 
 @lru_cache(maxsize=4)  # One file is often asked about several times running.
 def _tokens(text: str) -> list["Token"]:
-    return _parser().parse(text)
+    return _parser().parse(_DEEP_FENCE.sub("   ", text.replace("\xa0", " ")))
 
 
 @cache
@@ -186,9 +188,9 @@ def _parser() -> "MarkdownIt":
 
 def prose(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
     """The lines outside fenced code, with their positions and without their ends."""
-    bare = [line.rstrip() for line in lines]
+    bare = [line.rstrip("\r\n") for line in lines]
     code = {index for fence in _fences("\n".join(bare) + "\n") for index in range(*fence.map or (0,))}
-    return ((index, line) for index, line in enumerate(bare) if index not in code)
+    return ((index, line.rstrip()) for index, line in enumerate(bare) if index not in code)
 
 
 def marked_spans(lines: Sequence[str], first: str, last: str) -> dict[str, range]:
@@ -211,9 +213,17 @@ def with_fences_closed(text: str) -> str:
 
 
 def _fences(text: str) -> list["Token"]:
-    return (
-        [token for token in _tokens(text) if token.type == "fence"] if "```" in text or "~~~" in text else []
-    )
+    """One that was never closed does not count if it would hide our rules."""
+    tokens = _tokens(text) if "```" in text or "~~~" in text else []
+    return [
+        token
+        for token in tokens
+        if token.type == "fence" and not ("<!-- engrain" in token.content and _is_unclosed(token))
+    ]
+
+
+def _is_unclosed(fence: "Token") -> bool:
+    return len(split_lines(fence.content)) == len(range(*fence.map or (0,))) - 1
 
 
 class Section(NamedTuple):

@@ -70,6 +70,7 @@ def test_each_statement_knows_its_kind_its_line_and_its_heading():
         "1. ```sh\n   make\n   ```\n",
         "- Run:\n  ```\n  make\n",
         "````\n```\nmake",
+        "Run:\n    ```\n    make\n\n    ```\n",
         "> ```\n> make\n",
     ],
 )
@@ -77,6 +78,18 @@ def test_each_statement_knows_its_kind_its_line_and_its_heading():
 def test_a_rule_added_after_any_fence_is_found_again(before, rule):
     found = list(blocks.statements(blocks.added(blocks.added(before, "a", rule), "b", "Use uv.")))
     assert [one for one in found if one[0]] == [("a", rule), ("b", "Use uv.")]
+
+
+def test_a_stray_fence_hides_no_rule_that_was_written_after_it():
+    earlier = "1. ```sh\n   make\n   ```\n```\n\n" + blocks.block("a", "Use tabs.")
+    assert list(blocks.statements(blocks.added(earlier, "b", "Use uv."))) == [
+        ("a", "Use tabs."),
+        ("b", "Use uv."),
+    ]
+
+
+def test_no_break_spaces_are_spaces():
+    assert statements("-\xa0Use\xa0tabs.")[0][:2] == (Kind.ITEM, "Use tabs.")
 
 
 def test_a_closed_fence_is_left_alone():
