@@ -53,9 +53,11 @@ def _missing_in(line: str) -> str:
             word = line[lower.index(before) + len(before) :].partition(" ")[0]
         if found and (name := _name(word)):
             return name
-    # The terse form, as in "sh: 1: tsc: not found", is a shell's only after its name or a line number.
+    # The terse form, as in "sh: 1: tsc: not found", is about a program only right after a shell's name or a
+    # line number. In "bash: line 3: alias: ll: not found", a builtin speaks of something else.
     *speaker, word, verdict = ("", *line.rstrip().split(": "))
-    by_shell = any(part.endswith("sh") or part.removeprefix("line ").isdigit() for part in speaker)
+    last = [part for part in speaker if part not in ("exec", "eval")][-1:]
+    by_shell = any(part.endswith("sh") or part.removeprefix("line ").isdigit() for part in last)
     return _name(word) if verdict == "not found" and by_shell else ""
 
 

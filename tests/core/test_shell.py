@@ -73,3 +73,10 @@ def test_any_text_is_read_to_its_end(line):
 )
 def test_the_missing_program_is_named(error, program):
     assert missing_program(error) == program
+
+
+@pytest.mark.parametrize(
+    ("speaker", "program"), [("", "ll"), ("exec: ", "ll"), ("alias: ", ""), ("unalias: ", ""), ("type: ", "")]
+)
+def test_what_a_builtin_does_not_find_is_no_missing_program(speaker, program):
+    assert missing_program(f"/home/dev/start.sh: line 372: {speaker}ll: not found") == program
