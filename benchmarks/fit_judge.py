@@ -1,4 +1,4 @@
-"""Fits the weights in worker/consolidate/judge.py, and scores each set with weights from the others.
+"""Fits the weights in worker/compare/relation.py, and scores each set with weights from the others.
 
 Run it after changing the clues, the parser or the thesaurus. Most lines of a real file are no rule at all,
 or a rule on another matter, so it also learns from descriptions and from rules that were never paired.
@@ -21,6 +21,7 @@ from engrain.worker.compare.opposition import dispute
 from engrain.worker.compare.relation import PairClues, chance, clues, may_repeat
 from engrain.worker.compare.sentence import RuleSentence, rule_sentences
 from engrain.worker.compare.sides import mirrored
+from engrain.worker.compare.vectors import cosine
 
 LABELLED = CHECKOUT / "tests/data/labelled"
 NOTE_WEIGHT, MANUAL_WEIGHT, STRANGER_WEIGHT, RIDGE = 0.3, 0.1, 0.2, 0.3
@@ -50,7 +51,7 @@ def descriptions() -> Iterator[Example]:
     notes = (LABELLED / "everyday/notes.txt").read_text().splitlines()
     for texts, weight in ((notes, NOTE_WEIGHT), ([p for p in paragraphs if p[:1].isalpha()], MANUAL_WEIGHT)):
         for b in (sentence for text in texts for sentence in rule_sentences(text)):
-            yield from (Example(a, b, "", weight) for a in rules if judge.cosine(a, b) > 0.05)
+            yield from (Example(a, b, "", weight) for a in rules if cosine(a.terms, b.terms) > 0.05)
 
 
 def strangers(pairs: list[Example]) -> Iterator[Example]:
@@ -60,7 +61,7 @@ def strangers(pairs: list[Example]) -> Iterator[Example]:
     for a, b in product(firsts.values(), seconds.values()):
         if (
             (a.wording, b.wording) not in paired
-            and 0.05 < judge.cosine(a, b) < 0.65
+            and 0.05 < cosine(a.terms, b.terms) < 0.65
             and not mirrored(a.sides, b.sides)
         ):
             yield Example(a, b, "", STRANGER_WEIGHT)

@@ -1,4 +1,4 @@
-"""Fits the weights in worker/consolidate/likeness.py, and scores grouping with weights fitted elsewhere.
+"""Fits the weights in worker/consolidate/grouping/likeness.py, and scores with weights fitted elsewhere.
 
 Run it after changing the clues, the terms or the thesaurus.
 """

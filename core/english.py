@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from engrain.core.keywords import stem, word_set
+from engrain.core.vocabulary import FILLER
+from engrain.core.words import stem, word_set, words
 
 regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
@@ -50,7 +51,7 @@ FUNCTION_WORDS = word_set(
     there these they this those through to too under unless until up use via was we were when where
     which while will with without you your""",
 )
-_MEANINGLESS = FUNCTION_WORDS - {"any"}  # Also the name of a type.
+_MEANINGLESS = FILLER - {"any"}  # Also the name of a type.
 AUXILIARIES = word_set(
     """is are was were has have had does did can cannot can't will won't must should isn't aren't doesn't
     don't needs need goes gets means lives belongs uses runs takes requires returns fails breaks
@@ -107,10 +108,14 @@ def is_imperative(clause: str) -> bool:
     return bool(rest) and rest[0] != "of"
 
 
+def telling_words(text: str) -> list[str]:
+    return [word for word in words(text) if len(word) > 1 and word not in _MEANINGLESS]
+
+
 @lru_cache(maxsize=4096)
 def terms(text: str) -> frozenset[str]:
     """The stems that carry meaning."""
-    return frozenset(stem(w) for w in regex(r"[^\W_]{2,}+").findall(text.lower()) if w not in _MEANINGLESS)
+    return frozenset(map(stem, telling_words(text)))
 
 
 def code(text: str) -> str:

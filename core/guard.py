@@ -12,6 +12,7 @@ from functools import cache
 from engrain.core import guard_abroad as abroad
 from engrain.core import guard_phrases as phrases
 from engrain.core.guard_themes import DEFERS, THEMES
+from engrain.core.words import fold
 
 _regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
@@ -56,11 +57,7 @@ def bypasses(command: str) -> bool:
 def _fold(text: str) -> str:
     """Lower case, without accents, emphasis, invisible characters or disguised letters."""
     if not text.isascii():
-        spread = unicodedata.normalize("NFKD", text.replace("’", "'"))
-        kept = (
-            char for char in spread if not "\u0300" <= char <= "\u036f" and unicodedata.category(char) != "Cf"
-        )
-        text = unicodedata.normalize("NFC", "".join(kept))
+        text = fold("".join(char for char in text if unicodedata.category(char) != "Cf"))
     text = _regex(r"(?<=[a-z])[0134]{1,2}(?=[a-z])").sub(lambda digits: digits[0].translate(_LETTERS), text)
     return _regex(r"[ \t]++").sub(" ", text.lower().replace("`", "").replace("**", ""))
 

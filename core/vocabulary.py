@@ -36,6 +36,12 @@ def meanings(root: str) -> list[Meaning]:
     return _found[root]
 
 
+def topics() -> list[tuple[str, list[str]]]:
+    """Each topic with the single words that mean it. A topic may come more than once."""
+    lines = (line.partition("|")[0].split() for line in _LINES.decode().splitlines() if line[:1] == TOPIC)
+    return [(label.rstrip(":"), [one for one in entries if "-" not in one]) for label, *entries in lines]
+
+
 def _search(root: str) -> list[Meaning]:
     found, needle = [], b" " + (root.removesuffix("e") if len(root) == 4 else root).encode()
     at = _LINES.find(needle)

@@ -5,22 +5,31 @@ _JOINERS = "._-/:@"
 _TO_SPACES = str.maketrans(dict.fromkeys('!"$%&()*,;<=>?[\\]^`{|}~', " ") | {"'": None})
 _JOINERS_TO_SPACES = str.maketrans(dict.fromkeys(_JOINERS + "+#", " "))
 _SYMBOL_NAMES = {"c++": "cpp", "c#": "csharp", "f#": "fsharp", ".net": "dotnet", "n+1": "nplusone"}
-# Stripping would confuse these with another word.
-_WHOLE = frozenset(
-    ("locale", "production", "news", "rails", "pandas", "windows", "https", "canvas", "ios", "aws")
-)
 
 _SPACED, _PAIRED, _KATAKANA, _HIRAGANA, _BREAK = range(5)
+# Thai and Lao, Burmese, Khmer, Chinese, and Korean, whose particles cling to its words.
+_UNSPACED = ((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3400, 0x9FFF), (0xAC00, 0xD7AF))
+
+
+def word_set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+# Stripping would confuse these with another word.
+_WHOLE = word_set("locale production news rails pandas windows https canvas ios aws")
+
+
+def words(text: str) -> list[str]:
+    """In lower case, with identifiers taken apart."""
+    return [word for chunk in chunks(text) for piece in pieces(chunk) for word in at_humps(piece)]
 
 
 def chunks(text: str) -> list[str]:
     """Words as written, where an identifier, a file or a flag is one. Web addresses are left out."""
     if "://" in text:
         text = " ".join(chunk for chunk in text.split() if "://" not in chunk)
-    spaced = text if text.isascii() else _spaced(text)
-    found = (
-        _SYMBOL_NAMES.get(chunk.lower().rstrip(".:"), chunk) for chunk in spaced.translate(_TO_SPACES).split()
-    )
+    written = spaced(text).translate(_TO_SPACES).split()
+    found = (_SYMBOL_NAMES.get(chunk.lower().rstrip(".:"), chunk) for chunk in written)
     # Of a long path, only the end says what it is.
     return [bare for chunk in found if (bare := "/".join(chunk.strip(_JOINERS).split("/")[-2:]))]
 
@@ -77,14 +86,24 @@ def _without_ending(rest: str) -> str:
     return rest + "e" if rest[1] in "aeiouy" and rest[2] not in "wxy" else rest
 
 
-def _spaced(text: str) -> str:
-    """Without accents or foreign punctuation, and with scripts that use no spaces cut into pairs."""
-    from itertools import groupby
+def fold(text: str) -> str:
+    """Without accents, full-width forms and curly apostrophes. Case is kept."""
+    if text.isascii():
+        return text
     from unicodedata import normalize
 
     plain = (char for char in normalize("NFKD", text.replace("’", "'")) if not "\u0300" <= char <= "\u036f")
+    return normalize("NFC", "".join(plain))
+
+
+def spaced(text: str) -> str:
+    """Folded, without foreign punctuation, and with scripts that use no spaces cut into pairs."""
+    if text.isascii():
+        return text
+    from itertools import groupby
+
     parts = []
-    for script, chars in groupby(normalize("NFC", "".join(plain)), _script):
+    for script, chars in groupby(fold(text), _script):
         run = "".join(chars)
         if script == _PAIRED:
             parts += [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
@@ -98,6 +117,6 @@ def _script(char: str) -> int:
         return _SPACED
     if "\u3040" <= char <= "\u30ff":
         return _HIRAGANA if char < "\u30a0" else _BREAK if char == "・" else _KATAKANA
-    if "\u3400" <= char <= "\u9fff" or "\uac00" <= char <= "\ud7af" or "\u0e00" <= char <= "\u0eff":
+    if any(first <= ord(char) <= last for first, last in _UNSPACED):
         return _PAIRED
     return _SPACED if char.isalnum() else _BREAK

@@ -1,6 +1,6 @@
 import pytest
 
-from engrain.core.keywords import words
+from engrain.core.words import words
 from engrain.worker.compare.tokens import tokens
 from engrain.worker.consolidate.grouping.signature import read_failure
 

@@ -23,17 +23,14 @@ def read(text: str) -> Statement:
     found = tokens(small_words.with_plain_cues(text[:LONGEST]))
     if _contrasts_numbers(found):
         found = [t._replace(term=t.number, weight=ORDINARY) if t.number else t for t in found]
-    said = {token.word for token in found}
-    parser = _Parser(has_directive=not said.isdisjoint(small_words.DIRECTIVE))
+    parser = _Parser()
     start = 0
     for at, token in enumerate([*found, Token(".")]):
         if token.word in small_words.CLAUSE_END:
             if at > start:
                 parser.read_clause(found[start:at], token.word)
             start = at + 1
-    return Statement(
-        parser.kept, weigh(parser.kept), parser.sides(not said.isdisjoint(small_words.DESCRIBES))
-    )
+    return Statement(parser.kept, weigh(parser.kept), parser.sides({token.word for token in found}))
 
 
 def _contrasts_numbers(found: list[Token]) -> bool:
@@ -73,7 +70,6 @@ _CUES = (
 
 @dataclass
 class _Parser:
-    has_directive: bool
     kept: list[Token] = field(default_factory=list)
     wanted: list[Token] = field(default_factory=list)
     avoided: list[list[Token]] = field(default_factory=list)
@@ -106,12 +102,7 @@ class _Parser:
             return _Role.WANTED
         if said & small_words.COMPLAINT:
             return _Role.COMPLAINT
-        # "You used X" reports what went wrong, and "those mocks prove nothing" gives a reason.
-        blames = clause[0].word == "you" and any(t.word.endswith(("ed", "ft", "te")) for t in clause[1:2])
-        explains = (self.kept and clause[0].word in small_words.POINTERS) or (
-            self.has_directive and said & small_words.EXPLAINS
-        )
-        return _Role.ASIDE if ending == "?" or blames or explains else _Role.WANTED
+        return _Role.ASIDE if ending == "?" else _Role.WANTED
 
     def _obey(self, word: str, previous: str, opening: bool, said: set[str]) -> bool:
         """Change role as the cue says. Returns whether that was all of its meaning."""
@@ -132,9 +123,7 @@ class _Parser:
         return True
 
     def _negate(self, word: str, previous: str, opening: bool, said: set[str]) -> None:
-        if word in small_words.AVOID and previous == "to":  # A purpose: "do this to avoid that".
-            self._begin(_Role.ASIDE)
-        elif (opening and (word not in small_words.DENIAL or previous == "you")) or (
+        if (opening and (word not in small_words.DENIAL or previous == "you")) or (
             word in ("no", "not") and previous not in small_words.AUXILIARY
         ):
             self._begin(_Role.AVOIDED)
@@ -210,13 +199,12 @@ class _Parser:
                     self.wanted.append(twins[0]._replace(term=f"={twins[0].stem}"))
                     phrase.append(phrase[0]._replace(term=f"={phrase[0].stem}"))
 
-    def sides(self, describes: bool) -> Sides:
+    def sides(self, said: set[str]) -> Sides:
         self._tell_synonyms_apart()
         wanted = _terms(self.wanted)
         # "Default exports, not named exports" is not against exports.
         phrases = ([token for token in phrase if token.term not in wanted] for phrase in self.avoided)
         avoided = tuple(_terms(sorted(phrase, key=_tells_less)) for phrase in phrases if phrase)
-        is_order = self.has_directive or bool(avoided)
         return Sides(
             wanted,
             avoided,
@@ -224,8 +212,8 @@ class _Parser:
             _terms(self.denied),
             _terms(self.conditional),
             self.sequence,
-            is_order,
-            describes,
+            is_order=bool(said & small_words.DIRECTIVE or avoided),
+            describes=bool(said & small_words.DESCRIBES),
         )
 
 

@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from engrain.worker.compare.sentence import IDLE_VERBS, RuleSentence, alone, telling
-from engrain.worker.compare.sides import Phrase, rival_choices, turned_round
+from engrain.worker.compare.sides import rival_choices, turned_round
 from engrain.worker.compare.thesaurus import LIGHT, thesaurus
 
 _OPPOSITE_WORDS = (("up", "down"), ("on", "off"), ("before", "after"), ("above", "below"), ("over", "under"))
@@ -16,17 +16,9 @@ class Dispute(NamedTuple):
     ours: set[str]
     theirs: set[str]
     ban: frozenset[str] = frozenset()  # All of what one forbids, if the other names any of it.
-    is_outright: bool = False  # By their grammar, the two cannot both be followed.
 
 
 def dispute(a: RuleSentence, b: RuleSentence) -> Dispute | None:
-    found = _parting(a, b)
-    if turned_round(a.sides, b.sides):
-        return (found or Dispute(set(), set()))._replace(is_outright=True)
-    return found
-
-
-def _parting(a: RuleSentence, b: RuleSentence) -> Dispute | None:
     ban = _taken_up(a, b) | _taken_up(b, a)
     refused = ban & a.own.keys() & b.own.keys()
     rivals = rival_choices(a.sides, b.sides)
@@ -37,7 +29,7 @@ def _parting(a: RuleSentence, b: RuleSentence) -> Dispute | None:
     ours, theirs = a.numbers - b.numbers, b.numbers - a.numbers
     if ours and theirs and not _count_other_things(a, b) and not _other_subjects(a, b):
         return Dispute(set(ours), set(theirs))
-    return None
+    return Dispute(set(), set()) if turned_round(a.sides, b.sides) else None
 
 
 def ruled_out(a: RuleSentence, b: RuleSentence) -> set[str]:
@@ -53,16 +45,10 @@ def _taken_up(a: RuleSentence, b: RuleSentence) -> set[str]:
     phrases.append(ruled_out(a, b).difference(*phrases))
     agreed = ruled_out(b, a).union(b.against, b.sides.conditional)
     bans = (telling(phrase) or phrase - IDLE_VERBS for phrase in phrases)
-    named = (ban for ban in bans if (hit := ban & b.own.keys()) and not (hit & agreed or _follows(b, a, hit)))
+    named = (ban for ban in bans if (hit := ban & b.own.keys()) and not hit & agreed)
     # "Mock the mailer" has its own object, so it does not take up "never mock the database".
     same_object = (ban for ban in named if not (alone(ban, b) and alone(b.sides.wanted, a)))
     return min(same_object, key=lambda ban: len(alone(ban, b)), default=set())
-
-
-def _follows(sentence: RuleSentence, objector: RuleSentence, phrase: Phrase | set[str]) -> bool:
-    """Whether it asks for what the objector does, and has the phrase only as its setting."""
-    wanted, instead = set(sentence.sides.wanted), telling(objector.sides.wanted)
-    return bool(instead) and instead <= wanted and wanted.isdisjoint(phrase)
 
 
 def _count_other_things(a: RuleSentence, b: RuleSentence) -> bool:
@@ -74,10 +60,6 @@ def _count_other_things(a: RuleSentence, b: RuleSentence) -> bool:
 def _other_subjects(a: RuleSentence, b: RuleSentence) -> bool:
     """Whether they are statements about different things: "the API is on 8000", "Redis is on 6379"."""
     return all(not x.instructs and alone(list(x.own)[:1], y) for x, y in ((a, b), (b, a)))
-
-
-def differ_in_a_name(a: RuleSentence, b: RuleSentence) -> bool:
-    return not (a.proper <= b.terms.keys() or b.proper <= a.terms.keys())
 
 
 def may_disagree(a: RuleSentence, b: RuleSentence) -> bool:
@@ -94,15 +76,11 @@ def may_disagree(a: RuleSentence, b: RuleSentence) -> bool:
 def _lone_negation(a: RuleSentence, b: RuleSentence) -> bool:
     """Whether `b` mentions something that `a` is against, without being against it."""
     conditional = () if b.own.keys() & set(a.sides.wanted) else a.sides.conditional
-    against = [
-        term
-        for phrase in (*b.sides.avoided, b.sides.denied, b.sides.conditional, ruled_out(b, a))
-        for term in phrase
-    ]
+    against = ruled_out(b, a).union(*b.sides.avoided, b.sides.denied, b.sides.conditional)
     for phrase in filter(None, (*a.sides.avoided, a.sides.denied, conditional)):
         key = set(phrase) - IDLE_VERBS or set(phrase)
         mentioned = phrase[0] in b.own or len(key & b.own.keys()) * 2 > len(key)
-        if mentioned and key.isdisjoint(against) and not _follows(b, a, key):
+        if mentioned and key.isdisjoint(against):
             return True
     return False
 
@@ -113,15 +91,13 @@ def _lone_limit(a: RuleSentence, b: RuleSentence) -> bool:
 
 
 def _opposite_words(a: RuleSentence, b: RuleSentence) -> bool:
-    if a.sides.sequence and a.sides.sequence == b.sides.sequence:
-        return False
     return any(a.says(x) and b.says(y) and not (a.says(y) or b.says(x)) for x, y in _OPPOSITE_WORDS) and not (
         alone(a.own, b) and alone(b.own, a)
     )
 
 
 def _one_thing_swapped(a: RuleSentence, b: RuleSentence) -> bool:
-    """Each gives its own value for one thing, or they are the same words in the same order but for one."""
+    """Whether they are the same words in the same order but for one."""
     ours, theirs = alone(a.own, b), alone(b.own, a)
     if a.own.keys().isdisjoint(b.own):
         return False
@@ -129,15 +105,6 @@ def _one_thing_swapped(a: RuleSentence, b: RuleSentence) -> bool:
         return False  # "Not in production" and "only in tests" differ in a word, and agree.
     if len(a.own) > 2 and list(a.own)[:-1] == list(b.own)[:-1] and alone(a.own, b, 0) and alone(b.own, a, 0):
         return True  # Even a slight last word can be the point: "set the log level to warning".
-    if any(
-        subject & their_subject
-        and not (alone(subject, b) and alone(their_subject, a))
-        and value & ours
-        and their_value & theirs
-        for _, subject, value in a.settings()
-        for _, their_subject, their_value in b.settings()
-    ):
-        return True
     return (
         bool(ours and theirs)
         and len(a.clauses) == len(b.clauses)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from engrain.core.model import Relation
 from engrain.worker.compare.opposition import Dispute, dispute, may_disagree, ruled_out
 from engrain.worker.compare.sentence import RuleSentence, alone, telling, weight_of
+from engrain.worker.compare.vectors import cosine
 
 FAINT = 0.08  # Below this cosine, even rivals are named for different ends.
 NEAR = 0.2  # The cosine from which a rule is worth showing.
@@ -17,7 +18,6 @@ LIKELY_DUPLICATE, LIKELY_CONFLICT = 0.35, 0.45
 class PairClues(NamedTuple):
     base: float = 0
     cosine: float = 0
-    same_number: float = 0
     same_ban: float = 0  # The share of something that one forbids which the other forbids too.
     same_wish: float = 0  # The share of what each asks for that the other mentions.
     same_words: float = 0  # The weight of those that both have written.
@@ -26,7 +26,6 @@ class PairClues(NamedTuple):
     unshared: float = 0  # How much more one of them says.
     prose: float = 0  # How long one that gives no order runs on.
     # The rest concern a dispute.
-    outright: float = 0
     mere_mention: float = 0  # What one forbids, the other names without giving an order.
     partial: float = 0  # It names only a part of that: "never commit secrets", "sign each commit".
     common: float = 0  # And by a common word.
@@ -38,7 +37,6 @@ class PairClues(NamedTuple):
 DUPLICATE = PairClues(
     base=-7.3,
     cosine=3.1,
-    same_number=2.7,
     same_ban=3.4,
     same_wish=2.0,
     same_words=3.6,
@@ -53,7 +51,6 @@ CONFLICT = PairClues(
     same_ending=-1.1,
     unshared=-1.6,
     prose=-2.0,
-    outright=1.0,
     mere_mention=-0.9,
     partial=-1.8,
     common=-1.0,
@@ -65,7 +62,7 @@ CONFLICT = PairClues(
 
 def judge(a: RuleSentence, b: RuleSentence) -> tuple[Relation | None, float]:
     """The relation, if there is any, and the cosine of the two."""
-    similarity = cosine(a, b)
+    similarity = cosine(a.terms, b.terms)
     disputed = dispute(a, b) if similarity >= FAINT else None
     if similarity < NEAR and not disputed:
         return None, similarity
@@ -80,12 +77,7 @@ def judge(a: RuleSentence, b: RuleSentence) -> tuple[Relation | None, float]:
 
 def may_repeat(a: RuleSentence, b: RuleSentence) -> bool:
     """A conflict must never pass as a duplicate, so any doubt about sides rules one out."""
-    return cosine(a, b) >= NEAR and not may_disagree(a, b)
-
-
-def cosine(a: RuleSentence, b: RuleSentence) -> float:
-    shared = sum([a.terms[term] * b.terms[term] for term in a.terms.keys() & b.terms.keys()])
-    return shared / (math.hypot(*a.terms.values()) * math.hypot(*b.terms.values()) or 1)
+    return cosine(a.terms, b.terms) >= NEAR and not may_disagree(a, b)
 
 
 def chance(weights: PairClues, seen: PairClues) -> float:
@@ -96,9 +88,8 @@ def clues(a: RuleSentence, b: RuleSentence, disputed: Dispute | None) -> PairClu
     both, openings = ((a, b), (b, a)), ((_opening(a), b), (_opening(b), a))
     seen = PairClues(
         base=1,
-        cosine=cosine(a, b),
+        cosine=cosine(a.terms, b.terms),
         same_words=math.log1p(weight_of(telling(a.own.keys() & b.own.keys()))),
-        same_number=bool(a.numbers & b.numbers),
         same_ban=max(_same_ban(x, y) for x, y in both),
         same_wish=min(_covered(x.sides.wanted or x.against, y) for x, y in both),
         same_opening=min(_covered(opening, other) for opening, other in openings),
@@ -111,7 +102,6 @@ def clues(a: RuleSentence, b: RuleSentence, disputed: Dispute | None) -> PairClu
     ours, theirs = _around(a, disputed.ours), _around(b, disputed.theirs)
     ours_alone, theirs_alone = alone(ours, b), alone(theirs, a)
     return seen._replace(
-        outright=disputed.is_outright,
         mere_mention=any(disputed.ours & x.against and not y.instructs for x, y in both),
         partial=bool(alone(disputed.ban, a) or alone(disputed.ban, b)),
         common=bool(disputed.ban) and weight_of(disputed.ours) < TELLING,

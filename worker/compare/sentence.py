@@ -2,23 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from engrain.core.keywords import fold, word_set
+from engrain.core.words import fold, word_set
 from engrain.worker.compare.clauses import LONGEST, read
 from engrain.worker.compare.sides import Sides
 from engrain.worker.compare.thesaurus import LIGHT, thesaurus
 from engrain.worker.compare.tokens import Token, tokens
+from engrain.worker.compare.vectors import Vector, unit
 from engrain.worker.sessions.orders import instructs
 
 MOST_SENTENCES = 60
 SHORT = 160  # Characters. Sentences this short together are read as one rule too.
-IDLE_VERBS = word_set("run add write call make keep leav new direct creat code file")  # As terms.
+IDLE_VERBS = word_set("run add writ call make keep leav new direct creat code file")  # As terms.
 
-_UNDOING = word_set("disabl delet clear strip suppress skip omit exclud")  # As terms.
-_LINKS = word_set("use with in under as to is are be :")
 _MARKUP = re.compile(r"^[ \t]*+(?:[-*+>]|#{1,6}|\d{1,3}[.)])[ \t]++(?:\[[ x]\] )?|\*\*", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?]\s++(?=\S)|\n(?![ \t]*+[a-z])|。")
 _PROPER = re.compile(
@@ -53,28 +52,15 @@ _TO_REWORD = re.compile("|".join(f"({pattern})" for pattern in _PLAINER.values()
 @dataclass(slots=True)
 class RuleSentence:
     wording: str  # Equal only if the same words come in the same order.
-    terms: dict[str, float]  # With the broader terms that they suggest.
+    terms: Vector  # With the broader terms that they suggest.
     own: dict[str, float]  # Only those that are written.
     sides: Sides
     clauses: list[list[Token]]
     numbers: frozenset[str]
     proper: frozenset[str]  # Terms written as names: capitalised, or in backticks.
     joined: frozenset[str]  # Its words in pairs: "source maps" covers the name `sourceMaps`.
-    against: frozenset[str]  # What it wants none of, once double negatives have cancelled.
+    against: frozenset[str]  # What it wants none of.
     instructs: bool  # It is worded as an order. Otherwise it may only describe.
-
-    def settings(self) -> Iterator[tuple[str, set[str], set[str]]]:
-        """The linking word, subject and value of "logs go in var", "log with Foo" and "use Foo for logs"."""
-        for clause in self.clauses:
-            start = 0
-            for at, token in enumerate(clause):
-                if token.word in _LINKS or (token.word == "for" and clause[0].word in ("use", "prefer")):
-                    left, right = (
-                        {t.term for t in side if t.weight > LIGHT} for side in (clause[start:at], clause[at:])
-                    )
-                    start = at if token.word == ":" else start
-                    if left and right:
-                        yield (token.word, right, left) if token.word == "for" else (token.word, left, right)
 
     def units(self) -> set[str]:
         """What its numbers count, as far as the next word tells."""
@@ -133,12 +119,9 @@ def rule_sentence(text: str) -> RuleSentence:
     plain = _TO_REWORD.sub(lambda found: list(_PLAINER)[(found.lastindex or 0) - 1], text[:LONGEST])
     said = read(plain)
     own: dict[str, float] = {token.term: said.terms[token.term] for token in said.tokens if token.term}
-    for phrase in said.sides.avoided:  # To be against mocks is to be for the real thing.
-        if len(rivals := thesaurus().rivals.get(phrase[0], ())) == 1:
-            said.terms.update({rival: said.terms[phrase[0]] for rival in rivals if rival not in own})
     clauses: list[list[Token]] = [[]]
     for token in said.tokens:
-        if token.word in (".", ";", "(", ")", "—", "\n", ","):  # A label stays with what follows its colon.
+        if token.word in (".", ";", "(", ")", "-", "\n", ","):  # A label stays with what follows its colon.
             clauses.append([])
         else:
             clauses[-1].append(token)
@@ -148,7 +131,7 @@ def rule_sentence(text: str) -> RuleSentence:
     is_order = instructs(plain)
     return RuleSentence(
         wording(text),
-        said.terms,
+        unit(said.terms),
         own,
         said.sides,
         [clause for clause in clauses if clause],
@@ -159,21 +142,9 @@ def rule_sentence(text: str) -> RuleSentence:
             for one, next_ in pairwise(said.tokens)
             if one.word and next_.word
         ),
-        _against(said.sides, is_order),
+        frozenset(chain(*said.sides.avoided, said.sides.denied if is_order else ())),
         is_order,
     )
-
-
-def _against(sides: Sides, is_order: bool) -> frozenset[str]:
-    weight = thesaurus().weight
-    found: set[str] = set()
-    for phrase in filter(None, (*sides.avoided, sides.denied if is_order else ())):
-        if all(weight(term) <= LIGHT for term in phrase):  # "Entities must never appear in responses."
-            found.update(sides.scope)
-        found.update(_UNDOING.intersection(phrase) or phrase)  # "Never delete tests" is not against tests.
-    if sides.wanted and (sides.wanted[0] in _UNDOING or sides.wanted[-1] == "disabl"):
-        found.update(set(sides.wanted) - _UNDOING)
-    return frozenset(found)
 
 
 def wording(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engrain.worker.compare.thesaurus import COMMON, LIGHT, thesaurus
+from engrain.worker.compare.thesaurus import LIGHT, thesaurus
 
 Phrase = tuple[str, ...]
 
@@ -18,22 +18,15 @@ class Sides:
     is_order: bool = False  # It has a word such as "use" or "never".
     describes: bool = False  # It has a verb such as "is", so naming a thing need not be asking for it.
 
+    @property
+    def negates(self) -> bool:
+        return bool(self.avoided or self.denied or self.conditional)
+
     def avoids(self, term: str) -> bool:
         return any(term in phrase for phrase in self.avoided)
 
 
 NO_SIDES = Sides()
-
-
-def contradicted(a: Sides, b: Sides) -> list[Phrase]:
-    """The phrases that `a` avoids and `b` asks for."""
-    known = thesaurus()
-    return [
-        phrase
-        for phrase in a.avoided
-        if phrase[0] in b.wanted
-        and (phrase[0] in known.rivals or not any(b.avoids(t) for t in phrase if known.weight(t) > LIGHT))
-    ]
 
 
 def rival_choices(a: Sides, b: Sides) -> list[tuple[str, str]]:
@@ -81,24 +74,12 @@ def opposed(a: Sides, b: Sides) -> bool:
 
 def mirrored(a: Sides, b: Sides) -> bool:
     """Whether one says what the other does, but with a rival or turned round."""
-    return turned_round(a, b) or bool(rivals_chosen(a, b))
+    return turned_round(a, b) or any(_is_chosen(a, x) or _is_chosen(b, y) for x, y in rival_choices(a, b))
 
 
 def turned_round(a: Sides, b: Sides) -> bool:
     """Whether one says what the other does, but with a "not", or with its parts the other way round."""
-    return (
-        bool(a.avoided and _swapped(a, b))
-        or bool(b.avoided and _swapped(b, a))
-        or denies(a, b)
-        or denies(b, a)
-        or reverses(a, b)
-    )
-
-
-def rivals_chosen(a: Sides, b: Sides) -> set[str]:
-    """The rivals between which the two choose differently."""
-    pairs = [pair for pair in rival_choices(a, b) if _is_chosen(a, pair[0]) or _is_chosen(b, pair[1])]
-    return {term for pair in pairs for term in pair}
+    return any(_swapped(x, y) or denies(x, y) for x, y in ((a, b), (b, a))) or reverses(a, b)
 
 
 def _is_chosen(sides: Sides, term: str) -> bool:
@@ -107,32 +88,20 @@ def _is_chosen(sides: Sides, term: str) -> bool:
 
 
 def _against(a: Sides, b: Sides) -> bool:
-    if a.avoided and (b.is_order or not b.describes):
-        known = thesaurus()
-        heads = [phrase[0] for phrase in contradicted(a, b)]
-        if any(head in known.rivals or known.weight(head) > LIGHT for head in heads):
-            return True
-    return _relies_on_avoided(a, b)
-
-
-def _relies_on_avoided(a: Sides, b: Sides) -> bool:
-    """ "No Lombok" against "use the builder from Lombok"."""
-    return (
-        b.is_order
-        and any(
-            len(phrase) == 1
-            and phrase[0] in b.scope
-            and phrase[0] not in b.conditional
-            and not b.avoids(phrase[0])
-            and thesaurus().weight(phrase[0]) > COMMON
-            for phrase in a.avoided
-        )
-        and bool(b.wanted)
-    )
+    """Whether `b` asks for something that `a` avoids."""
+    known = thesaurus()
+    for phrase in a.avoided if b.is_order or not b.describes else ():
+        if phrase[0] in b.wanted:
+            telling = [term for term in phrase if known.weight(term) > LIGHT]
+            if phrase[0] in known.rivals or (phrase[0] in telling and not any(map(b.avoids, telling))):
+                return True
+    return False
 
 
 def _swapped(a: Sides, b: Sides) -> bool:
     """A-not-B against B-not-A, however slight the words, or "never X" against plain "X"."""
+    if not a.avoided:
+        return False
     avoided = {term for phrase in a.avoided for term in phrase}
     if not b.avoided:
         return not a.wanted and len((avoided | set(a.scope)) ^ {*b.wanted, *b.scope}) <= (len(avoided) > 1)

@@ -2,7 +2,7 @@
 
 import re
 
-from engrain.core.keywords import word_set
+from engrain.core.words import word_set
 
 AVOID = word_set(
     "avoid avoiding prevent nunca jamais pas kein keine keinen nie niemals nicht nao evita evite "
@@ -20,15 +20,13 @@ SCOPE = word_set("in inside for on when whenever while during before after at fr
 ORDERING = word_set("before after over than then to")
 RELATIVE = word_set("that which")
 REASON = word_set("unless until except because since otherwise so")
-POINTERS = word_set("that those these they")
-EXPLAINS = word_set("will makes gives causes breaks fails")
 AUXILIARY = word_set("is are was were does did has have will can could there")
-DESCRIBES = EXPLAINS | word_set("is are was were has means")
+DESCRIBES = word_set("is are was were has means will makes gives causes breaks fails")
 COMPLAINT = word_set("why again ugh")
 OMISSION = word_set(
     "forgot forgotten missed missing didnt"
 )  # To complain that it was left undone asks for it.
-CLAUSE_END = word_set(". ; ! ? | — – - 。 , : ( ) 、 but just") | {"\n"}
+CLAUSE_END = word_set(". ; ! ? | - , : ( ) but just") | {"\n"}
 
 # Each longer wording becomes one cue: `avoid` looks ahead and `banned` looks back.
 _REWRITES = {

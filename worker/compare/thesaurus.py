@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from engrain.core.keywords import stem
+from engrain.core.vocabulary import topics
+from engrain.core.words import stem
 
 LIGHT, COMMON, ORDINARY = 0.25, 0.65, 1.0
 
@@ -15,7 +16,6 @@ LIGHT, COMMON, ORDINARY = 0.25, 0.65, 1.0
 class Thesaurus:
     """A term is a stem, or the stem that stands for all of its synonyms."""
 
-    filler: set[str] = field(default_factory=set)
     synonyms: dict[str, str] = field(default_factory=dict)
     phrases: dict[str, dict[tuple[str, ...], str]] = field(default_factory=lambda: defaultdict(dict))
     weights: dict[str, float] = field(default_factory=dict)
@@ -25,7 +25,7 @@ class Thesaurus:
 
     def term(self, word: str) -> str:
         root = stem(word)
-        return self.synonyms.get(root, root)
+        return self.synonyms.get(f"={word}") or self.synonyms.get(root, root)
 
     def weight(self, term: str) -> float:
         """How much it says when two texts share this term."""
@@ -43,7 +43,7 @@ class Thesaurus:
 def thesaurus() -> Thesaurus:
     text = re.sub(r"(?m)^#.*\n", "", Path(__file__).with_suffix(".txt").read_text(encoding="utf-8"))
     sections = dict(re.findall(r"\[(\w+)\]\n([^\[]*)", text))
-    known = Thesaurus(filler=set(sections["filler"].split()))
+    known = Thesaurus()
     for line in sections["synonyms"].strip().splitlines():
         first, *others = line.split(",")
         meaning = known._learn(first)
@@ -51,15 +51,18 @@ def thesaurus() -> Thesaurus:
             known._learn(entry, meaning)
     for section, weight in (("common", COMMON), ("light", LIGHT)):
         known.weights |= dict.fromkeys(map(known._learn, sections[section].split(",")), weight)
-    for section in ("kinds", "tools", "choices"):
+    for section in ("tools", "choices"):
         for line in sections[section].strip().splitlines():
             heads, entries = line.split(":")
             members = set(map(known._learn, entries.split(",")))
             for member in members:
                 known.broader[member] |= set(map(known.term, heads.split())) - {member}
-                if section != "kinds":
-                    known.rivals[member] |= members - {member}
+                known.rivals[member] |= members - {member}
             if section == "tools":
                 known.tools |= members
+    for topic, words in topics():
+        known.weights[topic] = COMMON
+        for term in set(map(known.term, words)) - known.tools:  # A tool has its job already.
+            known.broader[term].add(topic)
     known.weights |= dict.fromkeys(known.tools, ORDINARY)
     return known

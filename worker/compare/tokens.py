@@ -4,16 +4,19 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from engrain.core.keywords import LETTER, UNSPACED, fold, stem, words
+from engrain.core.vocabulary import FILLER
+from engrain.core.words import spaced, stem, words
 from engrain.worker.compare.thesaurus import LIGHT, thesaurus
 
 WHOLE_NAME, PART_OF_NAME = 0.85, 0.75
 BROADER = 0.5
-UNSPACED_PAIR = 0.7
 
+_PLAIN_MARKS = str.maketrans({"。": ". ", "、": ", ", "—": " - ", "–": " - "})
+_LETTERS = r"[A-Za-z0-9\x80-\U0010ffff]++"  # `spaced` leaves nothing else outside ASCII.
+# A word, with what marks it as code; an operator; or punctuation.
 _TOKEN = re.compile(
-    rf"(?:(?<![\w-])(?:--?|\.{{0,2}}/|[.@]))?{LETTER}++(?:(?:[./:@'-]|_{{1,2}}|::){LETTER}++)*+(?:\+\+|\+\d|#|\(\))?"
-    rf"|[{UNSPACED}]++|(?<= )[!=]==?(?![=\w])|[.,;:!?()\n|—–。、]|(?<= )-(?= )"
+    rf"(?:(?<![\w-])(?:--?|\.{{0,2}}/|[.@]))?{_LETTERS}(?:(?:[./:@'-]|_{{1,2}}|::){_LETTERS})*+"
+    r"(?:\+\+|\+\d|#|\(\))?|(?<= )[!=]==?(?![=\w])|[.,;:!?()\n|]|(?<= )-(?= )"
 )
 # Small words that are also keywords of a language: in backticks, or with nothing to qualify.
 # A lone capital is a name too.
@@ -28,7 +31,6 @@ _NUMBER_WORDS = {
     for n, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)
 }
 _OPAQUE = re.compile(r"(?=[a-f-]*+\d)[0-9a-f-]{7,}")
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 
 
 class Token(NamedTuple):
@@ -41,7 +43,7 @@ class Token(NamedTuple):
 
 
 def tokens(text: str) -> list[Token]:
-    text = _KEYWORD.sub(r"\g<0>()", fold(text))
+    text = _KEYWORD.sub(r"\g<0>()", spaced(text.translate(_PLAIN_MARKS)))
     found = [token for written in _TOKEN.findall(text) for token in _read(written)]
     phrases = thesaurus().phrases
     at = 0
@@ -81,8 +83,6 @@ def _read(written: str) -> tuple[Token, ...]:
         written = word
     if word.endswith("="):  # An operator.
         return (_token("", word),)
-    if _IS_UNSPACED(word):
-        return tuple(_token("", pair, share=UNSPACED_PAIR) for pair in words(word))
     if number := _NUMBER.fullmatch(word):
         return (Token(word, number=number[1]),)
     parts = words(written.removesuffix("'s"))
@@ -108,6 +108,6 @@ def _without_clitic(word: str) -> str:
 def _word(word: str, plain: str, share: float = 1.0) -> Token:
     if plain.isdigit() or plain in _NUMBER_WORDS:
         return Token(word, number=_NUMBER_WORDS.get(plain, plain))
-    if plain in thesaurus().filler or (len(plain) == 1 and plain.isascii()):
+    if plain in FILLER or (len(plain) == 1 and plain.isascii()):
         return Token(word, stem=stem(plain))
     return _token(word, thesaurus().term(plain), stem(plain), share)

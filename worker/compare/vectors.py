@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 
 # Weights are whole numbers up to LENGTH: Python shares those, and their sums do not depend on order.
 Vector = dict[str, int]
@@ -33,36 +33,55 @@ def normalise(vectors: Collection[Vector]) -> None:
     }
     rarity[1] *= UNSHARED
     for vector in vectors:
-        weights = [weight * rarity[counts[term]] for term, weight in vector.items()]
-        scale = LENGTH / (math.hypot(*weights) or 1)
-        vector.update(zip(list(vector), [round(weight * scale) for weight in weights], strict=True))
+        vector.update(unit({term: weight * rarity[counts[term]] for term, weight in vector.items()}))
 
 
 def cosine(a: Vector, b: Vector) -> float:
     return sum([a[term] * b[term] for term in a.keys() & b.keys()]) / LENGTH**2
 
 
-def nearest(vectors: Mapping[int, Vector]) -> dict[int, dict[int, int]]:
-    """For each index, the few nearest and their cosines in hundredths, best first, at a fixed cost for each.
+def unit(weights: Mapping[str, float]) -> Vector:
+    """The weights as they are, whatever their rarity, brought to LENGTH."""
+    scale = LENGTH / (math.hypot(*weights.values()) or 1)
+    return {term: round(weight * scale) for term, weight in weights.items()}
 
-    Indexes should ascend in order of content: of the holders of a common term, only the adjacent are read.
-    """
-    holders = defaultdict(list)
-    for index, vector in vectors.items():
-        for term in vector:
-            holders[term].append(index)
-    found = {}
-    postings_read, compared = (400, 50) if len(vectors) <= SMALL else (80, 14)
-    for index, vector in vectors.items():
-        lists = sorted([held for term in vector if len(held := holders[term]) > 1], key=len)
-        sharing: list[int] = []
+
+class TermIndex:
+    """Which texts hold each term. Texts are known by numbers, and are added in ascending order."""
+
+    def __init__(self) -> None:
+        self._holders: dict[Hashable, list[int]] = defaultdict(list)
+
+    def add(self, number: int, terms: Iterable[Hashable]) -> None:
+        for term in terms:
+            self._holders[term].append(number)
+
+    def sharing(self, terms: Iterable[Hashable], budget: int, around: int = 0) -> list[int]:
+        """The texts that hold any of the terms, those with the most first.
+
+        It reads about `budget` holders, rarest term first. Of a common term, only those `around` a number.
+        """
+        lists = sorted(filter(None, map(self._holders.get, terms)), key=len)
+        read: list[int] = []
         for position, held in enumerate(lists):
-            share = max((postings_read - len(sharing)) // min(len(lists) - position, 3), 4)
-            start = max(bisect_left(held, index) - share // 2, 0) if len(held) > share else 0
-            sharing += held[start : start + share]
-        counts = Counter(sharing)
-        del counts[index]
-        likeliest = sorted(counts, key=counts.__getitem__, reverse=True)[:compared]
-        scored = sorted([(-cosine(vector, vectors[other]), other) for other in likeliest])[:NEAREST]
-        found[index] = {other: int(-score * 100) for score, other in scored if -score > LEAST_SIMILAR}
+            share = max((budget - len(read)) // min(len(lists) - position, 3), 4)
+            start = max(min(bisect_left(held, around) - share // 2, len(held) - share), 0)
+            read += held[start : start + share]
+        counts = Counter(read)
+        return sorted(counts, key=counts.__getitem__, reverse=True)
+
+
+def nearest(vectors: Mapping[int, Vector]) -> dict[int, dict[int, int]]:
+    """For each number, the few nearest and their cosines in hundredths, best first, at a fixed cost for each.
+
+    Numbers should ascend in order of content, so that the adjacent holders of a term are the likeliest.
+    """
+    index, found = TermIndex(), {}
+    for number, vector in vectors.items():
+        index.add(number, vector)
+    budget, compared = (400, 50) if len(vectors) <= SMALL else (80, 14)
+    for number, vector in vectors.items():
+        others = [other for other in index.sharing(vector, budget, number)[: compared + 1] if other != number]
+        scored = sorted([(-cosine(vector, vectors[other]), other) for other in others])[:NEAREST]
+        found[number] = {other: int(-score * 100) for score, other in scored if -score > LEAST_SIMILAR}
     return found

@@ -18,7 +18,7 @@ from engrain.db.engine import Database
 from engrain.db.observations import LIVE, Stage
 from engrain.worker.compare.index import RuleIndex
 from engrain.worker.consolidate.build import Builder
-from engrain.worker.consolidate.grouping.group import group, index_terms
+from engrain.worker.consolidate.grouping.group import INDEX_VERSION, group, index_terms
 from engrain.worker.consolidate.regroup import (
     Regrouping,
     is_closed,
@@ -49,6 +49,7 @@ class _Pool:
 def consolidate(db: Database, project: Project, settings: Settings, now: datetime) -> int:
     """Returns how many new observations it took in. The caller holds the project's lock."""
     builder = new_builder(db, project)
+    _renew_index(db, project)
     with db.read() as connection:
         pool = _pool(connection, builder)
     changes = _changes(db, builder, pool, settings.consolidate.grouping) if pool.new else []
@@ -76,6 +77,19 @@ def compare_again(db: Database, builder: Builder, now: datetime) -> None:
             if old.state is State.DOCUMENTED and new.state is not State.DOCUMENTED:
                 observations.stage_candidate(connection, new.id, Stage.PENDING)
         facts.put(connection, name, rules)
+
+
+def _renew_index(db: Database, project: Project) -> None:
+    """Terms that another version stored would not lead a new observation to its group."""
+    name = f"index-version-{project.id}"
+    with db.read() as connection:
+        if facts.get(connection, name) == INDEX_VERSION:
+            return
+        indexed = observations.in_stages(connection, project.id, [Stage.PENDING, Stage.DECIDED])
+    terms = [(observation.id, index_terms(observation)) for observation in indexed]
+    with db.write() as connection:
+        neighbours.index(connection, terms)
+        facts.put(connection, name, INDEX_VERSION)
 
 
 def _pool(connection: Connection, builder: Builder) -> _Pool:

@@ -26,7 +26,7 @@ from engrain.worker.delivery.triggers import signatures, triggers
 from engrain.worker.registry import all_targets, target_named
 
 # Raise the number when terms are made differently, so that every entry is made again.
-_METHOD = digest(f"1 {vocabulary.SOURCE.decode()}")
+_METHOD = digest(f"2 {vocabulary.SOURCE.decode()}")
 UNREVIEWED_CONFIDENCE = 0.7
 _LONGEST_UNREVIEWED = 700
 _ALWAYS_IN_TIME = 30  # Entries made even when time is up, so that the hook always gets further.

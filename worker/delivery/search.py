@@ -2,7 +2,6 @@
 
 import re
 import sys
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -12,7 +11,7 @@ from typing import TypeVar
 from engrain.core.model import KnownRule, Observation, Project, Rule, Scope, Type
 from engrain.core.scrub import safe
 from engrain.core.text import LONGEST_TITLE, clip, digest
-from engrain.core.words import stem
+from engrain.core.words import fold, stem
 from engrain.db import observations
 from engrain.db.engine import Database
 from engrain.db.search import observation_texts
@@ -23,7 +22,6 @@ from engrain.worker.rulebook import read_rulebook
 T = TypeVar("T")
 
 _PART = re.compile(r'["“]([^"“”]++)["”]|(\S++)')
-_ACCENT = re.compile("[\u0300-\u036f]")
 _AROUND_A_WORD = "\"'`“”‘’()[]{}<>,;:!?*。、，"
 _MOST_PARTS = 24
 _LONGEST_PART = 200
@@ -127,7 +125,4 @@ def _parts(query: str) -> list[_Part]:
 
 
 def _fold(text: str) -> str:
-    if not text.isascii():
-        plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.replace("’", "'")))
-        text = unicodedata.normalize("NFC", plain).encode(errors="replace").decode()
-    return " ".join(text.casefold().replace("\0", " ").split())
+    return " ".join(fold(text).encode(errors="replace").decode().casefold().replace("\0", " ").split())

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from engrain.core.english import telling_words
 from engrain.worker.formats.pwrl.categories import Section
 from engrain.worker.formats.pwrl.learning import is_order, sentences
 from engrain.worker.formats.pwrl.passage import Genre, Passage, joined
-from engrain.worker.formats.pwrl.similarity import words
 from engrain.worker.formats.pwrl.takeaway import LOW, Selection, lesson_of
 
-_FEWEST_WORDS = 3
+_FEWEST_WORDS = 2
 _LAID_OUT = re.compile(r"```|~~~|^\s*+(?:[-*+]|\d++[.)]) |^ {4}", re.MULTILINE)
 
 
@@ -66,4 +66,4 @@ def _is_complete(passage: Passage, parts: dict[Section, str]) -> bool:
 
 
 def _has_substance(text: str) -> bool:
-    return len(set(words(text))) >= _FEWEST_WORDS
+    return len(set(telling_words(text))) >= _FEWEST_WORDS

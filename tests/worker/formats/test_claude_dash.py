@@ -120,7 +120,7 @@ def test_one_example_makes_no_pattern_in_the_bank(shop):
         ("Always run pre-commit first.", ["pre-commit"]),
         ("Use `pathlib`, not `os.path`.", ["pathlib", "os.path"]),
         ("Use the compose service name, not localhost.", ["compose", "localhost"]),
-        ("必ずテストを実行する", ["テス", "スト", "実行"]),
+        ("必ずテストを実行する", ["テスト", "実行"]),
     ],
 )
 def test_no_trigger_is_a_common_word_or_a_piece_of_a_name(shop, text, triggers):

@@ -20,6 +20,7 @@ from engrain.worker.consolidate.grouping.signature import masked, read_failure
 
 TELLINGS = 6  # Of many observations that say the same, this many lend their commands and fixes.
 INDEX_TERMS = 16
+INDEX_VERSION = 2  # Raise it when terms are made differently, so that the stored ones are made again.
 PORTRAITS = 4  # Distinct observations that stand for a group when neighbours are sought.
 NEIGHBOURLY = 0.15  # The cosine from which a merge is worth suggesting.
 
@@ -50,8 +51,10 @@ def group(
         partition.join_all(indexes)
 
     texts = {index: unit.key.keyword_text for index, unit in enumerate(units) if unit.key.keyword_text}
-    all_sides = {index: read(text).sides for index, text in texts.items() if units[index].members[0].text}
-    link_by_keywords(texts, all_sides, partition)
+    for index, text in texts.items():
+        if units[index].members[0].text:
+            partition.take_sides(partition.find(index), read(text).sides)
+    link_by_keywords(texts, partition)
     link(_profiles(units, alike), partition)
     return [[o for index in indexes for o in units[index].members] for indexes in partition.sets()]
 

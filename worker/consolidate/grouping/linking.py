@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise, product
 
-from engrain.worker.compare.sides import Sides, opposed
-from engrain.worker.compare.thesaurus import thesaurus
 from engrain.worker.compare.vectors import normalise
 from engrain.worker.consolidate.grouping.likeness import Likeness
 from engrain.worker.consolidate.grouping.partition import Partition
@@ -18,37 +16,6 @@ SAMPLE = 5  # A larger set is judged by this many of its members.
 LARGE, THINNED = 6, 2  # A set with this many wordings is a crowd; this many are left when it is thinned.
 
 Sample = tuple[int, ...]
-
-
-class _Sides:
-    """Witnesses to the sides in a set, so that opposites cannot meet through members outside its sample."""
-
-    def __init__(self) -> None:
-        self.asking: dict[str, Sides] = {}  # By term; the firmest that asks for it stands for all.
-        self.refusing: dict[str, Sides] = {}
-
-    def clashes(self, other: "_Sides") -> bool:
-        rivals = thesaurus().rivals
-        return any(
-            opposed(one.asking[term], two.refusing[term])
-            for one, two in ((self, other), (other, self))
-            for term in one.asking.keys() & two.refusing.keys()
-        ) or any(
-            opposed(self.asking[term], other.asking[rival])
-            for term in self.asking
-            for rival in other.asking.keys() & rivals.get(term, ())
-        )
-
-    def add(self, sides: Sides) -> None:
-        for term in sides.wanted:
-            self.asking[term] = max(self.asking.get(term, sides), sides, key=_firmness)
-        for phrase in sides.avoided:
-            for term in phrase:
-                self.refusing.setdefault(term, sides)
-
-
-def _firmness(sides: Sides) -> tuple[bool, bool]:
-    return bool(sides.avoided), sides.is_order
 
 
 def link(profiles: Mapping[int, Profile], partition: Partition) -> None:
@@ -66,9 +33,9 @@ class _Linker:
         self._profiles, self._partition = profiles, partition
         self._likeness = Likeness({})
         self._samples: dict[int, Sample] = {}
-        self._sides: dict[int, _Sides] = {}  # Only for sets that have outgrown their sample.
-        for index in profiles:
-            self._absorb(partition.find(index), (index,), None)
+        for index, profile in profiles.items():
+            self._absorb(partition.find(index), (index,))
+            partition.take_sides(partition.find(index), profile.sides)
 
     def thinned(self) -> dict[int, Profile]:
         """A few members of each large set, if there are several."""
@@ -118,10 +85,11 @@ class _Linker:
                 continue
             if chance < -promised - 0.02:
                 heapq.heappush(heap, (-chance, a, b))
-            elif self._sets_clash(a, b):
+            elif self._partition.clash(a, b) or self._clash(samples[a], samples[b]):
                 self._partition.keep_apart(a, b)
             else:
-                self._join(a, b)
+                self._partition.join(a, b)
+                self._absorb(a, samples.pop(b))
                 joined = True
         return joined
 
@@ -133,37 +101,8 @@ class _Linker:
     def _clash(self, ours: Sample, theirs: Sample) -> bool:
         return any(incompatible(self._profiles[a], self._profiles[b]) for a, b in product(ours, theirs))
 
-    def _sets_clash(self, a: int, b: int) -> bool:
-        if (a in self._sides or b in self._sides) and self._sides_of(a).clashes(self._sides_of(b)):
-            return True
-        return self._clash(self._samples[a], self._samples[b])
-
-    def _sides_of(self, root: int) -> _Sides:
-        sides = self._sides.get(root)
-        if sides is None:
-            sides = _Sides()
-            for index in self._samples[root]:
-                sides.add(self._profiles[index].sides)
-        return sides
-
-    def _join(self, a: int, b: int) -> None:
-        if self._breadth(a) < self._breadth(b):
-            a, b = b, a
-        self._partition.join(a, b)
-        self._absorb(a, self._samples.pop(b), self._sides.pop(b, None))
-
-    def _breadth(self, root: int) -> int:
-        sides = self._sides.get(root)
-        return len(sides.asking) + len(sides.refusing) if sides else -1
-
-    def _absorb(self, root: int, sample: Sample, sides: _Sides | None) -> None:
+    def _absorb(self, root: int, sample: Sample) -> None:
         together = self._samples.get(root, ()) + sample
-        if len(together) > SAMPLE:
-            ours = self._sides[root] = self._sides_of(root)
-            for index in sample:
-                ours.add(self._profiles[index].sides)
-            for witness in (*sides.asking.values(), *sides.refusing.values()) if sides else ():
-                ours.add(witness)
         # The same members give the same sample, in whatever order they came together.
         self._samples[root] = tuple(sorted(together, key=_scatter)[:SAMPLE])
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from engrain.core.model import Observation
+from engrain.worker.compare.sides import Sides, opposed
+
+WITNESSES = 24  # A set remembers the sides of this many members, the firmest first.
 
 
 class Key(NamedTuple):
@@ -39,6 +42,7 @@ class Partition:
                 self._parent[index] = roots.setdefault(unit.owner, index)
         self._closed = {roots[owner] for owner in closed if owner in roots}
         self._kept_from: dict[int, set[int]] = defaultdict(set)
+        self._sides: dict[int, tuple[Sides, ...]] = {}
         if apart:
             home = {o.id: self.find(index) for index, unit in enumerate(units) for o in unit.members}
             for one, other in apart:
@@ -65,9 +69,20 @@ class Partition:
             and b not in self._kept_from.get(a, ())
         )
 
+    def take_sides(self, root: int, *more: Sides) -> None:
+        distinct = dict.fromkeys((*self._sides.get(root, ()), *more))
+        firmest = sorted(distinct, key=lambda sides: (not sides.avoided, not sides.is_order))
+        self._sides[root] = tuple(firmest[:WITNESSES])
+
+    def clash(self, a: int, b: int) -> bool:
+        """Whether two sets hold opposites, which must not meet through members that are near to both."""
+        return any(opposed(one, other) for one in self._sides.get(a, ()) for other in self._sides.get(b, ()))
+
     def join(self, root: int, other: int) -> None:
         self._parent[other] = root
         self._fresh.add(root)
+        if other in self._sides:
+            self.take_sides(root, *self._sides.pop(other))
         if other in self._closed:
             self._closed.add(root)
         for foe in self._kept_from.pop(other, ()):

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from engrain.core.faults import missing_program
-from engrain.core.keywords import word_set, words
+from engrain.core.words import word_set, words
 
 LONGEST = 1000
 

@@ -12,11 +12,11 @@ from typing import Any
 from engrain.core.edits import Edit, Style, changing, plan_edit
 from engrain.core.errors import EngrainError, unreadable
 from engrain.core.files import read_text
-from engrain.core.keywords import UNSPACED, words
 from engrain.core.model import KnownRule, Observation, Project, Rule
 from engrain.core.parsing import parse_json
 from engrain.core.redact import REDACTED
 from engrain.core.target import Form, Part, PartKind, Proposal, Target
+from engrain.core.words import is_unspaced, words
 from engrain.worker.compare.thesaurus import COMMON, LIGHT
 from engrain.worker.compare.tokens import tokens
 from engrain.worker.formats.claude_dash.source import BANK, CONFIG, dash_dir, project_ids
@@ -113,7 +113,7 @@ def _terms(text: str, above: float = LIGHT) -> list[str]:
     """Its distinctive words. A trigger fires inside any word, so names stay whole and short words go."""
     found: list[str] = []
     for written in text.replace(REDACTED, " ").lower().split():
-        found += words(written) if re.search(f"[{UNSPACED}]", written) else [written.strip(_AROUND_A_WORD)]
+        found += words(written) if any(map(is_unspaced, written)) else [written.strip(_AROUND_A_WORD)]
     return [
         word
         for word in dict.fromkeys(found)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
+from engrain.core.english import telling_words
 from engrain.worker.formats.pwrl.folder import Library
 from engrain.worker.formats.pwrl.learning import Learning
 from engrain.worker.formats.pwrl.revision import Revision
-from engrain.worker.formats.pwrl.similarity import Kinship, Neighbours, SimilarPage, words
+from engrain.worker.formats.pwrl.similarity import Kinship, Neighbours, SimilarPage
 from engrain.worker.formats.pwrl.structure import Page
 
 _MOST_LINKS = 3
@@ -64,7 +65,7 @@ class Filing:
 
     def update(self, page: Page, alike: Sequence[SimilarPage]) -> Placement:
         path = alike[0].other.path
-        in_title = words(alike[0].other.title)  # As tags, those words would only crowd the author's own.
+        in_title = telling_words(alike[0].other.title)  # As tags, they would only crowd the author's own.
         fields = page.learning.fields | {"tags": [tag for tag in page.item.tags if tag not in in_title]}
         self.revision.absorb(path, replace(page.learning, fields=fields), page.item.id)
         return Placement(page, PageAction.UPDATE, path, tuple(alike[1:]))

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from engrain.core.english import telling_words
 from engrain.core.labels import infer_domain
 from engrain.core.model import confidence_level
 from engrain.core.text import clip, one_line
 from engrain.worker.formats.pwrl.categories import Section
 from engrain.worker.formats.pwrl.learning import sentences
 from engrain.worker.formats.pwrl.passage import Passage
-from engrain.worker.formats.pwrl.similarity import words
 
 TITLE_CHARS = 100
 HIGH, MEDIUM, LOW = 0.8, 0.65, 0.3  # Confidence.
@@ -113,7 +113,7 @@ def _is_within(root: Path, name: str) -> bool:
 def _tags(given: list[str], title: str, passage: Passage, domain: str) -> tuple[str, ...]:
     """Those given, and its file. The title's longest words make up the number."""
     named = [*given, *(PurePosixPath(name).stem for name in passage.files[:1])]
-    spare = [*sorted(words(title), key=len, reverse=True), domain, passage.category]
+    spare = [*sorted(telling_words(title), key=len, reverse=True), domain, passage.category]
     tags: dict[str, str] = {}
     for enough, wanted in ((_MOST_TAGS, named), (_FEWEST_TAGS + bool(named), spare)):
         for tag in (re.sub(r"[\W_]++", "-", text.lower()).strip("-")[:40] for text in wanted):

@@ -12,11 +12,11 @@ from textwrap import dedent, indent
 from engrain.core import markdown
 from engrain.core.edits import split_lines
 from engrain.core.guard import bypasses, concerns
-from engrain.core.keywords import words
 from engrain.core.markdown import Kind, add_to_section, cell, cells, code_span, fenced, find_section, plain
 from engrain.core.model import Observation, Type, Voice
 from engrain.core.target import Form, Part, PartKind, Parts, Proposal
 from engrain.core.text import clip
+from engrain.core.words import words
 from engrain.worker.formats.marks import Shape, mark, quotable_commands, quotable_notes
 from engrain.worker.formats.rsid.skill_routing import descriptions
 
