@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from engrain.cli.output import note
 from engrain.cli.resources import OPENED
 from engrain.core.errors import EngrainError, explain
 
@@ -68,7 +69,6 @@ def _dispatch(arguments: list[str]) -> None:
 
 
 def _report(error: Exception) -> None:
-    from engrain.cli.output import note
     from engrain.core.redact import redact
 
     if isinstance(error, EngrainError):

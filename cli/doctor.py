@@ -14,7 +14,7 @@ from engrain.core import clock, paths
 from engrain.core.errors import EngrainError, explain
 from engrain.core.model import Project
 from engrain.core.scrub import safe
-from engrain.core.settings import Settings, load_settings
+from engrain.core.settings import AssistSettings, Settings, load_settings
 from engrain.core.text import plural
 from engrain.daemon.installation import installed_version
 from engrain.daemon.service import service_state
@@ -26,7 +26,7 @@ from engrain.worker.agents.findings import Finding
 from engrain.worker.agents.hook_checks import check_hooks
 from engrain.worker.agents.loading import check_loading
 from engrain.worker.health import project_health
-from engrain.worker.model.state import assist_state
+from engrain.worker.model import ledger, providers
 from engrain.worker.projects import find_project
 
 _STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
@@ -43,7 +43,7 @@ def examine(named: Path | None) -> list[Finding]:
         if db:
             findings += _checked("notifications", partial(_notifications, db, settings))
             findings += _checked("sources", partial(_sources, db, settings, chosen))
-            findings += _checked("model assist", partial(_assist, db, settings))
+            findings += _checked("model assist", partial(_assist, db, settings.assist))
     roots = [project.path for project in chosen]
     findings += [finding for agent in choose() for finding in check_hooks(agent, roots)] or [
         Finding("agents", "note", "No agent was found in your home.", "Run `engrain agents connect NAME`.")
@@ -196,10 +196,25 @@ def _sources(db: Database, settings: Settings, chosen: Sequence[Project]) -> Ite
             yield Finding("sources", "problem", problem, "`engrain service logs` says more.")
 
 
-def _assist(db: Database, settings: Settings) -> Iterator[Finding]:
-    found = assist_state(db, settings, clock.now())
-    if found.state == "failing":
-        yield Finding("model assist", "problem", f"{found.detail} The offline drafts stand.", found.fix)
+def _assist(db: Database, assist: AssistSettings) -> Iterator[Finding]:
+    """It calls no model."""
+    finding, now = partial(Finding, "model assist"), clock.now()
+    if assist.provider == "off":
+        yield finding("ok", "Off: nothing is sent to a model.")
+        return
+    spent = ledger.spent_today(db, now)
+    usage = (
+        f"{providers.model_label(assist)}: {spent.calls:,} of {assist.daily_calls:,} calls"
+        f" and {spent.tokens:,} of {assist.daily_tokens:,} tokens used today."
+    )
+    if error := providers.obstacle(assist):
+        yield finding("problem", f"{error.cause} The offline drafts stand.", error.fix)
+    elif failure := ledger.last_failure(db, assist):
+        until = failure.at + failure.rest
+        waiting = f" No call is made before {clock.iso(until)}." if until > now else ""
+        said = f"{usage} At {clock.iso(failure.at)}: {failure.cause}{waiting} The offline drafts stand."
+        yield finding("problem", said, failure.fix)
+    elif cap := ledger.cap_met(db, assist, now):
+        yield finding("note", usage, cap.fix)
     else:
-        said = found.detail or "Off: nothing is sent to a model."
-        yield Finding("model assist", "note" if found.state == "capped" else "ok", said, found.fix)
+        yield finding("ok", usage)

@@ -84,6 +84,11 @@ def unlisted(line: str) -> str:
     return line[mark.end() :] if (mark := LIST_MARK.match(line)) else line
 
 
+def without_code(text: str, gap: str = " ") -> str:
+    """A message or a note without its code blocks. Unlike in a file, a fence there may open in mid-line."""
+    return gap.join(text.split("```")[::2])
+
+
 def labelled(text: str) -> tuple[str, str]:
     """The bold label that a statement opens with, in lower case, and the rest."""
     found = _LABEL.match(text)

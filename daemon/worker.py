@@ -18,10 +18,11 @@ from engrain.core import clock
 from engrain.core.errors import EngrainError, explain
 from engrain.core.model import Project
 from engrain.core.settings import Settings, load_settings
-from engrain.db import observations, projects
+from engrain.db import observations
 from engrain.db.engine import Database, open_database
 from engrain.worker import jobs
 from engrain.worker.model_work import model_work_is_due, run_model_work
+from engrain.worker.projects import as_stored
 
 GRACE_SECONDS = 2  # Between SIGTERM and SIGKILL.
 _NICENESS = 5
@@ -56,8 +57,7 @@ def _do(work: Work, project_id: int) -> dict[str, Any]:
         if work is Work.DAILY:
             jobs.run_daily(db, settings, clock.now())
             return {}
-        with db.read() as connection:
-            project = projects.get(connection, project_id)
+        project = as_stored(db, project_id)
         if not project.enabled:
             return {}
         if work is Work.CONSOLIDATE:

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 from engrain.core import clock
 from engrain.core.model import Project
 from engrain.core.settings import AssistSettings, Settings
-from engrain.db import decisions, facts, projects
+from engrain.db import decisions, facts
 from engrain.db.engine import Database
 from engrain.worker.model import ledger
 from engrain.worker.model.calls import CappedError, ModelError
 from engrain.worker.model.turns import is_taken, turn
+from engrain.worker.projects import as_stored
 from engrain.worker.sessions.unread import reading_is_due, unread_ids, unread_sessions
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def run_model_work(
     with turn(db, project, wait=everything) as ours:
         try:
             if ours:
-                _catch_up(model, _current(db, project), settings, everything, work, tell)
+                _catch_up(model, as_stored(db, project.id), settings, everything, work, tell)
         except ModelError as error:
             work.failure = error
     return work
@@ -110,7 +111,7 @@ def _catch_up(
         lambda: prepare_triggers(model, project),
     )
     for step in steps:
-        if not (current := _current(db, project)).enabled or not current.may_be_shown_to(assist):
+        if not (current := as_stored(db, project.id)).enabled or not current.may_be_shown_to(assist):
             return
         step()
     _note(db, project, {_READING: None, _CAUGHT_UP: progress})
@@ -135,11 +136,6 @@ def _watch_other_reader(db: Database, project: Project, tell: OnRead) -> int:
 def _end_rest(db: Database, assist: AssistSettings) -> None:
     if failure := ledger.last_failure(db, assist):
         ledger.note_failure(db, assist, failure.at, ModelError(failure.cause, failure.fix))
-
-
-def _current(db: Database, project: Project) -> Project:
-    with db.read() as connection:
-        return projects.get(connection, project.id)
 
 
 def _fact(db: Database, project: Project, name: str) -> Any:

@@ -46,6 +46,12 @@ def registered(db: Database, project: Project) -> Project:
         return projects.register(connection, project.path)
 
 
+def as_stored(db: Database, project_id: int) -> Project:
+    """Another process may have disabled it, or withdrawn a consent."""
+    with db.read() as connection:
+        return projects.get(connection, project_id)
+
+
 def require_folder(project: Project) -> None:
     if not project.path.is_dir():
         raise EngrainError(

@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from engrain.cli.options import DryRunOption, JsonOption, ProjectOption, YesOption
+from engrain.cli.output import print_json, say, wrapped
+from engrain.core.text import plural
 
 
 def register(app: typer.Typer) -> None:
@@ -30,7 +32,6 @@ def enable(
     """Start collecting in this project."""
     from engrain.cli.consent import require_provider, what_goes_where
     from engrain.cli.context import open_context
-    from engrain.cli.output import print_json, say, wrapped
     from engrain.daemon.state import daemon_state
     from engrain.worker import projects
     from engrain.worker.decisions.follow_up import refresh_recall
@@ -78,7 +79,6 @@ def enable(
 def disable(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Stop collecting in this project. Its rules stay."""
     from engrain.cli.context import open_context
-    from engrain.cli.output import print_json, say
     from engrain.worker import projects
 
     context = open_context(project, gone_is_fine=True)
@@ -93,8 +93,6 @@ def reset(yes: YesOption = False, project: ProjectOption = None, as_json: JsonOp
     """Clear what is pending, queue files too."""
     from engrain.cli.context import open_context
     from engrain.cli.deciding import carry_out
-    from engrain.cli.output import print_json, say
-    from engrain.core.text import plural
     from engrain.worker.decisions.queues import plan_reset
 
     context = open_context(project)

@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from engrain.cli.options import JsonOption, ProjectOption
+from engrain.cli.output import note, print_json, relative_time, say, short_path
+from engrain.core.text import clip, one_line
 
 
 class Where(StrEnum):
@@ -28,7 +30,6 @@ def recall(
 ) -> None:
     """Show the rules that apply to a task, and why."""
     from engrain.cli.context import open_context
-    from engrain.cli.output import note, print_json, say
     from engrain.core.model import confidence_level
     from engrain.worker.delivery import lookup
 
@@ -71,9 +72,7 @@ def search(
 ) -> None:
     """Find rules, learnings or observations by their words."""
     from engrain.cli.context import open_context
-    from engrain.cli.output import note, print_json, relative_time, say
     from engrain.cli.views import observation_json, rule_json
-    from engrain.core.text import clip, one_line
     from engrain.worker.delivery.search import search_observations, search_rules
 
     context = open_context(project, read_only=True)
@@ -104,6 +103,4 @@ def search(
 
 
 def _home(scope: str, path: Path | None, folder: Path) -> str:
-    from engrain.cli.output import short_path
-
     return short_path(path, folder) if path else f"{scope} rule"

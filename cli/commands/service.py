@@ -1,11 +1,14 @@
 """`daemon`, `service` and `snooze`."""
 
+import json
 from contextlib import closing, suppress
 from typing import Annotated
 
 import typer
 
 from engrain.cli.options import JsonOption
+from engrain.cli.output import note, print_json, say, short_path
+from engrain.core import clock, paths
 
 
 def register(app: typer.Typer) -> None:
@@ -28,7 +31,6 @@ def daemon() -> None:
 
 def install(as_json: JsonOption = False) -> None:
     """Start the daemon now and at every login."""
-    from engrain.cli.output import short_path
     from engrain.daemon import service
 
     written = service.install().path
@@ -37,11 +39,10 @@ def install(as_json: JsonOption = False) -> None:
 
 def uninstall(as_json: JsonOption = False) -> None:
     """Stop the service and remove it. Your data stays."""
-    from engrain.core.paths import data_dir
     from engrain.daemon import service
 
     removed = service.uninstall()
-    done = f"Removed the service. Your data stays in {data_dir()}."
+    done = f"Removed the service. Your data stays in {paths.data_dir()}."
     _report(as_json, done if removed else "The service is not installed.")
 
 
@@ -77,9 +78,6 @@ def logs(
     as_json: JsonOption = False,
 ) -> None:
     """Show the daemon's log."""
-    import json
-
-    from engrain.cli.output import note, print_json, say
     from engrain.daemon import logfile
 
     if follow:
@@ -102,8 +100,6 @@ def snooze(
     as_json: JsonOption = False,
 ) -> None:
     """Pause notifications. Collecting goes on."""
-    from engrain.cli.output import print_json, say
-    from engrain.core import clock
     from engrain.daemon.snooze import parse_duration, snooze_until
     from engrain.db.engine import open_database
 
@@ -123,7 +119,6 @@ def snooze(
 
 
 def _report(as_json: bool, text: str) -> None:
-    from engrain.cli.output import print_json, say
     from engrain.daemon.service import service_state
     from engrain.daemon.state import daemon_state
 

@@ -3,6 +3,8 @@
 import typer
 
 from engrain.cli.options import JsonOption, ProjectOption
+from engrain.cli.output import note, print_json, progress_bar, say, wrapped
+from engrain.core.text import plural
 
 _SCAN_SHOWN = 15
 
@@ -23,9 +25,7 @@ def scan(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Show what this project's agents keep repeating. Stores nothing."""
     from engrain.cli.context import open_context
     from engrain.cli.listing import print_candidates
-    from engrain.cli.output import note, print_json, progress_bar, say, wrapped
     from engrain.cli.views import candidate_json
-    from engrain.core.text import plural
     from engrain.worker import scan as scanning
 
     context = open_context(project, read_only=True)

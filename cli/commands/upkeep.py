@@ -18,6 +18,10 @@ from engrain.cli.options import (
     TargetOption,
     YesOption,
 )
+from engrain.cli.output import note, print_json, say
+from engrain.core import paths
+from engrain.core.errors import EngrainError
+from engrain.core.text import clip, one_line, plural
 
 _PRUNED_SHOWN = 20
 
@@ -31,9 +35,7 @@ def register(app: typer.Typer) -> None:
 def prune(dry_run: DryRunOption = False, project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Archive stale observations and candidates. Rules stay."""
     from engrain.cli.context import open_context
-    from engrain.cli.output import print_json, say
     from engrain.cli.views import observation_json
-    from engrain.core.text import clip, one_line, plural
     from engrain.worker.jobs import run_pruning
 
     context = open_context(project, read_only=dry_run)
@@ -74,7 +76,6 @@ def report(
 def export(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Print the rules as JSON Lines."""
     from engrain.cli.context import open_context
-    from engrain.cli.output import print_json
     from engrain.worker.rulebook import current_rules
     from engrain.worker.upkeep.transfer import exported
 
@@ -99,10 +100,7 @@ def import_rules(
     """Add rules from a file. They are personal unless --target says otherwise."""
     from engrain.cli.context import open_context
     from engrain.cli.deciding import Flags, approval_json, judging_planner, save_approvals
-    from engrain.cli.output import note, print_json, say
-    from engrain.core.errors import EngrainError
     from engrain.core.files import MAX_FILE_BYTES, decode
-    from engrain.core.text import plural
     from engrain.worker.upkeep.transfer import plan_import, require_agreement
 
     context = open_context(project)
@@ -136,9 +134,6 @@ def restore(
 ) -> None:
     """Put the database back as it was at a backup."""
     from engrain.cli.keyboard import confirm
-    from engrain.cli.output import say
-    from engrain.core import paths
-    from engrain.core.errors import EngrainError
     from engrain.db import backups
 
     database = Path(paths.database_file())

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from rich.console import RenderableType
 from rich.text import Text
 
 from engrain.cli import keyboard, render
@@ -150,7 +149,7 @@ class TerminalGuide(Guide):
         sureness = Text.assemble(
             render.confidence(item.confidence), f"; applies here {item.applicability.current_project}/10"
         )
-        rows: list[tuple[Text | str, RenderableType]] = [
+        rows: list[render.Row] = [
             ("From", render.text(seen.origin)),
             *((part.name.title(), render.line(text, limit=400)) for part, text in item.parts.items()),
             *([("Error", render.line(seen.error))] if seen.error else []),
@@ -171,7 +170,7 @@ class TerminalGuide(Guide):
     def _beside(self, likeness: SimilarPage, label: Text) -> None:
         other = likeness.other
         said = f"{other.path}: {likeness.reason} ({likeness.similarity:.0%})"
-        rows: list[tuple[Text | str, RenderableType]] = [
+        rows: list[render.Row] = [
             (label, render.line(safe(other.title), "bold")),
             ("", render.line(safe(other.lesson))),
             ("", render.text(said, "dim")),

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rich.console import RenderableType
 from rich.text import Text
 
 from engrain.cli import keyboard, render
@@ -163,7 +162,7 @@ def _card(dialogue: Dialogue, suggestion: Suggestion, position: str, wording: st
     action = Action.UPDATE if wording else suggestion.action
     dialogue.heading(f"{action.title()}: {suggestion.reason}{' (by hand)' * suggestion.by_hand}", position)
     fate = "Move" if suggestion.reason is Reason.OVERSIZED and not suggestion.by_hand else _FATES[action]
-    rows: list[tuple[Text | str, RenderableType]] = [("Why", render.text(suggestion.detail))]
+    rows: list[render.Row] = [("Why", render.text(suggestion.detail))]
     rows += [(fate, _entry(dialogue, entry)) for entry in suggestion.changed[:_ENTRIES_SHOWN]]
     if more := suggestion.changed[_ENTRIES_SHOWN:]:
         rows.append(("", render.text(f"and {len(more)} more")))

@@ -14,7 +14,6 @@ from engrain.worker.library.readers import READERS
 
 
 def passages_in(root: Path, material: Material, error_chars: int, problems: list[str]) -> Iterator[Passage]:
-    """A file that cannot be read within a folder is added to `problems`; anything else is raised."""
     for document in documents(root, material, problems):
         text = document.text
         if material.kind == "error":  # Traces are full of this machine's paths, and the library is shared.

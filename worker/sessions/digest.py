@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
+from engrain.core.markdown import without_code
 from engrain.core.model import Project
 from engrain.core.scrub import safe
 from engrain.core.shell import steps, without_documents
@@ -96,7 +97,7 @@ class _Digester:
             case Reply(text):
                 self._said = text
                 for unfixed in self._awaiting_next():
-                    unfixed.line.shown.setdefault("agent", self._cut(_prose(text), _AFTERTHOUGHT))
+                    unfixed.line.shown.setdefault("agent", self._cut(without_code(text), _AFTERTHOUGHT))
             case Prompt(scripted=False):
                 self._typed(event, event.text)
             case Rejection():
@@ -120,7 +121,7 @@ class _Digester:
             return
         if not _ASSENT.fullmatch(text):
             shown = {
-                "agent": self._cut(_prose(self._said), _SAID),
+                "agent": self._cut(without_code(self._said), _SAID),
                 "stopped": self._cut(without_documents(self._stopped), _CALL),
                 "person": self._cut(text, _TYPED),
             }
@@ -187,8 +188,3 @@ def _relative(path: re.Match[str]) -> str:
 
 def _programs(command: str) -> set[str]:
     return {step.program for step in steps(command) if not step.only_looks}
-
-
-def _prose(reply: str) -> str:
-    """Code blocks are where an agent quotes files and output."""
-    return " ".join(reply.split("```")[::2])

@@ -1,19 +1,13 @@
 """About how many tokens deep reading would take, worked out before anything is sent."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from math import ceil
-from pathlib import Path
 
-from engrain.core.errors import EngrainError
 from engrain.core.model import Project
-from engrain.worker.consolidate.with_model.deep_reading import READ
+from engrain.worker.consolidate.with_model.deep_reading import READ, digests_of
 from engrain.worker.consolidate.with_model.lessons import numbered, room_for_lines
 from engrain.worker.model.asking import Model
 from engrain.worker.model.calls import estimated_tokens
-from engrain.worker.registry import all_sources
-from engrain.worker.sessions.digest import digest_file
-from engrain.worker.sessions.mining import TranscriptSource
 from engrain.worker.sessions.unread import UnreadSession
 
 _SAMPLE = 40
@@ -31,11 +25,5 @@ def tokens_to_read(model: Model, project: Project, sessions: Sequence[UnreadSess
 
 
 def _digest_tokens(project: Project, session: UnreadSession) -> int:
-    tokens = 0
-    for file in session.files:
-        source = all_sources()[file.source]
-        assert isinstance(source, TranscriptSource)
-        with suppress(OSError, EngrainError):  # Reading will pass over it too.
-            lines = digest_file(project, source, Path(file.path))
-            tokens += sum(estimated_tokens(numbered(n, line.shown)) for n, line in enumerate(lines))
-    return tokens
+    lines = (numbered(n, line.shown) for file in digests_of(project, session) for n, line in enumerate(file))
+    return sum(map(estimated_tokens, lines))

@@ -4,8 +4,10 @@ A batch's lessons and the note that it was read are stored together, so a call t
 its sessions unread.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from engrain.core import clock
@@ -14,7 +16,7 @@ from engrain.core.model import Observation, Project, Type, Voice
 from engrain.core.scrub import scrub
 from engrain.core.settings import Settings
 from engrain.core.source import own_key
-from engrain.db import observations, projects, reads
+from engrain.db import observations, reads
 from engrain.worker.consolidate.regroup import new_builder
 from engrain.worker.consolidate.with_model.filing import file_lessons
 from engrain.worker.consolidate.with_model.lessons import (
@@ -29,6 +31,7 @@ from engrain.worker.model.asking import Model, fitting
 from engrain.worker.model.calls import TooLongError, estimated_tokens
 from engrain.worker.model.questions import Answer, Question
 from engrain.worker.model.vetting import content_words
+from engrain.worker.projects import as_stored
 from engrain.worker.registry import all_sources
 from engrain.worker.sessions.digest import DigestLine, digest_file
 from engrain.worker.sessions.mining import TranscriptSource
@@ -109,7 +112,7 @@ def read_sessions(
 ) -> None:
     """`sessions` come most recent first. `on_read` is told how many each batch completed."""
     unread = list(sessions)
-    while unread and _still_consents(model, project):
+    while unread and as_stored(model.db, project.id).reads_deeply(model.settings):
         batch = _next_batch(model, project, unread)
         try:
             lessons = _lessons_in(model, project, batch.lines) if batch.lines else []
@@ -120,9 +123,13 @@ def read_sessions(
         on_read(len(batch.completes))
 
 
-def _still_consents(model: Model, project: Project) -> bool:
-    with model.db.read() as connection:
-        return projects.get(connection, project.id).reads_deeply(model.settings)
+def digests_of(project: Project, session: UnreadSession) -> Iterator[list[DigestLine]]:
+    """One for each of its files. A file that has gone or changed hands is left for ingest to report."""
+    for file in session.files:
+        source = all_sources()[file.source]
+        assert isinstance(source, TranscriptSource)
+        with suppress(OSError, EngrainError):
+            yield digest_file(project, source, Path(file.path))
 
 
 def _next_batch(model: Model, project: Project, unread: Sequence[UnreadSession]) -> _Batch:
@@ -147,16 +154,9 @@ def _unread_lines(
 ) -> list[DigestLine]:
     """A resumed or forked session repeats lines, and each is read once."""
     lines: dict[str, DigestLine] = {}
-    for file in session.files:
-        source = all_sources()[file.source]
-        assert isinstance(source, TranscriptSource)
-        try:
-            digested = digest_file(project, source, Path(file.path))
-        except (OSError, EngrainError):  # It has gone or changed hands since ingest, which will report it.
-            continue
-        for line in digested:
-            line.session, line.time = session.id, line.time or session.last_event
-            lines.setdefault(line.mark, line)
+    for line in chain.from_iterable(digests_of(project, session)):
+        line.session, line.time = session.id, line.time or session.last_event
+        lines.setdefault(line.mark, line)
     with model.db.read() as connection:
         done = taken | reads.read_marks(connection, project.id, lines)
     unread = (line for mark, line in lines.items() if mark not in done)

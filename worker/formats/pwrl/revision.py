@@ -117,9 +117,9 @@ class Revision:
             for path, after in self._contents.items()
             if (before := self.library.contents.get(path)) != after
         ]
-        return [*pages, *self.index_edits()] if pages else []
+        return [*pages, *self._index_edits()] if pages else []
 
-    def index_edits(self) -> list[Edit]:
+    def _index_edits(self) -> list[Edit]:
         root, folder = self.library.root, self.library.folder
         listed = [learning for learning in self.learnings.values() if not learning.archived]
         listed.sort(key=lambda learning: (learning.date, learning.path), reverse=True)
