@@ -4,3 +4,6 @@
 CLIENTS = ("claude", "codex", "gemini")
 # Rules are written where each of these reads them.
 AGENTS = (*CLIENTS, "cursor", "copilot")
+
+# Our own prompts to a model start with this, so that the transcript readers and the hook pass them over.
+OWN_CALL_MARK = "<engrain-assist>"

@@ -3,11 +3,16 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import cache
 
 _CONTROL_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\))")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 LONGEST_TITLE = 72
+
+# For patterns that most commands never use: compiled at first use, and kept however many there are.
+regex: Callable[..., re.Pattern[str]] = cache(re.compile)
 
 
 def digest(text: str, length: int = 20) -> str:

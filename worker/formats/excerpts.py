@@ -2,12 +2,12 @@
 
 import re
 
-from engrain.core.markdown import without_code
 from engrain.core.redact import redact
 from engrain.core.text import without_controls
 
 _SHORT = 240
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s++|(?<=[。！？])|\n\s*+")
+_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 # The surest sign of a lesson first.
 _CUES = (
     r"\bremember(?::| that\b| this\b)",
@@ -30,7 +30,7 @@ def lesson_in(prompt: str) -> str:
     prompt = redact(without_controls(prompt)).replace("\xa0", " ").strip()
     if len(prompt) <= _SHORT:
         return prompt
-    sentences = [part for part in _SENTENCE_END.split(without_code(prompt, "\n")) if part.strip()] or [prompt]
+    sentences = [part for part in _SENTENCE_END.split(_CODE.sub("\n", prompt)) if part.strip()] or [prompt]
     for cue in _CUES:
         for position, sentence in enumerate(sentences):
             if found := re.search(cue, sentence, re.IGNORECASE):

@@ -9,12 +9,11 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from engrain.core.agents import OWN_CALL_MARK
 from engrain.core.scrub import safe_line
 from engrain.core.text import clip
 from engrain.worker.model.calls import ModelError, TooLongError
 
-# The transcript readers and the hook ignore a prompt that starts with this.
-MARK = "<engrain-assist>"
 _FRAME = """{mark}
 {task}
 
@@ -57,7 +56,7 @@ class Question(Generic[A]):
 
     def prompt(self, material: str) -> str:
         schema = json.dumps(self.schema(), separators=(",", ":"))
-        return _FRAME.format(mark=MARK, task=self.task.strip(), schema=schema, material=material)
+        return _FRAME.format(mark=OWN_CALL_MARK, task=self.task.strip(), schema=schema, material=material)
 
     def read(self, reply: str) -> A:
         """Chatter around the JSON is tolerated; a wrong shape is not."""

@@ -1,11 +1,7 @@
 """Which part of a turn in the user's role a person wrote. Over half of such turns are machine text."""
 
-import re
-from functools import cache
-
-_regex = cache(re.compile)
-
-_OWN_MODEL_CALL = "<engrain-assist>"
+from engrain.core.agents import OWN_CALL_MARK
+from engrain.core.text import regex
 
 # Clients and their hosts wrap what they add in tags with compound names, such as <system-reminder> and our
 # own <past-corrections>. Gemini escapes the brackets.
@@ -43,33 +39,33 @@ _MACHINE_OPENING = "(?i)" + "|".join(
 def typed_text(turn: str) -> str:
     """What a person typed in this turn, or nothing."""
     if "<" in turn or "&lt;" in turn:
-        if _regex(_MACHINE_TAGS).match(turn.lstrip()):
+        if regex(_MACHINE_TAGS).match(turn.lstrip()):
             return ""
-        inside = _regex(_TYPED_INSIDE).search(turn)
+        inside = regex(_TYPED_INSIDE).search(turn)
         if inside and f"</{inside[1]}>" in turn:
             turn = turn[inside.end() :].partition(f"</{inside[1]}>")[0]
         turn = _without_wrappers(turn)
     if "My request" in turn:
-        turn = _regex(_TYPED_AFTER).split(turn)[-1]
+        turn = regex(_TYPED_AFTER).split(turn)[-1]
     if " #" in turn:
-        turn = _regex(_PLACEHOLDER).sub("", turn)
+        turn = regex(_PLACEHOLDER).sub("", turn)
     turn = turn.partition(_PASTED_AFTER)[0].strip()
     expanded_command = "\nARGUMENTS:" in turn
-    return "" if expanded_command or _regex(_MACHINE_OPENING).match(turn) else turn
+    return "" if expanded_command or regex(_MACHINE_OPENING).match(turn) else turn
 
 
 def typed_command(turn: str) -> str:
     """The slash command in this turn, if the person gave it arguments. Standing wishes often trail one."""
     turn = turn.lstrip()
-    found = _regex(_TAGGED_COMMAND).search(turn) if turn.startswith("<command-") else None
-    found = found or _regex(_PLAIN_COMMAND).match(turn)
+    found = regex(_TAGGED_COMMAND).search(turn) if turn.startswith("<command-") else None
+    found = found or regex(_PLAIN_COMMAND).match(turn)
     arguments = _without_wrappers(found[2]).partition(_PASTED_AFTER)[0].strip() if found else ""
     return f"{found[1]} {arguments}" if found and arguments else ""
 
 
 def is_own_model_call(turn: str) -> bool:
     """Whether this prompt is one that engrain sent to a model. A client may put its own context first."""
-    before, marker, _ = turn.partition(_OWN_MODEL_CALL)
+    before, marker, _ = turn.partition(OWN_CALL_MARK)
     return bool(marker) and not _without_wrappers(before).strip()
 
 
@@ -77,7 +73,7 @@ def _without_wrappers(turn: str) -> str:
     kept: list[str] = []
     position = 0
     unclosed: set[str] = set()
-    while opening := _regex(_WRAPPER).search(turn, position):
+    while opening := regex(_WRAPPER).search(turn, position):
         kept.append(turn[position : opening.start()])
         name = opening[1]
         closing = f"</{name}>" if opening[0][0] == "<" else f"&lt;/{name}&gt;"

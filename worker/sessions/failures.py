@@ -7,13 +7,11 @@ worked on. Nothing here is redacted.
 import re
 from collections.abc import Iterator
 from enum import StrEnum
-from functools import cache
 from typing import NamedTuple
 
 from engrain.core.faults import MISSING_PROGRAM_CUES, missing_program, names_a_fault, without_colours
 from engrain.core.shell import Step, steps
-
-_regex = cache(re.compile)
+from engrain.core.text import regex
 
 # Characters read at each end of long output.
 _ENDS_OF_FAILURE = 2000
@@ -164,7 +162,7 @@ def diagnose(command: str, output: str, failed: bool) -> Failure | None:
     parts = steps(command) if found else []
     if len(parts) < (1 if failed else 2):
         return None
-    tests_ran = bool(_regex(_TEST_REPORT).search(_ends(output, _ENDS_OF_FAILURE)))
+    tests_ran = bool(regex(_TEST_REPORT).search(_ends(output, _ENDS_OF_FAILURE)))
     weighed = filter(None, (_weighed(failure, command, parts, failed, tests_ran) for failure in found))
     return max(weighed, key=_clarity, default=None)
 
@@ -176,12 +174,12 @@ def complaints(command: str, output: str, failed: bool) -> list[str]:
         return [failure.line] if failure else []
     text, parts = without_colours(_ends(output, 10 * _ENDS_OF_FAILURE)), steps(command)
     stripped = (line.strip() for line in text.split("\n") if len(line) <= _LONGEST_LINE)
-    lines = [line for line in stripped if line and not _regex(_EXIT_STATUS).search(line)]
+    lines = [line for line in stripped if line and not regex(_EXIT_STATUS).search(line)]
     if any(part.shows_files for part in parts):
         speakers = ("error:", "fatal:", *(f"{part.program}:" for part in parts))
-        found = [line for line in lines if line.startswith(speakers) or _regex(_FROM_SHELL).match(line)]
+        found = [line for line in lines if line.startswith(speakers) or regex(_FROM_SHELL).match(line)]
     else:
-        lines = [line for line in lines if not _regex(_SOURCE).match(line)]
+        lines = [line for line in lines if not regex(_SOURCE).match(line)]
         faults = list(filter(names_a_fault, lines))
         found = [*faults[: _MOST_COMPLAINTS - 1], *(faults or lines[:1])[-1:], *lines[-1:]]
     return list(dict.fromkeys([failure.line, *found] if failure else found))[: _MOST_COMPLAINTS + 1]
@@ -215,7 +213,7 @@ def culprit(failure: Failure, parts: list[Step]) -> Step:
 def is_setup(step: Step) -> bool:
     """Whether a step prepares the environment for later ones."""
     return bool(
-        _regex(
+        regex(
             r"(?:export|source|\.|eval|unset|chmod|mkdir|corepack|direnv|ulimit|colima|systemctl|service) "
             r"|(?:\S+ ){1,3}?(?:install|i|ci|sync|add|use|activate|venv|tidy|download|get|restore|generate"
             r"|up|start|setup|bootstrap|deps|deps\.get|trust|build)(?: |$)|(?:yarn|bundle)$"
@@ -245,14 +243,14 @@ def _read(line: str) -> Iterator[Failure]:
         yield Failure(FailureKind.PROGRAM, line, program, certain=True)
     for signature in _SIGNATURES:
         cued = any(map(line.lower().__contains__, signature.cues))
-        match = _regex(signature.pattern, re.IGNORECASE).search(line) if cued else None
+        match = regex(signature.pattern, re.IGNORECASE).search(line) if cued else None
         if match and not _is_quoted(line, match.start()):
             subject = next(filter(None, match.groups()), "").rstrip(".:")
             yield Failure(signature.kind, line, subject, signature.certain)
 
 
 def _is_quoted(line: str, at: int) -> bool:
-    return bool(_regex(_QUOTATION).search(line[: at + 3]))
+    return bool(regex(_QUOTATION).search(line[: at + 3]))
 
 
 def _weighed(
@@ -266,7 +264,7 @@ def _weighed(
     if failure.kind == FailureKind.HINT and not failure.subject and (tests_ran or not failed):
         return None
     if step.only_looks:
-        reported = _regex(_FROM_SHELL).match(failure.line) or failure.line.startswith(f"{step.program}:")
+        reported = regex(_FROM_SHELL).match(failure.line) or failure.line.startswith(f"{step.program}:")
         about_its_call = failure.kind == FailureKind.USAGE or step.program == failure.subject
         if not (about_its_call and (reported or (failed and named))):
             return None
