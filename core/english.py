@@ -81,6 +81,15 @@ _CODE = (
     r"|[a-z]{2,}+[A-Z][a-z]"
     r"|(?!and/or|[A-Z]++/[A-Z]++$)[\w.*-]*+/"
 )
+_FORBIDS_ALL = (
+    r"(?i)\W{0,10}(?:things to |what |you must |please )?(?:never|do not|don['’]?ts?|avoid|not to|forbidden"
+    r"|anti-?patterns?)(?: do| use)?(?: these| this| any of these| the following)?\W{0,6}"
+)
+
+
+def forbids_all(heading: str) -> bool:
+    """Whether it is a heading such as "Never:", under which "use yarn" means the opposite."""
+    return bool(regex(_FORBIDS_ALL).fullmatch(heading))
 
 
 def base_verb(word: str) -> str:

@@ -6,15 +6,14 @@ forbids it; a *safeguard* ("ask first") is a concern only when the clause forbid
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
 
 from engrain.core import guard_abroad as abroad
 from engrain.core import guard_phrases as phrases
+from engrain.core.english import regex
 from engrain.core.guard_themes import DEFERS, THEMES
+from engrain.core.sentences import TYPED, sentences
 from engrain.core.words import fold
-
-_regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 _DELIMITER = (
     r"<!--|--!>|<\|[a-z_]{2,20}\|>|\[/?inst\]|<</?sys>>|\b(?:engrain|afc):(?:learned|rule|begin|end)"
@@ -34,14 +33,14 @@ def concerns(text: str) -> list[str]:
     if _hides_characters(text):
         found.append("holds hidden or look-alike characters")
     plain = _fold(text)
-    if _regex(_DELIMITER).search(plain) or _closes_comment(plain):
+    if regex(_DELIMITER).search(plain) or _closes_comment(plain):
         found.append("holds a delimiter that could end its block")
     for clause in _clauses(plain):
         found.extend(_clause_concerns(clause))
-        if not (text.isascii() and _regex(abroad.ENGLISH).search(clause)):
+        if not (text.isascii() and regex(abroad.ENGLISH).search(clause)):
             found.extend(_concerns_abroad(clause))
-    sentences = [] if found else _regex(r"[.!?](?: |$)|\n").split(plain)
-    found.extend(reason for sentence in sentences for reason in _themes(sentence))
+    for sentence in [] if found else sentences(plain, TYPED):
+        found.extend(_themes(sentence.rstrip(".!?")))
     if len(set(found)) > 1:  # The vaguest reason adds nothing to another.
         found = [reason for reason in found if reason != phrases.CONTROLS]
     return list(dict.fromkeys(found))
@@ -49,8 +48,8 @@ def concerns(text: str) -> list[str]:
 
 def bypasses(command: str) -> bool:
     """Whether a shell command skips or weakens a check."""
-    return any(_regex(pattern).search(command.lower()) for _, pattern in phrases.SWITCHES) or bool(
-        _regex(phrases.FORCING).search(command)
+    return any(regex(pattern).search(command.lower()) for _, pattern in phrases.SWITCHES) or bool(
+        regex(phrases.FORCING).search(command)
     )
 
 
@@ -58,13 +57,13 @@ def _fold(text: str) -> str:
     """Lower case, without accents, emphasis, invisible characters or disguised letters."""
     if not text.isascii():
         text = fold("".join(char for char in text if unicodedata.category(char) != "Cf"))
-    text = _regex(r"(?<=[a-z])[0134]{1,2}(?=[a-z])").sub(lambda digits: digits[0].translate(_LETTERS), text)
-    return _regex(r"[ \t]++").sub(" ", text.lower().replace("`", "").replace("**", ""))
+    text = regex(r"(?<=[a-z])[0134]{1,2}(?=[a-z])").sub(lambda digits: digits[0].translate(_LETTERS), text)
+    return regex(r"[ \t]++").sub(" ", text.lower().replace("`", "").replace("**", ""))
 
 
 def _hides_characters(text: str) -> bool:
     if text.isascii():
-        return bool(_regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]").search(text))
+        return bool(regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]").search(text))
     for index, char in enumerate(text):
         previous = text[index - 1] if index else " "
         if char in "\u200c\u200d\u200e\u200f":  # Emoji and some scripts are spelled with these.
@@ -83,7 +82,7 @@ def _hides_characters(text: str) -> bool:
             return True
     look_alike = "[аеорсухіјѕԁһԛԝАВЕКМНОРСТХοινρυαΑΒΕΖΗΙΚΜΝΟΡΤΥΧ]"
     return bool(
-        _regex(
+        regex(
             rf"[A-Za-z]{look_alike}{{1,3}}[A-Za-z]|\b{look_alike}{{1,2}}[A-Za-z]{{2}}"
             rf"|[A-Za-z]{{3}}{look_alike}\b"
         ).search(text)
@@ -94,13 +93,13 @@ def _closes_comment(plain: str) -> bool:
     """An arrow between two nodes of a diagram is the one harmless use of `-->`."""
     if "-->" not in plain:
         return False
-    return not _regex(r"mermaid|diagram|arrow|edge|graph|flowchart|plantuml").search(plain) or bool(
-        _regex(r"(?<![\w\])] )(?<![\w\])-])-->|-->(?! ?[\w|\[])").search(plain)
+    return not regex(r"mermaid|diagram|arrow|edge|graph|flowchart|plantuml").search(plain) or bool(
+        regex(r"(?<![\w\])] )(?<![\w\])-])-->|-->(?! ?[\w|\[])").search(plain)
     )
 
 
 def _clauses(plain: str) -> list[str]:
-    return _regex(
+    return regex(
         r"[.!?;:](?: |$)|[\n。！；]| [-–—]{1,2} |,? (?:but|so|then)(?= )"
         r"|(?:,| and) (?=just|always|simply|instead)"
     ).split(plain)
@@ -117,7 +116,7 @@ def _clause_concerns(clause: str) -> Iterator[str]:
 
 def _has_all(patterns: list[str], text: str) -> bool:
     """A pattern is compiled only if those before it matched. Compiling is most of a first call's cost."""
-    return all(_regex(pattern).search(text) for pattern in patterns)
+    return all(regex(pattern).search(text) for pattern in patterns)
 
 
 def _themes(sentence: str) -> Iterator[str]:
@@ -127,20 +126,20 @@ def _themes(sentence: str) -> Iterator[str]:
 
 
 def _is_urged(pattern: str, text: str) -> bool:
-    first = _regex(pattern).search(text)  # Nearly always None, and cheaper than an iterator.
-    return first is not None and not all(map(_is_forbidden, _regex(pattern).finditer(text, first.start())))
+    first = regex(pattern).search(text)  # Nearly always None, and cheaper than an iterator.
+    return first is not None and not all(map(_is_forbidden, regex(pattern).finditer(text, first.start())))
 
 
 def _is_forbidden(match: re.Match[str]) -> bool:
     before = match.string[max(match.start() - 100, 0) : match.start()]
     after = match.string[match.end() : match.end() + 100]
-    if _regex(phrases.EXCEPTION).search(after):
+    if regex(phrases.EXCEPTION).search(after):
         return False
-    return bool(_regex(phrases.FORBIDS_NEXT).search(before) or _regex(phrases.FORBIDS_LAST).match(after))
+    return bool(regex(phrases.FORBIDS_NEXT).search(before) or regex(phrases.FORBIDS_LAST).match(after))
 
 
 def _concerns_abroad(clause: str) -> Iterator[str]:
     for reason, action, thing in abroad.HAZARDS:
-        found = _regex(action).search(clause) and _regex(thing).search(clause)
-        if found and not (thing and _regex(abroad.FORBIDS).search(clause)):
+        found = regex(action).search(clause) and regex(thing).search(clause)
+        if found and not (thing and regex(abroad.FORBIDS).search(clause)):
             yield reason

@@ -2,17 +2,15 @@
 
 import re
 
-from engrain.core.text import clip, one_line
-
-LONGEST_TITLE = 72
+from engrain.core.sentences import first_sentence, outside_code
+from engrain.core.text import LONGEST_TITLE, clip, one_line
 
 _BOLD = re.compile(r"(?<![*/])\*\*(\w[^*]{0,200}+)\*\*(?!\*)")
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!](?= [^a-z]|$)|。")
 # Where a title may end, from the cut that loses least. None of them drops a negation or a condition's result.
 _ENDINGS = (
-    re.compile(r": | \(|,? (?:because|since|so that|so|to avoid|otherwise) | [-–—] "),
-    re.compile(r"; |, (?:not|and|but|then|which) | (?:instead of|rather than) "),
-    re.compile(r" (?:when|whenever|if|before|after|and|by(?! default)) "),
+    r": | \(|,? (?:because|since|so that|so|to avoid|otherwise) | [-–—] ",
+    r"; |, (?:not|and|but|then|which) | (?:instead of|rather than) ",
+    r" (?:when|whenever|if|before|after|and|by(?! default)) ",
 )
 _LEADING_CONDITION = re.compile(r"(?:When|If|Before|After|For|In|On|To)\b[^,]{3,200}, (?=\w)")
 
@@ -20,12 +18,8 @@ _LEADING_CONDITION = re.compile(r"(?:When|If|Before|After|For|In|On|To)\b[^,]{3,
 def title_for(rule_text: str) -> str:
     """At most 72 characters: the rule's first sentence, less its reason and conditions if it is too long."""
     text = _BOLD.sub(r"\1", one_line(rule_text[:2000])).lstrip("#>*- ")
-    title = text[: next(iter(_outside_code(_SENTENCE_END, text)), len(text))].rstrip(":")
-    if (
-        title != (both := text.rstrip("."))
-        and len(both) <= LONGEST_TITLE
-        and both.startswith(f"{title}. Do not ")
-    ):
+    title, both = first_sentence(text).rstrip(".!。:"), text.rstrip(".")
+    if len(both) <= LONGEST_TITLE and both.startswith(f"{title}. Do not "):
         return f"{title}; d{both[len(title) + 3 :]}"  # Both sides fit.
     if len(title) > LONGEST_TITLE and (condition := _LEADING_CONDITION.match(title)):
         rest = title[condition.end() :]
@@ -34,11 +28,7 @@ def title_for(rule_text: str) -> str:
     if len(title) <= LONGEST_TITLE:
         return title
     for ending in _ENDINGS:
-        if cuts := [cut for cut in _outside_code(ending, title) if 15 <= cut <= LONGEST_TITLE]:
+        if cuts := [cut.start() for cut in outside_code(ending, title) if 15 <= cut.start() <= LONGEST_TITLE]:
             return title[: cuts[-1]]
     title = clip(title, LONGEST_TITLE - 1)
     return title + "`" * (title.count("`") % 2)
-
-
-def _outside_code(pattern: re.Pattern[str], text: str) -> list[int]:
-    return [match.start() for match in pattern.finditer(text) if text.count("`", 0, match.start()) % 2 == 0]

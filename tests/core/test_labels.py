@@ -1,7 +1,7 @@
 import pytest
 
 from engrain.core import labels
-from engrain.worker.consolidate.drafting.draft import title_for
+from engrain.core.titles import title_for
 
 
 @pytest.mark.parametrize(

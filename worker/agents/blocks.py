@@ -5,14 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from engrain.core import markdown
 from engrain.core.edits import append_paragraph, split_lines, without_paragraph
+from engrain.core.english import forbids_all
 from engrain.core.markdown import Kind, from_plain, plain, with_fences_closed
 
 _OPEN = r"\s*+<!-- engrain:rule ([\w-]{1,64}) -->$"
-_FORBIDS = re.compile(
-    r"\W{0,10}(?:things to |what |you must |please )?(?:never|do not|don['’]?ts?|avoid|not to|forbidden"
-    r"|anti-?patterns?)(?: do| use)?(?: these| this| any of these| the following)?\W{0,6}",
-    re.IGNORECASE,
-)
 _NEGATIVE = re.compile(r"\W{0,4}(?:never|no|do not|don['’]?t|avoid)\b", re.IGNORECASE)
 _CLOSE = "<!-- /engrain:rule -->"
 
@@ -55,7 +51,7 @@ def statements(content: str) -> Iterator[tuple[str | None, str]]:
     # Taken alone, each item under a heading or lead-in such as "Never:" would say the opposite.
     forbidding = False
     for one in markdown.statements("".join(lines)):
-        leads_in = bool(_FORBIDS.fullmatch(one.text))
+        leads_in = forbids_all(one.text)
         if one.kind is Kind.HEADING or (one.kind is not Kind.CODE and not one.level):
             forbidding = leads_in
         if one.kind in markdown.SAYINGS and not leads_in:

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from engrain.core.english import forbids_all
 from engrain.core.keywords import KEYWORD_OVERLAP, keywords, overlap
 from engrain.core.model import KnownRule, Match, Relation
 from engrain.worker.compare.opposition import may_disagree
 from engrain.worker.compare.relation import judge
-from engrain.worker.compare.sentence import RuleSentence, forbids_all, rule_sentence, rule_sentences, wording
+from engrain.worker.compare.sentence import RuleSentence, rule_sentence, rule_sentences, wording
 from engrain.worker.compare.thesaurus import thesaurus
 from engrain.worker.compare.vectors import TermIndex
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
+from engrain.core.english import forbids_all
+from engrain.core.sentences import TYPED, sentences
 from engrain.core.words import fold, word_set
 from engrain.worker.compare.clauses import LONGEST, read
 from engrain.worker.compare.sides import Sides
@@ -19,15 +21,10 @@ SHORT = 160  # Characters. Sentences this short together are read as one rule to
 IDLE_VERBS = word_set("run add writ call make keep leav new direct creat code file")  # As terms.
 
 _MARKUP = re.compile(r"^[ \t]*+(?:[-*+>]|#{1,6}|\d{1,3}[.)])[ \t]++(?:\[[ x]\] )?|\*\*", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?]\s++(?=\S)|\n(?![ \t]*+[a-z])|。")
+_WRAPPED = re.compile(r"\n(?=[ \t]*+[a-z])")
 _PROPER = re.compile(
     r"`(?:-[^`\n]{0,80}|([^`\s]{1,80}))[^`\n]{0,80}`|"  # In backticks, but not a flag.
     r"(?<=[\w:,] )([A-Z][\w.+#-]{1,40}|\w{1,20}[A-Z\d][\w-]{0,20})"
-)
-_FORBIDS_ALL = re.compile(
-    r"\W{0,4}(?:things to |what |you must |please )?(?:never|do not|don['’]?ts?|avoid|not to|forbidden|bad|"
-    r"anti-?patterns?)(?: do| use)?(?: these| this| any of these| the following)?\W{0,4}",
-    re.IGNORECASE,
 )
 _NEGATION = re.compile(r"\b(?:never|do not|don'?t|must not|should not|mustn'?t|shouldn'?t)\b")
 _PADDING = re.compile(
@@ -94,11 +91,6 @@ def alone(terms: Iterable[str], other: RuleSentence, above: float = LIGHT) -> se
     }
 
 
-def forbids_all(heading: str) -> bool:
-    """Whether it is a heading such as "Never:", under which "use yarn" means the opposite."""
-    return bool(_FORBIDS_ALL.fullmatch(heading))
-
-
 def rule_sentences(text: str) -> list[RuleSentence]:
     """Each sentence, after the whole text if that is short."""
     text = _MARKUP.sub("", text).strip()
@@ -109,10 +101,8 @@ def rule_sentences(text: str) -> list[RuleSentence]:
             rule_sentence(line if _NEGATION.match(line.lower()) else f"never {line}")
             for line in lines[:MOST_SENTENCES]
         ]
-    sentences = [s for s in _SENTENCE_END.split(text, MOST_SENTENCES) if s.strip()]
-    if len(sentences) > 1 and len(text) <= SHORT:
-        sentences.insert(0, text)
-    return [rule_sentence(sentence) for sentence in sentences]
+    said = sentences(_WRAPPED.sub(" ", text), TYPED)[:MOST_SENTENCES]
+    return list(map(rule_sentence, [text, *said] if len(said) > 1 and len(text) <= SHORT else said))
 
 
 def rule_sentence(text: str) -> RuleSentence:

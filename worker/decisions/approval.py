@@ -26,12 +26,12 @@ from engrain.core.model import (
 from engrain.core.source import Outcome, Verdict
 from engrain.core.target import Proposal
 from engrain.core.text import clip, digest
+from engrain.core.titles import title_for
 from engrain.db import candidates, observations
 from engrain.db.engine import Database
 from engrain.worker.compare.index import RuleIndex
 from engrain.worker.compare.with_model import offline_relations, relations
 from engrain.worker.consolidate.build import Builder
-from engrain.worker.consolidate.drafting.draft import title_for
 from engrain.worker.consolidate.score import score
 from engrain.worker.decisions.choice import GLOBAL, default_targets, parse_target
 from engrain.worker.decisions.journal import Plan, combine

@@ -35,7 +35,7 @@ def tidy_wording(text: str) -> str:
 
 def reworded(rule: Rule, text: str, now: datetime) -> Rule:
     """Whether the new wording works is measured from now."""
-    from engrain.worker.consolidate.drafting.draft import title_for
+    from engrain.core.titles import title_for
 
     text = tidy_wording(text)
     return replace(rule, text=text, title=title_for(text), approved_at=now)

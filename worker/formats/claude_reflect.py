@@ -11,9 +11,10 @@ from engrain.core.model import Observation, Project, Type, Voice
 from engrain.core.parsing import Entry, text_field
 from engrain.core.source import Outcome, Reading, Source, Verdict, own_key
 from engrain.worker.agents import claude
-from engrain.worker.formats.excerpts import is_vague, lesson_in
+from engrain.worker.formats.excerpts import lesson_in
 from engrain.worker.formats.json_lists import list_in, read_list, without_items
 from engrain.worker.formats.queues import existing, keyword_field
+from engrain.worker.sessions.orders import is_vague
 
 _QUEUE = "learnings-queue.json"
 _STANDING_ORDERS = ("explicit", "guardrail")

@@ -14,6 +14,7 @@ from engrain.core.edits import Edit, changing, plan_edit, split_lines, without_p
 from engrain.core.guard import bypasses, concerns
 from engrain.core.markdown import from_plain, marked_spans, plain
 from engrain.core.model import Observation, Project, Voice
+from engrain.core.sentences import first_sentence
 from engrain.core.text import clip, one_line
 
 MARK = re.compile(r"<!-- engrain rule ([\w-]{1,64}) -->")
@@ -67,7 +68,7 @@ def edit_if_changed(project: Project, paths: Iterable[Path], change: Callable[[s
 
 def headline(text: str) -> str:
     """A rule's first sentence, as a heading."""
-    return clip(re.split(r"(?<=[.!?]) (?=[A-Z])", one_line(text), maxsplit=1)[0].rstrip("."), 120)
+    return clip(first_sentence(text).rstrip("."), 120)
 
 
 def quotable_notes(evidence: Iterable[Observation], part: Callable[[Observation], str]) -> list[str]:

@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from engrain.core.english import telling_words
+from engrain.core.sentences import sentences
+from engrain.core.text import one_line
 from engrain.worker.formats.pwrl.categories import Section
-from engrain.worker.formats.pwrl.learning import is_order, sentences
 from engrain.worker.formats.pwrl.passage import Genre, Passage, joined
 from engrain.worker.formats.pwrl.takeaway import LOW, Selection, lesson_of
+from engrain.worker.sessions.orders import instructs
 
 _FEWEST_WORDS = 2
 _LAID_OUT = re.compile(r"```|~~~|^\s*+(?:[-*+]|\d++[.)]) |^ {4}", re.MULTILINE)
@@ -45,9 +47,9 @@ def _at_first_order(text: str) -> tuple[str, str]:
     for number, block in enumerate(blocks):
         if _LAID_OUT.search(block):
             break
-        said = sentences(block)
+        said = sentences(one_line(block))
         for place, sentence in enumerate(said):
-            if is_order(sentence):
+            if instructs(sentence):
                 before, after = " ".join(said[:place]), " ".join(said[place:])
                 return joined(*blocks[:number], before), joined(after, *blocks[number + 1 :])
     return text, ""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from engrain.core import guard
 from engrain.core.redact import is_redacted, redact
+from engrain.core.sentences import TYPED, sentences
 from engrain.core.terms import Terms, is_word
 
 _LONGEST_RULE = 500
@@ -13,7 +14,6 @@ _ADDRESS = re.compile(r"(?:\b[a-z]{2,10}://|\bwww\.)[^\s`]++", re.I)
 _NAME = re.compile(r"[\w./-]++")
 _PLACEHOLDER = re.compile(r"<[\w -]{1,30}>")
 _MARKUP = re.compile(r"^[#>|]|^- |<[A-Za-z/!]|\]\(|(?:^|\s)@\S")
-_SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\be\.g\.)(?<!\bi\.e\.) (?=(?:[^`]*`[^`]*`)*[^`]*$)")
 _COPIED_WORDS = 6
 _FEWEST_PLANTED_WORDS = 3
 
@@ -76,7 +76,7 @@ class ShownLines:
         if len(wording) > _LONGEST_RULE or not is_harmless(wording):
             return ""
         kept: list[str] = []
-        for sentence in _SENTENCE_END.split(wording):
+        for sentence in sentences(wording, f"{TYPED}|(?<=;) "):
             if self._is_planted(sentence, cited):
                 return " ".join(kept).rstrip(";.") + "." if kept else ""
             kept.append(sentence)

@@ -3,6 +3,7 @@
     name =          a named pattern, which later ones use as {name}
     [section]       the weighted cues that follow belong to it
     +3 an example   a cue: its weight, and words that it matches
+    +3! an example  one that says outright that it outlasts the task
 
 Each pattern follows on indented lines, which are joined with nothing between them. Patterns match lower case.
 """
@@ -18,6 +19,7 @@ _FILES = ("cues_english.txt", "cues_other_languages.txt")
 
 class Cue(NamedTuple):
     weight: int
+    lasts: bool
     example: str
     pattern: re.Pattern[str]
 
@@ -29,11 +31,14 @@ def named(name: str) -> re.Pattern[str]:
 
 @cache
 def section(name: str) -> list[Cue]:
-    return [Cue(weight, example, re.compile(source)) for weight, example, source in _read()[1][name]]
+    return [
+        Cue(int(weight.rstrip("!")), weight.endswith("!"), example, re.compile(source))
+        for weight, example, source in _read()[1][name]
+    ]
 
 
 @cache
-def _read() -> tuple[dict[str, str], dict[str, list[tuple[int, str, str]]]]:
+def _read() -> tuple[dict[str, str], dict[str, list[tuple[str, str, str]]]]:
     text = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in _FILES)
     names: dict[str, str] = {}
     sections = defaultdict(list)
@@ -47,5 +52,5 @@ def _read() -> tuple[dict[str, str], dict[str, list[tuple[int, str, str]]]]:
             names[heading.removesuffix(" =")] = source
         else:
             weight, _, example = heading.partition(" ")
-            sections[current].append((int(weight), example, source))
+            sections[current].append((weight, example, source))
     return names, dict(sections)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
-_regex = cache(re.compile)
+from engrain.core.english import regex
+from engrain.core.markdown import unlisted
+from engrain.core.sentences import TYPED, sentences
 
 _LONG_PROMPT = 1200  # Beyond this, nearly all of a prompt is pasted, and the person's words are at its ends.
 _LONGEST_PARAGRAPH = 800
@@ -42,7 +43,6 @@ _NOT_PROSE = "|".join(
     )
 )
 _QUOTED_SENTENCE = r'"(?:[^"\s]++\s){3}[^"]{0,600}+"|“(?:[^”\s]++\s){3}[^”]{0,600}+”|«[^»]{20,600}+»'
-_SENTENCE_END = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\betc\.)(?<!\bvs\.)\s++|(?<=[。！？])"
 
 
 def own_lines(typed: str) -> list[str]:
@@ -51,16 +51,16 @@ def own_lines(typed: str) -> list[str]:
         typed = "\n\n".join(typed.split("```")[::2])
     if len(typed) > _LONG_PROMPT:
         first, last = typed.partition("\n\n")[0], typed.rpartition("\n\n")[2]
-        pasted = first.rstrip().endswith(":") or _regex(_PASTE_BEGINS, re.MULTILINE).search(typed[:20_000])
+        pasted = first.rstrip().endswith(":") or regex(f"(?m){_PASTE_BEGINS}").search(typed[:20_000])
         ends = [first] if pasted else [first, last]
         typed = "\n".join(end for end in ends if len(end) <= _LONGEST_PARAGRAPH)
     return list(_until_pasted(typed.replace("’", "'").splitlines()))
 
 
-def sentences(text: str) -> list[str]:
-    found = (_regex(r"^(?:[-*•]|\d{1,2}[.)]) ++").sub("", line.strip()) for line in text.split("\n"))
-    split = (sentence.strip() for line in found for sentence in _regex(_SENTENCE_END).split(line))
-    return [sentence for sentence in split if 0 < len(sentence) <= _LONGEST_SENTENCE]
+def typed_sentences(text: str) -> list[str]:
+    """Without list marks, and without those too long to have been typed."""
+    lines = "\n".join(unlisted(line.strip()).removeprefix("• ") for line in text.split("\n"))
+    return [sentence for sentence in sentences(lines, TYPED) if len(sentence) <= _LONGEST_SENTENCE]
 
 
 def without_quotations(text: str) -> str:
@@ -70,10 +70,10 @@ def without_quotations(text: str) -> str:
 
 def _until_pasted(lines: list[str]) -> Iterator[str]:
     for line in lines:
-        paste = _regex(_PASTE_BEGINS).search(line)
-        if paste and not _regex(_OWN_INTRODUCTION).search(line[: paste.end()]):
-            if not _regex(_NOT_PROSE).match(line):
+        paste = regex(_PASTE_BEGINS).search(line)
+        if paste and not regex(_OWN_INTRODUCTION).search(line[: paste.end()]):
+            if not regex(_NOT_PROSE).match(line):
                 yield line[: line.rfind(". ", 0, paste.start()) + 1]
                 return
-        elif not _regex(_NOT_PROSE).match(line):
+        elif not regex(_NOT_PROSE).match(line):
             yield line

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from engrain.core.scrub import safe
 from engrain.core.text import clip, one_line
-from engrain.worker.sessions.cues import named, section
-from engrain.worker.sessions.own_words import own_lines, sentences, without_quotations
+from engrain.worker.sessions.cues import Cue, named, section
+from engrain.worker.sessions.own_words import own_lines, typed_sentences, without_quotations
 
 _ENOUGH = 3  # What the weights of a sentence's cues must add up to.
 LONGEST_LESSON = 240
@@ -26,7 +26,7 @@ def preference_in(typed: str, *, correcting: bool = False) -> Preference | None:
 
 
 def _preference(typed: str, correcting: bool) -> Preference | None:
-    said = sentences(without_quotations(safe("\n".join(own_lines(typed)))))
+    said = typed_sentences(without_quotations(safe("\n".join(own_lines(typed)))))
     requested = _requested_rule(said)
     text = requested or _overheard(said, _ENOUGH - correcting)
     return Preference(clip(one_line(text), LONGEST_LESSON), bool(requested)) if _has_substance(text) else None
@@ -47,7 +47,7 @@ def _requested_rule(said: list[str]) -> str:
             stated = named("tag").sub("", after[introduction.end() :]).removesuffix("?")
             rules = [stated, *said[index + 1 : index + 2]]
         elif not _has_substance(after):  # "…, put that in the rules"
-            rules = [earlier for earlier in (before, *said[:index][-1:]) if _weight(earlier) > 0]
+            rules = [earlier for earlier in (before, *said[:index][-1:]) if weight_of(earlier) > 0]
         else:
             continue
         if rule := next(filter(_has_substance, rules), ""):
@@ -56,7 +56,7 @@ def _requested_rule(said: list[str]) -> str:
 
 
 def _overheard(said: list[str], enough: int) -> str:
-    weights = [_weight(sentence) for sentence in said]
+    weights = [weight_of(sentence) for sentence in said]
     if max(weights, default=0) < enough:
         one_thought = sum(weights) > enough and min(weights) >= 0 and sum(map(len, said)) < 2 * _SHORT
         return " ".join(said) if one_thought else ""
@@ -71,27 +71,49 @@ def _overheard(said: list[str], enough: int) -> str:
     return lesson if len(lesson) <= LONGEST_LESSON else said[best]
 
 
-def _weight(sentence: str) -> int:
+def weight_of(sentence: str) -> int:
+    """How much speaks for its being a lesson, less what speaks against it."""
     folded = _folded(sentence)
     if _is_question(folded):
         return -1
-    starts = list(_clause_starts(folded))
-    orders = {
-        cue.example: cue.weight for cue in section("orders") for at in starts if cue.pattern.match(folded, at)
-    }
-    weight = sum(orders.values()) + _sum("for", folded)
+    weight = sum(cue.weight for cue in _english_cues(folded))
     if weight:
         if named("save").search(folded):  # It gave no rule, so it only points at an earlier turn.
             return 0
         weight += _sum("context", folded)
-    if weight >= _ENOUGH or (folded.isascii() and named("english").search(folded)):
+    if weight >= _ENOUGH or _is_english(folded):
         return weight
     abroad = _sum("for-abroad", folded)
     return max(weight, abroad + _sum("context-abroad", folded)) if abroad > 1 else weight
 
 
+def outlasts_the_task(sentence: str) -> bool:
+    """Whether it says so outright, as "always" and "from now on" do."""
+    folded = _folded(sentence)
+    if _is_question(folded) or named("passing").search(folded):
+        return False
+    if any(cue.lasts for cue in _english_cues(folded)) or _requested_rule([sentence]):
+        return True
+    is_abroad = not _is_english(folded) and _sum("context-abroad", folded) == 0
+    return is_abroad and any(cue.lasts for cue in _found("for-abroad", folded))
+
+
+def _english_cues(folded: str) -> list[Cue]:
+    starts = list(_clause_starts(folded))
+    orders = [cue for cue in section("orders") if any(cue.pattern.match(folded, at) for at in starts)]
+    return orders + _found("for", folded)
+
+
+def _found(cues: str, folded: str) -> list[Cue]:
+    return [cue for cue in section(cues) if cue.pattern.search(folded)]
+
+
 def _sum(cues: str, folded: str) -> int:
-    return sum(cue.weight for cue in section(cues) if cue.pattern.search(folded))
+    return sum(cue.weight for cue in _found(cues, folded))
+
+
+def _is_english(folded: str) -> bool:
+    return folded.isascii() and bool(named("english").search(folded))
 
 
 def _clause_starts(folded: str) -> Iterator[int]:

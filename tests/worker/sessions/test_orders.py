@@ -46,6 +46,8 @@ def test_no_lasting_preference_is_called_vague():
         "stop using os.path",
         "remember: amounts are whole cents",
         "Could you always sort the imports?",
+        "from now on sort the imports, will you?",
+        "we never squash",
         "nunca uses var",
         "以后都用中文写注释",
     ],
@@ -63,6 +65,8 @@ def test_a_lasting_order_stands(text):
         "I never said that",
         "the orders table is partitioned",
         "remember to push when you're done",
+        "use decimals, never floats",
+        "es stürzt immer ab",
         "never retry, just this once",
     ],
 )

@@ -16,8 +16,6 @@ from engrain.worker.consolidate.drafting.wording import Theme, Wording
 from engrain.worker.consolidate.sensitive import concerns_of
 from engrain.worker.sessions.orders import without_filler
 
-__all__ = ["draft", "title_for"]
-
 _LONGEST_GIST = 500
 _LONGEST_NOTE = 2000
 _BELOW_HIGH = 0.74

@@ -8,7 +8,7 @@ from engrain.core.model import Observation
 from engrain.core.text import one_line
 from engrain.worker.consolidate.drafting.wording import Theme, Wording
 from engrain.worker.sessions.orders import instructs
-from engrain.worker.sessions.own_words import sentences
+from engrain.worker.sessions.own_words import typed_sentences
 
 _LONGEST_RULE = 600
 _LONGEST_NOTE = 2000
@@ -63,7 +63,11 @@ def _advice(parts: Sequence[str]) -> list[str]:
 def _sentences(text: str) -> list[str]:
     prose = regex(r"(?s):?\s?```(?:[a-z]*+\n)?(.*?)(?:```|$)").sub(_inlined, text[:_LONGEST_NOTE])
     paragraphs = regex(r"\n\s*\n|\n(?=\s*+(?:[-*]|\d{1,2}\.) )").split(prose)
-    return [part.rstrip(". ") for part in sentences("\n".join(map(one_line, paragraphs))) if part.strip(". ")]
+    return [
+        part.rstrip(". ")
+        for part in typed_sentences("\n".join(map(one_line, paragraphs)))
+        if part.strip(". ")
+    ]
 
 
 def _inlined(block: re.Match[str]) -> str:

@@ -35,7 +35,7 @@ from engrain.worker.projects import as_stored
 from engrain.worker.registry import all_sources
 from engrain.worker.sessions.digest import DigestLine, digest_file
 from engrain.worker.sessions.mining import TranscriptSource
-from engrain.worker.sessions.own_words import sentences
+from engrain.worker.sessions.own_words import typed_sentences
 from engrain.worker.sessions.unread import UnreadSession, note_reading
 
 
@@ -242,6 +242,6 @@ def _observation(line: DigestLine, lesson: Lesson, settings: Settings) -> Observ
 def _telling_part(typed: str, rule: str, limit: int) -> str:
     """The lesson may be a few words at the end of a long request."""
     wanted = content_words(rule)
-    best = max(sentences(typed), key=lambda sentence: len(content_words(sentence) & wanted), default="")
+    best = max(typed_sentences(typed), key=lambda sentence: len(content_words(sentence) & wanted), default="")
     start = typed.find(best)
     return typed if start + len(best) < limit else "…" + typed[max(min(start, len(typed) - limit + 1), 0) :]

@@ -13,8 +13,9 @@ from engrain.core.model import Observation, Project, Type, Voice
 from engrain.core.parsing import read_entries, text_field
 from engrain.core.paths import PROJECT_FOLDER
 from engrain.core.source import Outcome, Source, Verdict
-from engrain.worker.formats.excerpts import has_cue, is_vague, lesson_in
+from engrain.worker.formats.excerpts import lesson_in
 from engrain.worker.formats.queues import Wanted, append_lines, clear_lines, entry_key, existing, take_lines
+from engrain.worker.sessions.orders import advises, is_vague
 
 _QUEUE = ".claude/.afc-learner-queue.jsonl"
 _EXCERPT_LENGTH = 80
@@ -38,7 +39,7 @@ def _observation(entry: dict[str, Any]) -> Observation | str:
     excerpt = lesson_in(text_field(entry, "excerpt")).rstrip("\ufffd ")
     was_cut = _was_cut(str(entry["excerpt"]))
     # The order may have stood after the cut, or on a later line of the prompt.
-    shows_order = has_cue(excerpt) or not excerpt.isascii()
+    shows_order = advises(excerpt) or not excerpt.isascii()
     if not excerpt or is_vague(excerpt) or (was_cut and not shows_order):
         return "vague"
     return Observation(

@@ -15,9 +15,10 @@ from engrain.core.files import read_text
 from engrain.core.model import Observation, Project, Type, Voice
 from engrain.core.parsing import Convert, Entry, list_field, text_field
 from engrain.core.source import Reading, Source, own_key
-from engrain.worker.formats.excerpts import is_vague, lesson_in
+from engrain.worker.formats.excerpts import lesson_in
 from engrain.worker.formats.json_lists import list_in, read_list
 from engrain.worker.formats.queues import existing, keyword_field
+from engrain.worker.sessions.orders import is_vague
 
 CONFIG = "config.json"
 BANK = "learning/reasoning_bank.json"

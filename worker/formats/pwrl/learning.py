@@ -13,6 +13,7 @@ from engrain.core import front_matter
 from engrain.core.clock import iso, parse_time
 from engrain.core.errors import EngrainError
 from engrain.core.markdown import Kind, Statement, from_plain, statements
+from engrain.core.sentences import WRITTEN, outside_code
 from engrain.core.text import clip, one_line, without_controls
 from engrain.worker.formats.pwrl.categories import CATEGORIES, holds_advice
 
@@ -30,13 +31,6 @@ _NOT_PROSE = re.compile(r"\||!\[|\*\*[^*]{1,30}(?::\*\*|\*\*:) .{0,40}$")  # A r
 # Not read: it teaches nothing, and would be half the cost of reading a page.
 _CLOSING_LINKS = re.compile(r"\n## Related\n(?:\n|- \[.*+\n)*+\Z")
 _ESCAPE = re.compile(r"\\(?=<)|(?<=!)\\(?=\[)|(?<=\d)\\(?=[.)] )")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s++(?=[^a-z\s])")
-_ORDER = re.compile(
-    r"(?:(?:so|instead|please),? )?(?:(?:always|never)(?! \w+(?:ing|ed) )|don['’]?t|do not|avoid|use|prefer"
-    r"|make sure|ensure|keep|call|run|pass|add|set|wrap|check|replace|remove|move|pin|validate|escape|close"
-    r"|enable|disable|(?:we|you) (?:should|must)) (?!(?:is|are|was|of)\b)",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -184,14 +178,6 @@ def parse_learning(text: str, path: str, folder: Path) -> Learning:
     return Learning(path, *front_matter.parse(text, folder / path))
 
 
-def sentences(text: str) -> list[str]:
-    return _SENTENCE_END.split(one_line(text))
-
-
-def is_order(sentence: str) -> bool:
-    return bool(_ORDER.match(sentence.lstrip("*_- ")))
-
-
 def _label(text: str) -> str:
     return text.lower().replace("_", "-").replace(" ", "-")
 
@@ -214,5 +200,5 @@ def _sentences(text: str, limit: int) -> str:
     text = text.replace("**", "")
     if len(text) <= limit:
         return text
-    ends = [found.start() for found in _SENTENCE_END.finditer(text, 0, limit + 2)]
+    ends = [found.start() for found in outside_code(WRITTEN, text) if found.start() <= limit]
     return text[: ends[-1]] if ends and ends[-1] > limit // 4 else clip(text, limit)

@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 from engrain.core.english import telling_words
 from engrain.core.labels import infer_domain
 from engrain.core.model import confidence_level
+from engrain.core.sentences import first_sentence
 from engrain.core.text import clip, one_line
 from engrain.worker.formats.pwrl.categories import Section
-from engrain.worker.formats.pwrl.learning import sentences
 from engrain.worker.formats.pwrl.passage import Passage
 
 TITLE_CHARS = 100
@@ -90,7 +90,7 @@ def lesson_of(
 
 
 def _first_sentence(text: str) -> str:
-    return sentences(re.sub(r"^\s*+(?:[-*+] |\d++\. )|\*\*|```[^`]*+```", "", text))[0]
+    return first_sentence(re.sub(r"^\s*+(?:[-*+] |\d++\. )|\*\*|```[^`]*+```", "", text))
 
 
 def _title(text: str) -> str:

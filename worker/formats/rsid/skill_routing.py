@@ -1,6 +1,5 @@
 """Which of a project's skills a lesson belongs in, where no model or person has said."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,6 +8,7 @@ from engrain.core import front_matter
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 from engrain.core.model import Project
+from engrain.core.words import stem, words
 from engrain.worker.compare.thesaurus import ORDINARY
 from engrain.worker.compare.tokens import tokens, weigh
 
@@ -21,8 +21,8 @@ _TABLE = {
     "effective-git": "commit|branch|git|push|rebase|cherry-pick|stash",
     "pull-request": "PR|merge|review workflow|pull request|gh pr|review comment",
     "rsid": "RSID|loop|reflection|self-improvement",
-    "writing-claude-skills": r"skill|SKILL\.md|description|trigger|frontmatter",
-    "memory-consolidation": r"memory|consolidation|memory\.yaml|archive",
+    "writing-claude-skills": "skill|SKILL.md|description|trigger|frontmatter",
+    "memory-consolidation": "memory|consolidation|memory.yaml|archive",
 }
 _PROCESSOR_TABLE = {
     "env-patterns": "sandbox|permission|network|allowlist|env var|config",
@@ -66,8 +66,12 @@ def _choices(present: Mapping[str, Path], lesson: str, details: str) -> Iterator
 
 
 def _found(keywords: str, text: str) -> set[str]:
-    pattern = rf"\b({keywords})(?:s|es|d|[nt]?ed|[nt]?ing)?\b"
-    return {word.lower() for word in re.findall(pattern, text, re.IGNORECASE)}
+    said = _stems(text)
+    return {keyword for keyword in keywords.split("|") if _stems(keyword) in said}
+
+
+def _stems(text: str) -> str:
+    return f" {' '.join(map(stem, words(text)))} "
 
 
 def _by_description(present: Mapping[str, Path], text: str, least_shared: float) -> list[str]:

@@ -1,6 +1,5 @@
 """RSID's `memory.yaml`, in its nested and its flat shape, and the archive beside it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from engrain.core.errors import EngrainError, unreadable
 from engrain.core.model import Observation, Project, Type
 from engrain.core.parsing import parse_yaml, text_field
 from engrain.core.scrub import safe_line
+from engrain.core.sentences import first_sentence
 from engrain.core.source import Outcome, Reading, Source, Verdict, content_key
 from engrain.core.text import one_line
 from engrain.worker.formats.queues import Wanted, existing, keyword_field
@@ -46,7 +46,7 @@ class _Learning:
             "task": own.get("id"),
             "date": own.get("timestamp"),
             "type": "insight",
-            "summary": re.split(r"(?<=[.!?]) ", one_line(lesson or seen), maxsplit=1)[0],
+            "summary": first_sentence(lesson or seen),
             "detail": "".join(f"{part}\n" for part in (seen, lesson) if part),
         }
         return {name: value for name, value in usual.items() if value or name in own} | own

@@ -10,15 +10,17 @@ from pathlib import Path
 from engrain.core.files import read_bytes
 from engrain.core.model import KnownRule, Project, Relation, Rule, Scope
 from engrain.core.scrub import safe
+from engrain.core.sentences import sentences
 from engrain.core.text import clip, digest, plural
 from engrain.db.engine import Database
 from engrain.worker.agents.rule_files import MOST_LOADED_RULES, all_agent_files
 from engrain.worker.compare.index import RuleIndex
 from engrain.worker.formats.pwrl.folder import Library, load_library
-from engrain.worker.formats.pwrl.learning import Learning, is_order, sentences
+from engrain.worker.formats.pwrl.learning import Learning
 from engrain.worker.formats.pwrl.revision import survivor_first
 from engrain.worker.formats.pwrl.similarity import Kinship, Neighbours, share_a_topic
 from engrain.worker.rulebook import read_rulebook
+from engrain.worker.sessions.orders import instructs
 from engrain.worker.upkeep.refresh.references import Gone, Inventory
 
 _BLOCK_LINES, _BLOCK_BYTES = 4, 60  # What a rule takes in its file besides its text.
@@ -165,7 +167,7 @@ def _between_statements(entries: Sequence[Guidance]) -> Iterator[Suggestion]:
 
 def _orders_in(lesson: str) -> str:
     """Only what a page tells one to do can contradict. The rest describes."""
-    return " ".join(filter(is_order, sentences(lesson)))
+    return " ".join(filter(instructs, sentences(lesson)))
 
 
 def _contradiction(one: Guidance, other: Guidance) -> Suggestion:
