@@ -93,8 +93,17 @@ def parse_yaml_texts(text: str, path: Path) -> Any:
     import yaml
 
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    events, load = partial(yaml.parse, Loader=loader), partial(yaml.load, Loader=loader)
-    return _within_limits(text, path, events, load, yaml.YAMLError)
+    events, load = partial(yaml.parse, Loader=loader), partial(yaml.compose, Loader=loader)
+    return _within_limits(text, path, events, lambda text: _texts(load(text)), yaml.YAMLError)
+
+
+def _texts(node: Any) -> Any:
+    """The values of composed YAML. The library's own constructor adds a third to the time of reading."""
+    if node is None:
+        return None
+    if node.id == "mapping":
+        return {_texts(name): _texts(value) for name, value in node.value}
+    return node.value if node.id == "scalar" else list(map(_texts, node.value))
 
 
 def _within_limits(

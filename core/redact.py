@@ -7,7 +7,9 @@ holds one of its cues. Each one starts at a literal or a boundary and never back
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
+
+from engrain.core.text import regex
 
 REDACTED = "[REDACTED]"
 
@@ -15,8 +17,6 @@ _SHORTEST_TOKEN = 20
 _TOKEN_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+/="
 _AS_RUNS = bytes(ord("x") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
 _LONG_RUN = b"x" * _SHORTEST_TOKEN
-
-_regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 
 def redact(text: str) -> str:
@@ -81,14 +81,14 @@ def _without_secret_columns(text: str) -> str:
                 for at, cell in enumerate(cells)
             )
         else:
-            heading = _regex(r"(?i)(?:pass(?:word|phrase)|secret|token|api.?key)[ *`]*+$")
+            heading = regex(r"(?i)(?:pass(?:word|phrase)|secret|token|api.?key)[ *`]*+$")
             columns = {at for at, cell in enumerate(cells) if heading.search(cell)}
     return "\n".join(lines)
 
 
 def _is_placeholder(value: str) -> bool:
     return bool(
-        _regex(
+        regex(
             r"\[REDACTED\]|\*{3}|\$[{(]|\{\{|#\{|<%|(?:\$(?:[A-Z_][A-Z0-9_]*+|env:\w++|[a-z_][A-Za-z_]*+|\d)"
             r"|%\w++%|%(?:\(\w++\))?s|\?|[:@][a-z_]++|<[\w .-]++>|\[[A-Za-z _-]++\]|\{[\w.]*+\}"
             r"|(?:[A-Za-z0-9]{1,8}[_-]){0,3}(?:[xX]{3,}+|[*.…]++)|[xX]++|__[A-Z_]++"
@@ -100,7 +100,7 @@ def _is_placeholder(value: str) -> bool:
 def _is_code_or_path(value: str) -> bool:
     """Whether a value says where a secret is, what type it has or how it is used, rather than being one."""
     return bool(
-        _regex(
+        regex(
             r"[A-Za-z_][A-Za-z_.:]*+[(\[<]|(?:~|\.{1,2}|)/[a-z.][\w.-]*+(?:/|$)|(?:https?|op|vault)://|arn:"
             r"|(?:process|os|env|self|this|config|settings|secrets|vars?|args|req|request|import"
             r"|user)\.[A-Za-z_]"
@@ -118,14 +118,14 @@ def _looks_made_up(value: str) -> bool:
     value = value.strip("\\\"'`").rstrip(".,:;!?)*")
     if len(value) < 6 or _is_code_or_path(value):
         return False
-    return bool(_regex(r"[0-9!@#$%^&*+]").search(value)) or (len(value) >= 12 and _word_share(value) < 0.6)
+    return bool(regex(r"[0-9!@#$%^&*+]").search(value)) or (len(value) >= 12 and _word_share(value) < 0.6)
 
 
 def _is_noise(value: str) -> bool:
     """The stricter test, for a value that only stands near a secret's name: no number, date or phrase."""
     value = value.strip("\\\"'`*")
-    plain = _regex(r"[\d\W_]++[A-Za-z]{0,7}$|v\d++\.|.*(?:\s|\.[a-z]{2,4}(?::\d++)?$)|[-(]|\d>")
-    if _regex(r"(?:(?:[A-Za-z]++|\d{1,3}+|v\d|base64|sha256)(?:[-_]|$)){2,}+$").match(
+    plain = regex(r"[\d\W_]++[A-Za-z]{0,7}$|v\d++\.|.*(?:\s|\.[a-z]{2,4}(?::\d++)?$)|[-(]|\d>")
+    if regex(r"(?:(?:[A-Za-z]++|\d{1,3}+|v\d|base64|sha256)(?:[-_]|$)){2,}+$").match(
         value
     ):  # A compound word.
         return False
@@ -138,20 +138,20 @@ def _word_share(value: str) -> float:
         r"(?<![A-Za-z0-9])(?:[0-9a-f]++|[0-9A-FTZ]++|[a-z]{1,4}\d{0,4}|[A-Z]++\d{0,4})(?![A-Za-z0-9])"
         r"|[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}+|SHA\d++|\d{4,}+|[/_.=-]"
     )
-    return sum(map(len, _regex(words).findall(value))) / len(value)
+    return sum(map(len, regex(words).findall(value))) / len(value)
 
 
 def _is_random(match: re.Match[str]) -> bool:
     value = match["value"]
-    if _regex(r"sha\d{1,3}-|/[a-z]{3,}+/|/Users/|refs/|(?:toolu|req|msg)_0").match(
+    if regex(r"sha\d{1,3}-|/[a-z]{3,}+/|/Users/|refs/|(?:toolu|req|msg)_0").match(
         value
     ):  # A hash, path or id.
         return False
     mixed = not (value.islower() or value.isupper())
-    has_digits = bool(_regex(r"\d").search(value))
+    has_digits = bool(regex(r"\d").search(value))
     if mixed and has_digits:
         return _word_share(value) < 0.62 or any(
-            _word_share(part) < 0.55 for part in _regex(r"[A-Za-z0-9]{24,}+").findall(value)
+            _word_share(part) < 0.55 for part in regex(r"[A-Za-z0-9]{24,}+").findall(value)
         )
     return (mixed or has_digits) and len(value) >= 32 and _word_share(value) < 0.5
 
@@ -159,7 +159,7 @@ def _is_random(match: re.Match[str]) -> bool:
 def _is_secret_field(match: re.Match[str]) -> bool:
     name, sign, value = match["name"].lower(), match["sign"], match["value"].strip("\\\"'`")
     owner = match.string[max(match.start() - 16, 0) : match.start()].lower()
-    if _regex(_NOT_THE_SECRET).search(match["suffix"].lower()) or _is_code_or_path(value):
+    if regex(_NOT_THE_SECRET).search(match["suffix"].lower()) or _is_code_or_path(value):
         return False
     if value[0] == " " or (sign.startswith("= ") and match["name"].isupper() and not _is_noise(value)):
         return False  # The quote closed something else, or the variable was set to nothing.
@@ -169,16 +169,16 @@ def _is_secret_field(match: re.Match[str]) -> bool:
         return False
     if match["near"] and not _is_noise(value):
         # Only a constant's name, such as DB_PASSWORD, vouches for a plain word, and only in these layouts.
-        paired = _regex(r"""(?i)value|string|["'],""").search(sign) or _regex(r"\benv \w*$").search(owner)
+        paired = regex(r"""(?i)value|string|["'],""").search(sign) or regex(r"\benv \w*$").search(owner)
         if not (paired and match["name"].isupper() and name != "key"):
             return False
     quoted = match["value"][0] in "\\\"'"
     assigned = quoted or sign == "=" or bool(match["near"])
     in_constant = match["name"].isupper() and (owner.endswith("_") or name == "token")
-    if (name == "key" and not _regex(_SECRET_KINDS_OF_KEY).search(owner)) or name == "auth":
-        if _regex(r"(?:public|primary|foreign|sort|cache|partition|idempotency)[_ -]?$").search(owner):
+    if (name == "key" and not regex(_SECRET_KINDS_OF_KEY).search(owner)) or name == "auth":
+        if regex(r"(?:public|primary|foreign|sort|cache|partition|idempotency)[_ -]?$").search(owner):
             return False
-        is_a_name = _regex(r"(?![a-f]++-)[A-Za-z]{3,}+[_.:/-]").match(value) and _word_share(value) > 0.7
+        is_a_name = regex(r"(?![a-f]++-)[A-Za-z]{3,}+[_.:/-]").match(value) and _word_share(value) > 0.7
         return len(value) >= (10 if in_constant else 16) and _is_noise(value) and not is_a_name
     if name == "pass" and not owner.endswith("_"):  # "PASS: name" is a test's result.
         return match[0][:4] != "PASS" and not owner[-1:].isalpha() and _is_noise(value)
@@ -190,16 +190,16 @@ def _is_secret_field(match: re.Match[str]) -> bool:
         return True
     if (name == "key" and not in_constant) or (value.endswith(".") and _describes(value)):
         return False
-    return not _regex(r" ++[\w`(]").match(match.string, match.end())  # More words follow in a sentence.
+    return not regex(r" ++[\w`(]").match(match.string, match.end())  # More words follow in a sentence.
 
 
 def _describes(word: str) -> bool:
-    return bool(_regex(_DESCRIBES).match(word.lower().strip("`*.")))
+    return bool(regex(_DESCRIBES).match(word.lower().strip("`*.")))
 
 
 def _is_stated_secret(match: re.Match[str]) -> bool:
     value = match["value"]
-    if match["link"] == " " and _regex(r"[\w.-]++=[^=]|-").match(value):  # The next argument of a command.
+    if match["link"] == " " and regex(r"[\w.-]++=[^=]|-").match(value):  # The next argument of a command.
         return False
     if match["link"] == " " and value[0] == "`":  # As in "the password `field`".
         return _is_noise(value)
@@ -207,7 +207,7 @@ def _is_stated_secret(match: re.Match[str]) -> bool:
         return not _is_code_or_path(value.strip("\"'`"))
     if match["name"].lower() in ("key", "token", "secret"):
         return len(value) >= 10 and _is_noise(value) and "." not in value[-5:-1]
-    ends_sentence = not _regex(r" ++[\w\[]").match(match.string, match.end())
+    ends_sentence = not regex(r" ++[\w\[]").match(match.string, match.end())
     is_plain = ends_sentence and match["link"] != " " and value.isalpha() and not _describes(value)
     if match["link"] in (" ", " to "):
         return (is_plain and not _is_code_or_path(value)) or _is_noise(value)
@@ -219,7 +219,7 @@ def _is_literal(match: re.Match[str]) -> bool:
 
 
 def _is_flag_value(match: re.Match[str]) -> bool:
-    return _is_literal(match) and not _regex(
+    return _is_literal(match) and not regex(
         r"id=|(?:flag|option|argument|and|or|is|to|on|in|for|with|when|instead|because|as|from)[.,]?$"
     ).match(match["value"])
 

@@ -16,9 +16,11 @@ from engrain.core.scrub import safe
 
 
 class Dialogue:
-    def __init__(self, root: Path, *, on_stderr: bool) -> None:
+    def __init__(self, root: Path, as_json: bool) -> None:
         self.root = root
-        self._console = console(stderr=on_stderr)
+        # Questions go where the person is looking, even when the results are sent to a file.
+        redirected = not sys.stdout.isatty() and sys.stderr.isatty() and sys.stdin.isatty()
+        self._console = console(stderr=as_json or redirected)
 
     def show(self, *parts: RenderableType) -> None:
         for part in parts:
@@ -45,12 +47,6 @@ class Dialogue:
         if key == QUIT:
             raise EngrainError("Nothing was saved.")
         return key
-
-
-def dialogue_for(root: Path, as_json: bool) -> Dialogue:
-    """Questions go where the person is looking, even when the results are sent to a file."""
-    redirected = not sys.stdout.isatty() and sys.stderr.isatty() and sys.stdin.isatty()
-    return Dialogue(root, on_stderr=as_json or redirected)
 
 
 def warn_of(problems: Mapping[str, str]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from engrain.cli import render
 from engrain.cli.context import Context
 from engrain.cli.keyboard import is_interactive
-from engrain.cli.library.dialogue import Dialogue, dialogue_for, warn_of
+from engrain.cli.library.dialogue import Dialogue, warn_of
 from engrain.cli.library.questions import TerminalGuide, material_for
 from engrain.cli.output import note, print_json, say
 from engrain.core.errors import EngrainError
@@ -44,8 +44,8 @@ def run_extract(context: Context, request: ExtractOptions) -> None:
     project = context.project
     if request.commit:
         save.require_git(project.path)
-    material = material_for(dialogue_for(project.path, request.as_json), request.kind, request.source)
-    dialogue = dialogue_for(project.path, request.as_json)  # A pipe may have given way to the terminal.
+    material = material_for(Dialogue(project.path, request.as_json), request.kind, request.source)
+    dialogue = Dialogue(project.path, request.as_json)  # A pipe may have given way to the terminal.
     asking = is_interactive() and not request.dry_run
     guide = TerminalGuide(dialogue, request.confirm_sensitive) if asking else Guide(request.confirm_sensitive)
     model = model_for(context.db, project, context.settings)

@@ -8,7 +8,7 @@ from rich.text import Text
 from engrain.cli import keyboard, render
 from engrain.cli.context import Context
 from engrain.cli.keyboard import QUIT, is_interactive
-from engrain.cli.library.dialogue import Dialogue, dialogue_for, warn_of
+from engrain.cli.library.dialogue import Dialogue, warn_of
 from engrain.cli.output import note, print_json, short_path
 from engrain.core.errors import ChangedError, EngrainError
 from engrain.core.guard import concerns
@@ -37,7 +37,7 @@ def run_refresh(context: Context, scope: str, *, yes: bool, dry_run: bool, as_js
             "Give their ids, which `engrain refresh` lists, or `all` for every certain merge of learnings.",
         )
     project = context.project
-    dialogue = dialogue_for(project.path, as_json)
+    dialogue = Dialogue(project.path, as_json)
     found = survey(context.db, project)
     warn_of(found.library.problems)
     suggestions = refresh_scope.in_scope(found, scope, refresh_scope.kept_ids(context.db, project))

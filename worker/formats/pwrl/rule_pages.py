@@ -18,14 +18,12 @@ from engrain.worker.formats.pwrl.revision import Revision
 from engrain.worker.formats.pwrl.structure import inline, structure
 from engrain.worker.formats.pwrl.takeaway import TITLE_CHARS, lesson_of
 
-_MOST_QUOTED = 3
-
 
 def plan_page(project: Project, proposal: Proposal) -> list[Edit]:
     """Always a page of its own, so that the rule can be reworded or retired without touching another."""
     rule = proposal.rule
     failed = [seen for seen in proposal.evidence if seen.error]
-    symptoms = quotable_commands(seen.error.partition("\n")[0] for seen in failed)[:_MOST_QUOTED]
+    symptoms = quotable_commands(seen.error.partition("\n")[0] for seen in failed)
     symptoms = [*quotable_commands(seen.command for seen in failed)[:1], *symptoms] if symptoms else []
     parts = {
         Section.SOLUTION: rule.text,
