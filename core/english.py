@@ -1,14 +1,10 @@
 """The little English that wording a rule takes: verbs, and which words are code."""
 
-import re
-from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 
+from engrain.core.text import regex
 from engrain.core.vocabulary import FILLER
 from engrain.core.words import stem, word_set, words
-
-regex: Callable[[str], re.Pattern[str]] = cache(re.compile)
-
 
 VERBS = word_set(
     """abort accept access acknowledge activate add adjust alias align allocate annotate answer

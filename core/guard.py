@@ -10,9 +10,9 @@ from collections.abc import Iterator
 
 from engrain.core import guard_abroad as abroad
 from engrain.core import guard_phrases as phrases
-from engrain.core.english import regex
 from engrain.core.guard_themes import DEFERS, THEMES
 from engrain.core.sentences import TYPED, sentences
+from engrain.core.text import regex
 from engrain.core.words import fold
 
 _DELIMITER = (

@@ -1,7 +1,7 @@
 """Labels that follow from a text's wording: its domain, category, rule type and file types."""
 
-from engrain.core.english import regex
 from engrain.core.terms import SURE, Terms, is_word
+from engrain.core.text import regex
 from engrain.core.words import stem
 
 _LONGEST_READ = 4000

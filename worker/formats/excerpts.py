@@ -2,13 +2,13 @@
 
 import re
 
+from engrain.core.markdown import without_code
 from engrain.core.redact import redact
 from engrain.core.sentences import TYPED, sentences
 from engrain.core.text import without_controls
 from engrain.worker.sessions.cues import named
 from engrain.worker.sessions.preferences import LONGEST_LESSON, outlasts_the_task, weight_of
 
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _REASON = re.compile(r"(?:because|since|otherwise|they|it|that|use|instead)\b", re.IGNORECASE)
 
 
@@ -18,7 +18,7 @@ def lesson_in(prompt: str) -> str:
     prompt = redact(without_controls(prompt)).replace("\xa0", " ").strip()
     if len(prompt) <= LONGEST_LESSON:
         return prompt
-    said = sentences(_CODE.sub("\n", prompt), TYPED) or [prompt]
+    said = sentences(without_code(prompt, "\n"), TYPED) or [prompt]
     at = _weightiest(said)
     lesson = said[at]
     if len(lesson) > LONGEST_LESSON:  # It runs on, so the order may be buried.

@@ -1,6 +1,7 @@
 """Whether a text gives an order: any at all, one plain enough to be a rule, one that outlasts the task."""
 
-from engrain.core.english import VERBS, base_verb, is_code, is_imperative, regex, terms
+from engrain.core.english import VERBS, base_verb, is_code, is_imperative, terms
+from engrain.core.text import regex
 from engrain.core.vocabulary import FILLER
 from engrain.core.words import words
 from engrain.worker.sessions.cues import named

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from engrain.core.english import regex
-from engrain.core.markdown import unlisted
+from engrain.core.markdown import unlisted, without_code
 from engrain.core.sentences import TYPED, sentences
+from engrain.core.text import regex
 
 _LONG_PROMPT = 1200  # Beyond this, nearly all of a prompt is pasted, and the person's words are at its ends.
 _LONGEST_PARAGRAPH = 800
@@ -47,8 +47,7 @@ _QUOTED_SENTENCE = r'"(?:[^"\s]++\s){3}[^"]{0,600}+"|“(?:[^”\s]++\s){3}[^”
 
 def own_lines(typed: str) -> list[str]:
     """The lines of prose, whole, so that no secret is cut in two."""
-    if "```" in typed:
-        typed = "\n\n".join(typed.split("```")[::2])
+    typed = without_code(typed, "\n\n")
     if len(typed) > _LONG_PROMPT:
         first, last = typed.partition("\n\n")[0], typed.rpartition("\n\n")[2]
         pasted = first.rstrip().endswith(":") or regex(f"(?m){_PASTE_BEGINS}").search(typed[:20_000])

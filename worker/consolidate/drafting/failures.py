@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from engrain.core.english import code, regex, sentence, terms
+from engrain.core.english import code, sentence, terms
 from engrain.core.guard import bypasses
 from engrain.core.model import Observation
-from engrain.core.text import LONGEST_TITLE, clip, plural
+from engrain.core.text import LONGEST_TITLE, clip, plural, regex
 from engrain.core.titles import title_for
 from engrain.worker.consolidate.drafting.remedies import Remedy, head, main_step, remedy
 from engrain.worker.consolidate.drafting.symptoms import shows, symptom

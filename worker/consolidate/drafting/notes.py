@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from engrain.core.english import regex, sentence, terms, with_code_marked
+from engrain.core.english import sentence, terms, with_code_marked
 from engrain.core.model import Observation
-from engrain.core.text import one_line
+from engrain.core.text import one_line, regex
 from engrain.worker.consolidate.drafting.wording import Theme, Wording
 from engrain.worker.sessions.orders import instructs
 from engrain.worker.sessions.own_words import typed_sentences

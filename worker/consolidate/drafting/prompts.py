@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from engrain.core.english import code, is_code, regex, sentence, with_code_marked
+from engrain.core.english import code, is_code, sentence, with_code_marked
 from engrain.core.model import Observation, Voice
-from engrain.core.text import one_line
+from engrain.core.text import one_line, regex
 from engrain.core.words import words
 from engrain.worker.compare.clauses import read
 from engrain.worker.compare.sides import mirrored

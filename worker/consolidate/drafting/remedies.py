@@ -12,11 +12,11 @@ from engrain.core.english import (
     code,
     is_code,
     is_imperative,
-    regex,
     with_code_marked,
 )
 from engrain.core.faults import missing_program
 from engrain.core.shell import Step, steps, unquoted
+from engrain.core.text import regex
 
 _RUNNER = (
     r"(?:npx|bunx|uvx|(?:pnpm|yarn|npm|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv) run|python3? -m"

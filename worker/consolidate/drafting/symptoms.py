@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from engrain.core.english import regex
 from engrain.core.faults import FAULT_WORDS, missing_program
+from engrain.core.text import regex
 
 Clause = tuple[str, ...]
 

@@ -1,10 +1,10 @@
 """What grouping knows about an observation."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from engrain.core.markdown import without_code
 from engrain.core.model import Observation
 from engrain.worker.compare.clauses import LONGEST, read
 from engrain.worker.compare.sides import NO_SIDES, Sides, opposed
@@ -16,8 +16,6 @@ from engrain.worker.consolidate.grouping.signature import Failure, masked, read_
 # How much each field counts, the text of a note being 1.
 ERROR, FIX, COMMAND, DETAIL = 0.8, 1.0, 0.25, 0.4
 MOST_TERMS = 32
-
-_LISTING = re.compile(r"(?s)```.*?(?:```|$)")  # Its keywords are those of any code in that language.
 
 
 @dataclass(slots=True)
@@ -52,9 +50,8 @@ def profile(alike: Sequence[Observation]) -> Profile:
         _add(terms, [masked(o.command[:LONGEST]) for o in alike], COMMAND)
         _add(terms, fixes, FIX)
     else:
-        details = [
-            f"{_LISTING.sub(' ', o.resolution)} {o.command}" for o in alike if o.resolution or o.command
-        ]
+        # A listing's keywords are those of any code in that language.
+        details = [f"{without_code(o.resolution)} {o.command}" for o in alike if o.resolution or o.command]
         _add(terms, [masked(detail[:LONGEST]) for detail in details], DETAIL)
     if len(terms) > MOST_TERMS:
         terms = dict(sorted(terms.items(), key=lambda item: -item[1])[:MOST_TERMS])

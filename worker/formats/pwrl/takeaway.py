@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from engrain.core.english import telling_words
 from engrain.core.labels import infer_domain
+from engrain.core.markdown import without_code
 from engrain.core.model import confidence_level
 from engrain.core.sentences import first_sentence
 from engrain.core.text import clip, one_line
@@ -90,7 +91,7 @@ def lesson_of(
 
 
 def _first_sentence(text: str) -> str:
-    return first_sentence(re.sub(r"^\s*+(?:[-*+] |\d++\. )|\*\*|```[^`]*+```", "", text))
+    return first_sentence(re.sub(r"^\s*+(?:[-*+] |\d++\. )|\*\*", "", without_code(text, "")))
 
 
 def _title(text: str) -> str:
