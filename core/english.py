@@ -114,7 +114,7 @@ def is_imperative(clause: str) -> bool:
 
 
 def telling_words(text: str) -> list[str]:
-    return [word for word in words(text) if len(word) > 1 and word not in _MEANINGLESS]
+    return [word for word in words(text) if word not in _MEANINGLESS]
 
 
 @lru_cache(maxsize=4096)
@@ -153,14 +153,17 @@ def _marked(text: str) -> str:
 
 def _command_end(tokens: list[tuple[str, str, str]], start: int) -> int:
     program, end = tokens[start][1], start + 1
-    after_run = start > 0 and tokens[start - 1][1].lower() in ("run", "running", "with", "use", "of", "not")
+    before = tokens[start - 1][1].lower() if start else ""
     if regex(r"-[a-z]").fullmatch(program) and end < len(tokens) and not tokens[start][2]:
         value = tokens[end][1]  # A short option takes the last word of its clause for its value.
         is_last = end + 1 == len(tokens) or tokens[end][2]
         return end + bool(is_last and value and value not in FUNCTION_WORDS)
-    if program not in PROGRAMS and not (program in _ALSO_WORDS and (after_run or program == "python")):
-        return end
-    if program in ("make", "just") and not _names_a_target(tokens, start):
+    if program in ("make", "just"):  # "Do not make network calls" names no program.
+        is_program = before in ("run", "running", "with")
+    else:
+        is_named = before in ("run", "running", "with", "use", "of", "not")
+        is_program = program in PROGRAMS or program == "python" or (program in _ALSO_WORDS and is_named)
+    if not is_program:
         return end
     while end < len(tokens) and not tokens[end - 1][2] and not tokens[end][0]:
         previous, word = tokens[end - 1][1], tokens[end][1]
@@ -171,19 +174,6 @@ def _command_end(tokens: list[tuple[str, str, str]], start: int) -> int:
             break
         end += 1
     return end
-
-
-def _names_a_target(tokens: list[tuple[str, str, str]], at: int) -> bool:
-    """Tell "with make docs" from "do not make network calls"."""
-    before = [word.lower() for _, word, _ in tokens[max(at - 2, 0) : at]]
-    if before[-1] in ("run", "running"):
-        return True
-    ends = at + 2 >= len(tokens) or tokens[at + 1][2] or tokens[at + 2][1] in FUNCTION_WORDS
-    return (
-        tokens[at][1] == "make"
-        and bool(ends)
-        and not (before[-1] == "not" and before[0] in AUXILIARIES | {"do"})
-    )
 
 
 def _peeled(token: str) -> tuple[str, str, str]:

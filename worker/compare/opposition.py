@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from engrain.worker.compare.sentence import IDLE_VERBS, RuleSentence, alone, telling
+from engrain.worker.compare.sentence import RuleSentence, alone, telling
 from engrain.worker.compare.sides import rival_choices, turned_round
 from engrain.worker.compare.thesaurus import LIGHT, thesaurus
 
@@ -44,11 +44,9 @@ def _taken_up(a: RuleSentence, b: RuleSentence) -> set[str]:
     phrases = [set(phrase) for phrase in (*a.sides.avoided, a.sides.denied) if a.against & set(phrase)]
     phrases.append(ruled_out(a, b).difference(*phrases))
     agreed = ruled_out(b, a).union(b.against, b.sides.conditional)
-    bans = (telling(phrase) or phrase - IDLE_VERBS for phrase in phrases)
+    bans = (telling(phrase) or phrase for phrase in phrases)
     named = (ban for ban in bans if (hit := ban & b.own.keys()) and not hit & agreed)
-    # "Mock the mailer" has its own object, so it does not take up "never mock the database".
-    same_object = (ban for ban in named if not (alone(ban, b) and alone(b.sides.wanted, a)))
-    return min(same_object, key=lambda ban: len(alone(ban, b)), default=set())
+    return min(named, key=lambda ban: len(alone(ban, b)), default=set())
 
 
 def _count_other_things(a: RuleSentence, b: RuleSentence) -> bool:
@@ -64,29 +62,15 @@ def _other_subjects(a: RuleSentence, b: RuleSentence) -> bool:
 
 def may_disagree(a: RuleSentence, b: RuleSentence) -> bool:
     """Any sign of opposition. It errs towards yes, since a conflict must never pass as a duplicate."""
-    return bool(
-        any(_lone_negation(x, y) or _lone_limit(x, y) or _opposite_words(x, y) for x, y in ((a, b), (b, a)))
-        or rival_choices(a.sides, b.sides)
-        or (a.numbers - b.numbers and b.numbers - a.numbers)
-        or _one_thing_swapped(a, b)
-        or turned_round(a.sides, b.sides)
-    )
-
-
-def _lone_negation(a: RuleSentence, b: RuleSentence) -> bool:
-    """Whether `b` mentions something that `a` is against, without being against it."""
-    conditional = () if b.own.keys() & set(a.sides.wanted) else a.sides.conditional
-    against = ruled_out(b, a).union(*b.sides.avoided, b.sides.denied, b.sides.conditional)
-    for phrase in filter(None, (*a.sides.avoided, a.sides.denied, conditional)):
-        key = set(phrase) - IDLE_VERBS or set(phrase)
-        mentioned = phrase[0] in b.own or len(key & b.own.keys()) * 2 > len(key)
-        if mentioned and key.isdisjoint(against):
-            return True
-    return False
+    if dispute(a, b) or (a.numbers - b.numbers and b.numbers - a.numbers) or _one_thing_swapped(a, b):
+        return True
+    return any(_lone_limit(x, y) or _opposite_words(x, y) for x, y in ((a, b), (b, a)))
 
 
 def _lone_limit(a: RuleSentence, b: RuleSentence) -> bool:
-    """Whether `a` allows only in one place what `b` may want in another."""
+    """Whether `a` allows only in one place, or on one condition, what `b` may want without it."""
+    if a.sides.conditional:
+        return b.own.keys().isdisjoint(a.sides.wanted) and b.against.isdisjoint(a.sides.conditional)
     return a.says("only") and bool(alone(a.sides.scope, b)) and b.against.isdisjoint(a.sides.wanted)
 
 

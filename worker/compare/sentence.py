@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 
 from engrain.core.english import forbids_all
 from engrain.core.sentences import TYPED, sentences
-from engrain.core.words import fold, word_set
+from engrain.core.words import fold
 from engrain.worker.compare.clauses import LONGEST, read
 from engrain.worker.compare.sides import Sides
 from engrain.worker.compare.thesaurus import LIGHT, thesaurus
@@ -17,8 +17,6 @@ from engrain.worker.compare.vectors import Vector, unit
 from engrain.worker.sessions.orders import instructs
 
 MOST_SENTENCES = 60
-SHORT = 160  # Characters. Sentences this short together are read as one rule too.
-IDLE_VERBS = word_set("run add writ call make keep leav new direct creat code file")  # As terms.
 
 _MARKUP = re.compile(r"^[ \t]*+(?:[-*+>]|#{1,6}|\d{1,3}[.)])[ \t]++(?:\[[ x]\] )?|\*\*", re.MULTILINE)
 _WRAPPED = re.compile(r"\n(?=[ \t]*+[a-z])")
@@ -75,7 +73,7 @@ def weight_of(terms: Iterable[str]) -> float:
 
 def telling(terms: Iterable[str]) -> set[str]:
     weight = thesaurus().weight
-    return {term for term in terms if weight(term) > LIGHT and term not in IDLE_VERBS}
+    return {term for term in terms if weight(term) > LIGHT}
 
 
 def alone(terms: Iterable[str], other: RuleSentence, above: float = LIGHT) -> set[str]:
@@ -92,7 +90,6 @@ def alone(terms: Iterable[str], other: RuleSentence, above: float = LIGHT) -> se
 
 
 def rule_sentences(text: str) -> list[RuleSentence]:
-    """Each sentence, after the whole text if that is short."""
     text = _MARKUP.sub("", text).strip()
     heading, _, rest = text.partition("\n")
     if rest and forbids_all(heading):
@@ -101,8 +98,7 @@ def rule_sentences(text: str) -> list[RuleSentence]:
             rule_sentence(line if _NEGATION.match(line.lower()) else f"never {line}")
             for line in lines[:MOST_SENTENCES]
         ]
-    said = sentences(_WRAPPED.sub(" ", text), TYPED)[:MOST_SENTENCES]
-    return list(map(rule_sentence, [text, *said] if len(said) > 1 and len(text) <= SHORT else said))
+    return list(map(rule_sentence, sentences(_WRAPPED.sub(" ", text), TYPED)[:MOST_SENTENCES]))
 
 
 def rule_sentence(text: str) -> RuleSentence:

@@ -1,6 +1,5 @@
 """Joins units whose meaning is near, the nearest first (average linkage)."""
 
-import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -72,20 +71,13 @@ class _Linker:
     def _join_along(self, edges: list[tuple[int, int]]) -> bool:
         find, samples = self._partition.find, self._samples
         roots = {(find(a), find(b)) for a, b in edges}
-        heap = [(-self._mean_chance(samples[a], samples[b]), a, b) for a, b in roots if a != b]
-        heapq.heapify(heap)
+        pairs = sorted((-self._mean_chance(samples[a], samples[b]), a, b) for a, b in roots if a != b)
         joined = False
-        while heap:
-            promised, a, b = heapq.heappop(heap)
-            a, b = find(a), find(b)
-            if not self._partition.may_join(a, b):
+        for _, one, other in pairs:
+            a, b = find(one), find(other)
+            if not self._partition.may_join(a, b) or self._mean_chance(samples[a], samples[b]) < THRESHOLD:
                 continue
-            chance = self._mean_chance(samples[a], samples[b])
-            if chance < THRESHOLD:
-                continue
-            if chance < -promised - 0.02:
-                heapq.heappush(heap, (-chance, a, b))
-            elif self._partition.clash(a, b) or self._clash(samples[a], samples[b]):
+            if self._partition.clash(a, b) or self._clash(samples[a], samples[b]):
                 self._partition.keep_apart(a, b)
             else:
                 self._partition.join(a, b)
