@@ -8,7 +8,7 @@ from engrain.core.errors import DamagedError, EngrainError
 from engrain.core.model import UNDECIDED, Project
 from engrain.core.text import plural
 from engrain.worker.health import lapsed_consent, malformed_lines, project_counts
-from engrain.worker.jobs import run_consolidation
+from engrain.worker.jobs import run_consolidation, run_replays
 from engrain.worker.model_work import ModelWork
 from engrain.worker.sessions.unread import unread_ids
 
@@ -38,6 +38,8 @@ def _consolidate(context: Context, project: Project, force: bool, as_json: bool)
         note(f"warning: {problem}")
     runs = force or project_counts(db, project).pending >= threshold
     grouped = run_consolidation(db, project, context.settings) if runs else 0
+    if runs:
+        run_replays(db, project, context.settings, afresh=force)
     work = work_with_progress(context, project, everything=force) if runs and not dry_run else ModelWork()
     unread = len(unread_ids(db, project)) if project.transcripts else 0
     counts = project_counts(db, project)

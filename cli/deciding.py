@@ -7,6 +7,7 @@ from pathlib import Path
 
 from engrain.cli import render
 from engrain.cli.context import Context
+from engrain.cli.gates import announce_hook, gate_rows, hook_following
 from engrain.cli.keyboard import ask, confirm, is_interactive
 from engrain.cli.output import console, note, say, short_path
 from engrain.cli.views import Json, matches_json, rule_json
@@ -65,8 +66,10 @@ def find_candidate(context: Context, candidate_id: str) -> tuple[Context, Candid
 def carry_out(context: Context, plan: Plan, question: str, *, yes: bool, quiet: bool = False) -> None:
     if plan.edits and not (quiet and yes):
         console(stderr=quiet).print(render.diff(plan.edits, context.root))
+    announce_hook(plan.rules)
     confirm(question, yes)
-    commit(context.db, plan, context.now)
+    with hook_following(plan.rules):
+        commit(context.db, plan, context.now)
 
 
 def save_approvals(context: Context, approvals: Sequence[Approval], plan: Plan, flags: Flags) -> None:
@@ -75,6 +78,7 @@ def save_approvals(context: Context, approvals: Sequence[Approval], plan: Plan, 
     for approval in approvals if len(approvals) == 1 else ():
         if not (flags.quiet and flags.yes):
             rows = [("Rule", render.text(approval.rule.text)), *render.match_rows(approval.matches, root)]
+            rows += gate_rows(approval.rule.gate, failed="failed") if approval.rule.gate else []
             console(stderr=flags.quiet).print(render.labelled(rows))
     for approval in approvals:
         require_consent(approval, override=flags.override, confirm_sensitive=flags.confirm_sensitive)
@@ -113,9 +117,8 @@ def where_saved(rule: Rule, context: Context) -> str:
             dict.fromkeys(short_path(Path(p), context.root) for p in rule.places.values())
         )
     reach = "every project" if rule.scope is Scope.GLOBAL else context.project.name
-    return (
-        f"as a personal rule for {reach}, given {'at each session start' if rule.always else 'when it fits'}"
-    )
+    when = "at each session start" if rule.always else "by its gate" if rule.gate else "when it fits"
+    return f"as a personal rule for {reach}, given {when}"
 
 
 def approval_json(approval: Approval) -> Json:

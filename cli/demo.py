@@ -84,7 +84,27 @@ def run_demo() -> None:
             say(path.read_text())
         if not paths:
             say("No rule file: you approved nothing that goes in one.\n")
+        _step(5, "A gate: the rule that the agent cannot miss")
+        _show_gate(box)
     say("In your own project, `engrain scan` shows what repeats and `engrain setup` starts it all.")
+
+
+def _show_gate(box: _Sandbox) -> None:
+    rule = next((rule for rule in box.json("rules") if "python3" in rule["text"]), None)
+    rule = rule or box.json("remember", "Use `python3` instead of `python`.", "--override", "--yes")
+    box.json("agents", "connect", "claude", "--yes")
+    console().print(render.text(f"$ engrain rules gate {rule['id']} --on python", "dim"))
+    box.json("rules", "gate", rule["id"], "--on", "python", "--yes")
+    call = {"tool_name": "Bash", "tool_input": {"command": "python manage.py test"}}
+    payload = json.dumps({"hook_event_name": "PreToolUse", "session_id": "saturday", **call})
+    hook = [sys.executable, "-c", "from engrain.cli.hook import main; main()", "claude"]
+    done = subprocess.run(
+        hook, cwd=box.project, env=box.environment, input=payload.encode(), capture_output=True
+    )
+    if not done.stdout:
+        raise EngrainError("The demo's gate did not stop the command.", "Run `engrain doctor` to see why.")
+    say("\nThe agent is about to run `python manage.py test`. It is told instead:\n")
+    console().print(render.text(json.loads(done.stdout)["reason"], "yellow"), "", sep="\n")
 
 
 def _step(number: int, title: str) -> None:

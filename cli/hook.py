@@ -1,9 +1,8 @@
 """`engrain-hook AGENT`: one hook payload in, one reply out. It exits 0 quickly, whatever is broken.
 
-It runs before every prompt, so its usual path imports almost nothing: `json` alone would double its time.
+It runs before every prompt and every command, so its usual path imports almost nothing.
 """
 
-import _json
 import _thread
 import os
 import select
@@ -12,23 +11,19 @@ import time
 
 from engrain.core.agents import CLIENTS
 from engrain.core.paths import database_file
+from engrain.core.quick_json import parse, quoted
 from engrain.db.recall_index import open_existing
-from engrain.worker.agents.hook_events import read_event
+from engrain.worker.agents.hook_events import BEFORE_COMMAND, HookEvent, is_asked_by_cursor, read_event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection as Driver
 
 _USAGE = f"""usage: engrain-hook {"|".join(CLIENTS)} < payload.json
-Coding agents run this to recall your rules. Set it up with `engrain agents connect`."""
+Coding agents run this for your rules and gates. Set it up with `engrain agents connect`."""
 _INPUT_WAIT_SECONDS = 0.18
 _LARGEST_INPUT = 16 << 20
 _GIVE_UP_SECONDS = 2  # Every wait has its own, shorter limit. This is for a disk that hangs.
-
-
-class _JsonOptions:
-    """What the standard library's scanner, which is written in C, expects of a decoder."""
-
-    strict = False
-    object_hook = object_pairs_hook = array_hook = None
-    parse_float = parse_constant = float
-    parse_int = int
 
 
 def main() -> None:
@@ -48,17 +43,32 @@ def main() -> None:
 
 def reply(agent: str, payload: object) -> str:
     """The JSON for the agent, or nothing."""
-    event = read_event(agent, payload) if isinstance(payload, dict) else None
+    if not isinstance(payload, dict):
+        return ""
+    if is_asked_by_cursor(payload):
+        return "{}"
+    event = read_event(agent, payload)
     driver = event and open_existing(database_file())
     if not event or not driver:
         return ""
-    from engrain.worker.delivery.deliver import Delivery
-
     try:
-        context, notice = Delivery(driver, event).answer()
+        return (_gate_reply if event.kind == BEFORE_COMMAND else _recall_reply)(driver, event)
     finally:
         driver.close()
-    quoted, fields = _json.encode_basestring_ascii, []
+
+
+def _gate_reply(driver: "Driver", event: HookEvent) -> str:
+    """Never "allow", which would skip the person's permission prompt."""
+    from engrain.worker.delivery.gates import reason_to_stop
+
+    reason = reason_to_stop(driver, event)
+    return reason and f'{{"decision": "block", "reason": {quoted(reason)}}}'
+
+
+def _recall_reply(driver: "Driver", event: HookEvent) -> str:
+    from engrain.worker.delivery.deliver import Delivery
+
+    (context, notice), fields = Delivery(driver, event).answer(), []
     if context:
         output = f'"hookEventName": {quoted(event.name)}, "additionalContext": {quoted(context)}'
         fields.append(f'"hookSpecificOutput": {{{output}}}')
@@ -73,27 +83,14 @@ def _read_payload() -> object:
     deadline = time.monotonic() + _INPUT_WAIT_SECONDS
     while len(data) < _LARGEST_INPUT:
         if not select.select([0], [], [], 0)[0]:
-            if data[-16:].rstrip().endswith(b"}") and (payload := _parse(data)) is not None:
+            if data[-16:].rstrip().endswith(b"}") and (payload := parse(data)) is not None:
                 return payload
             if not select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
                 return None
         if not (chunk := os.read(0, 1 << 20)):
-            return _parse(data)
+            return parse(data)
         data += chunk
     return None
-
-
-def _parse(data: bytearray) -> object:
-    try:
-        scan = _json.make_scanner(_JsonOptions)  # type: ignore[arg-type]
-    except (AttributeError, TypeError):  # A later Python expects more, so take the slow way.
-        from json import JSONDecoder
-
-        scan = JSONDecoder(strict=False).raw_decode  # type: ignore[assignment]
-    try:
-        return scan(data.decode(errors="replace").lstrip("\ufeff \t\r\n"), 0)[0]
-    except (ValueError, StopIteration, SystemError):  # SystemError if `json` is not there to word the error.
-        return None
 
 
 def _give_up() -> None:

@@ -7,12 +7,13 @@ from rich.text import Text
 
 from engrain.cli import render
 from engrain.cli.context import Context
+from engrain.cli.gates import described
 from engrain.cli.output import console, say, short_path
 from engrain.cli.views import Json, candidate_json
 from engrain.core.model import Candidate, Project, Relation, State
 from engrain.core.text import plural
 from engrain.db import candidates, observations
-from engrain.worker.consolidate.score import best_first, score
+from engrain.worker.consolidate.score import READY_OCCURRENCES, best_first, score
 from engrain.worker.upkeep.effect import Effect, Period, Standing
 
 Listed = list[tuple[Project, Candidate]]
@@ -51,10 +52,14 @@ def print_candidates(context: Context, listed: Listed, *, ids: bool = True) -> N
 
 
 def _flags(candidate: Candidate) -> list[str]:
+    is_broken = candidate.broken >= READY_OCCURRENCES
+    is_stated = is_broken or candidate.state is State.DOCUMENTED
     flags = {
-        "still being broken": candidate.state is State.READY and candidate.rule_id,
+        "still being broken": candidate.state is State.READY and (candidate.rule_id or is_broken),
+        "gate": candidate.offered_gate,
+        "caused by an instruction": any(citation.causes for citation in candidate.citations),
         "conflict": candidate.matching(Relation.CONFLICT),
-        "duplicate?": candidate.state is not State.DOCUMENTED and candidate.matching(Relation.DUPLICATE),
+        "duplicate?": not is_stated and candidate.matching(Relation.DUPLICATE),
         "sensitive": candidate.draft.sensitive,
         "needs wording": candidate.draft.rule is None and candidate.state is State.READY,
     }
@@ -75,10 +80,15 @@ def print_rules(project: Project, effects: Sequence[Effect]) -> None:
         counts = (
             f" · before {period(effect.before)} · after {period(effect.after)} · recalled {effect.recalled}×"
         )
-        table.add_row(
-            rule.id, Text("\n").join([render.text(rule.text), about, standing + Text(counts, "dim")])
-        )
+        lines = [render.text(rule.text), about, standing + Text(counts, "dim")]
+        lines += [render.text(gate_effect(effect), "cyan")] if rule.gate else []
+        table.add_row(rule.id, Text("\n").join(lines))
     console().print(table)
+
+
+def gate_effect(effect: Effect) -> str:
+    assert effect.rule.gate
+    return f"gate on {described(effect.rule.gate)} · {plural(effect.stops, 'stop')}, {effect.heeded:,} heeded"
 
 
 def period(counted: Period) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime
 from html import escape
 from importlib.resources import files
 
-from engrain.cli.listing import period
+from engrain.cli.listing import gate_effect, period
 from engrain.core.text import plural, visible
 from engrain.worker.upkeep.effect import Effect, Period
 from engrain.worker.upkeep.report import Cost, Report, Week
@@ -38,6 +38,7 @@ def _project(report: Report) -> str:
         "sessions": report.sessions,
         "observations": report.observations,
         "repeats": report.repeats,
+        "repeats stopped": report.stopped,
         "rules": len(report.effects),
         "ready for review": report.ready,
     }
@@ -46,14 +47,17 @@ def _project(report: Report) -> str:
     rules = "".join(_rule(effect, highest) for effect in report.effects) or "<p>No rules yet.</p>"
     return f"""<h1>{_text(report.project.name)}</h1><div class="tiles">{tiles}</div>
 <h2>Repeats over time</h2>{_weeks(report.weeks)}
-<h2>Each rule, before and after approval</h2>{rules}
-<h2>Context that the rules cost</h2>{_costs(report.costs)}"""
+<h2>Context that the rules cost</h2>{_costs(report.costs)}
+<h2>Each rule, before and after approval</h2>{rules}"""
 
 
 def _weeks(weeks: Sequence[Week]) -> str:
     if not weeks:
         return "<p>Nothing has been observed yet.</p>"
-    most, step = max(week.firsts + week.repeats for week in weeks) or 1, (_WIDTH - _MARGIN) / len(weeks)
+    most, step = (
+        max(week.firsts + week.repeats + week.stopped for week in weeks) or 1,
+        (_WIDTH - _MARGIN) / len(weeks),
+    )
     width, marks = min(step * 0.7, 70), []
     for count in sorted({0, most // 2, most}):
         y = _HEIGHT * (1 - count / most)
@@ -61,7 +65,7 @@ def _weeks(weeks: Sequence[Week]) -> str:
         marks.append(f'<text x="{_MARGIN - 8}" y="{y + 4:.1f}" text-anchor="end">{count}</text>')
     for number, week in enumerate(weeks):
         middle, top = _MARGIN + step * (number + 0.5), float(_HEIGHT)
-        for kind, count in (("repeat", week.repeats), ("first", week.firsts)):
+        for kind, count in (("repeat", week.repeats), ("first", week.firsts), ("stop", week.stopped)):
             top -= (height := _HEIGHT * count / most)
             marks.append(
                 f'<rect class="{kind}" x="{middle - width / 2:.1f}" y="{top:.1f}" width="{width:.1f}" '
@@ -74,7 +78,7 @@ def _weeks(weeks: Sequence[Week]) -> str:
     return (
         f'<svg viewBox="0 -10 {_WIDTH} {_HEIGHT + 34}" role="img" aria-label="Observations a week">'
         f'{"".join(marks)}</svg><p class="quiet"><i class="repeat"></i>repeats <i class="first"></i>'
-        "first occurrences, by week</p>"
+        'first occurrences <i class="stop"></i>stopped by a gate, by week</p>'
     )
 
 
@@ -84,9 +88,10 @@ def _rule(effect: Effect, highest: float) -> str:
         return _bar(name, (counted.per_session or 0) / (highest or 1), rate + period(counted))
 
     rule = effect.rule
+    gate = f'<p class="quiet">{_text(gate_effect(effect))}</p>' if rule.gate else ""
     return f"""<article><p>{_text(rule.text)}</p>
 <p class="quiet"><span class="{effect.standing.name.lower()}">{effect.standing}</span> · {rule.scope} rule ·
-approved {rule.approved_at:%Y-%m-%d} · recalled {plural(effect.recalled, "time")}</p>
+approved {rule.approved_at:%Y-%m-%d} · recalled {plural(effect.recalled, "time")}</p>{gate}
 <div class="bars">{row("before", effect.before)}{row("after", effect.after)}</div></article>"""
 
 

@@ -39,7 +39,7 @@ def effect_json(effect: Effect) -> Json:
         "effect": {
             "verdict": effect.standing,
             **{name: vars(period) | {"per_session": period.per_session} for name, period in periods.items()},
-            "recalled": effect.recalled,
+            **{name: getattr(effect, name) for name in ("recalled", "stops", "heeded")},
         },
         "evidence": [observation_json(observation) for observation in effect.evidence],
     }
@@ -69,7 +69,10 @@ def show_report(context: Context, html: Path | None, as_json: bool) -> None:
 def _report_json(report: Report) -> Json:
     return {
         "path": report.project.path,
-        **{name: getattr(report, name) for name in ("sessions", "observations", "repeats", "ready")},
+        **{
+            name: getattr(report, name)
+            for name in ("sessions", "observations", "repeats", "stopped", "ready")
+        },
         "weeks": [vars(week) | {"start": week.start.isoformat()} for week in report.weeks],
         "rules": [effect_json(effect) for effect in report.effects],
         "context": [vars(cost) for cost in report.costs],
@@ -83,20 +86,21 @@ def _print_report(report: Report) -> None:
         f"{plural(report.observations, 'observation')} in {plural(report.sessions, 'session')}, "
         f"of which {report.repeats:,} repeated an earlier one."
     )
+    say(f"Repeats that a gate stopped: {report.stopped:,}.")
+    if costs := [f"about {plural(cost.tokens, 'token')} {cost.when}" for cost in report.costs if cost.rules]:
+        say(f"Context that the rules cost: {', '.join(costs)}.")
     if report.weeks:
         out.print("", _week_bars(report.weeks[-_WEEKS_SHOWN:]))
     say()
     listing.print_rules(report.project, report.effects)
-    if costs := [f"about {plural(cost.tokens, 'token')} {cost.when}" for cost in report.costs if cost.rules]:
-        say(f"\nContext that the rules cost: {', '.join(costs)}.")
 
 
 def _week_bars(weeks: Sequence[Week]) -> Table:
-    table, most = (
-        render.table("week of", "new", "repeats", "", right=("new", "repeats")),
-        max(w.repeats for w in weeks),
-    )
+    counted = ("new", "repeats", "stopped")
+    table = render.table("week of", *counted, "", right=counted)
+    most = max(max(week.repeats + week.stopped for week in weeks), _BAR_WIDTH)
     for week in weeks:
-        bar = "█" * -(-week.repeats * min(most, _BAR_WIDTH) // (most or 1))
-        table.add_row(str(week.start), str(week.firsts), str(week.repeats), Text(bar, style="yellow"))
+        parts = ((week.repeats, "█", "yellow"), (week.stopped, "░", "green"))
+        bar = Text.assemble(*((mark * -(-count * _BAR_WIDTH // most), style) for count, mark, style in parts))
+        table.add_row(*map(str, (week.start, week.firsts, week.repeats, week.stopped)), bar)
     return table

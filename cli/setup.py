@@ -19,7 +19,7 @@ from engrain.daemon.state import daemon_state
 from engrain.db import sessions
 from engrain.worker.agents.catalog import Agent, choose
 from engrain.worker.health import project_counts
-from engrain.worker.jobs import run_consolidation
+from engrain.worker.jobs import run_consolidation, run_replays
 from engrain.worker.projects import enable
 
 _FIRST_REVIEW = 5
@@ -97,6 +97,7 @@ def _lead_into_review(context: Context, project: Project) -> None:
 def _read_history(context: Context, project: Project) -> None:
     context.collect(project)
     run_consolidation(context.db, project, context.settings)
+    run_replays(context.db, project, context.settings)
     counts = project_counts(context.db, project)
     with context.db.read() as connection:
         session_count = len(sessions.starts(connection, project.id))

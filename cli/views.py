@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-from engrain.core.model import Candidate, Match, Observation, Project, Relation, Rule, confidence_level
+from engrain.core.model import Candidate, Gate, Match, Observation, Project, Relation, Rule, confidence_level
 from engrain.worker.consolidate.score import score
 
 Json = dict[str, Any]
@@ -36,6 +36,12 @@ def matches_json(matches: Iterable[Match]) -> Json:
     return found
 
 
+def gate_json(gate: Gate | None) -> Json | None:
+    if not gate:
+        return None
+    return {"on": gate.on, "unless_ran": gate.unless_ran, "replay": gate.replay and vars(gate.replay)}
+
+
 def candidate_json(
     candidate: Candidate, evidence: Sequence[Observation], project: Project, now: datetime
 ) -> Json:
@@ -58,6 +64,9 @@ def candidate_json(
         "sensitive": bool(draft.sensitive),
         "model": draft.model or None,
         "rule_id": candidate.rule_id,
+        "gate": gate_json(candidate.offered_gate),
+        "broken": candidate.broken,
+        "citations": list(map(vars, candidate.citations)),
         "last_seen": candidate.last_seen,
         "sources": sorted({observation.source for observation in evidence}),
         **matches_json(candidate.matches),
@@ -79,5 +88,6 @@ def rule_json(rule: Rule) -> Json:
         "domain": rule.domain or None,
         "globs": rule.globs,
         "always": rule.always,
+        "gate": gate_json(rule.gate),
         "approved_at": rule.approved_at,
     }

@@ -119,6 +119,38 @@ UNDECIDED = (State.READY, State.WATCHING, State.DOCUMENTED)
 
 
 @dataclass(frozen=True)
+class Replay:
+    """What a gate would have done to the commands in past sessions."""
+
+    commands: int
+    stopped: int
+    stopped_failed: int
+    sessions: int  # Those with a stop.
+    others: tuple[str, ...] = ()  # A few of the stopped commands that had not failed so.
+
+
+@dataclass(frozen=True)
+class Gate:
+    """When a rule is put to the agent just before a shell command runs. See `core.gates` for the patterns."""
+
+    on: str
+    unless_ran: str | None = None
+    replay: Replay | None = None
+    model: str = ""  # The model that drafted it, if one did.
+    last_stop: int = 0  # The id of the latest stop when a person last decided on it.
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A line of an instruction file that states a candidate's lesson, or that causes its failure."""
+
+    path: str
+    line: int
+    text: str
+    causes: bool = False
+
+
+@dataclass(frozen=True)
 class Draft:
     """The rule proposed for a group of observations."""
 
@@ -183,6 +215,17 @@ class Candidate:
     ripe: bool = False  # The evidence is enough for `ready`, whatever the rules already say.
     matches: tuple[Match, ...] = ()
     rule_id: str | None = None  # Its rule. On a ready candidate: a rule that keeps being broken.
+    gate: Gate | None = None  # As drafted. See `offered_gate`.
+    broken: int = 0  # The occurrences since the rule that documents it was written.
+    citations: tuple[Citation, ...] = ()
+
+    @property
+    def offered_gate(self) -> Gate | None:
+        """A gate drawn from failures must prove itself: 4 in 5 of what it stops had failed that way."""
+        replay = self.gate and self.gate.replay
+        if not replay or self.type is not Type.ERROR:
+            return self.gate if replay else None
+        return self.gate if 5 * replay.stopped_failed >= 4 * replay.stopped > 0 else None
 
     def matching(self, relation: Relation) -> list[Match]:
         return [match for match in self.matches if match.relation is relation]
@@ -214,6 +257,7 @@ class Rule:
     places: dict[str, str] = field(default_factory=dict)  # Target name to the file that holds the rule.
     active: bool = True
     superseded_by: str | None = None
+    gate: Gate | None = None
 
     @property
     def path(self) -> Path | None:

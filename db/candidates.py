@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, or_, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from engrain.core.model import Candidate, Draft, KnownRule, Match, Relation, State, Type
+from engrain.core.model import Candidate, Citation, Draft, Gate, KnownRule, Match, Relation, State, Type
 from engrain.db.batches import batches
 from engrain.db.schema import candidates
 
@@ -74,6 +74,10 @@ def set_state(connection: Connection, candidate_id: str, state: State, rule_id: 
     connection.execute(query.values(state=state, rule_id=rule_id))
 
 
+def set_gate(connection: Connection, candidate_id: str, gate: Gate | None) -> None:
+    connection.execute(update(candidates).where(candidates.c.id == candidate_id).values(gate=gate))
+
+
 def remove(connection: Connection, candidate_id: str) -> None:
     connection.execute(delete(candidates).where(candidates.c.id == candidate_id))
 
@@ -110,7 +114,8 @@ def _values(candidate: Candidate) -> dict[str, Any]:
         vars(match) | {"rule": vars(match.rule) | {"path": match.rule.path and str(match.rule.path)}}
         for match in candidate.matches
     ]
-    return vars(candidate) | {"draft": vars(candidate.draft), "matches": matches}
+    citations = list(map(vars, candidate.citations))
+    return vars(candidate) | {"draft": vars(candidate.draft), "matches": matches, "citations": citations}
 
 
 def _candidate(row: Row[Any]) -> Candidate:
@@ -121,6 +126,7 @@ def _candidate(row: Row[Any]) -> Candidate:
         type=Type(row.type),
         draft=Draft(**_with_tuples(row.draft)),
         matches=tuple(map(_match, row.matches)),
+        citations=tuple(Citation(**stored) for stored in row.citations),
     )
     return Candidate(**values)
 

@@ -141,6 +141,11 @@ def always_entries(driver: "Driver", project_id: int) -> list[Entry]:
     return [Entry(row) for row in driver.execute(query, (project_id,))]
 
 
+def entries_of_rule(driver: "Driver", project_id: int, rule_id: str) -> list[Entry]:
+    query = _ENTRIES.format("rule_id = ? AND project_id IN (?, 0)")
+    return [Entry(row) for row in driver.execute(query, (rule_id, project_id))]
+
+
 def places(driver: "Driver", entry: Entry) -> list[Place]:
     query = "SELECT serial, source, path, scoped FROM recall_places WHERE entry_id = ? ORDER BY serial"
     return [Place(row) for row in driver.execute(query, (entry.id,))]

@@ -1,13 +1,14 @@
 """Rules as they were approved. For what the project's files say now, see `worker.rulebook`."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, or_, select
 
 from engrain.core.model import Rule, Scope, Type
-from engrain.db.schema import rules
+from engrain.db.schema import gate_from, rules
 
 _FIELDS = tuple(Rule.__dataclass_fields__)
 
@@ -32,11 +33,12 @@ def remove(connection: Connection, project_id: int, ids: Iterable[str]) -> None:
 
 
 def to_json(rule: Rule) -> dict[str, Any]:
-    return vars(rule) | {"approved_at": rule.approved_at.isoformat()}
+    return asdict(rule) | {"approved_at": rule.approved_at.isoformat()}
 
 
 def from_json(stored: dict[str, Any]) -> Rule:
-    return _rule(stored | {"approved_at": datetime.fromisoformat(stored["approved_at"])})
+    approved_at = datetime.fromisoformat(stored["approved_at"])
+    return _rule(stored | {"approved_at": approved_at, "gate": gate_from(stored.get("gate"))})
 
 
 def _reaching(project_id: int) -> ColumnElement[bool]:

@@ -1,6 +1,8 @@
 """The tables as queries see them. Only migrations create them; a test keeps the two alike."""
 
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -16,7 +18,10 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     false,
+    text,
 )
+
+from engrain.core.model import Gate, Replay
 
 
 class Time(TypeDecorator[datetime]):
@@ -30,6 +35,24 @@ class Time(TypeDecorator[datetime]):
 
     def process_result_value(self, value: float | None, dialect: Dialect) -> datetime | None:
         return None if value is None else datetime.fromtimestamp(value, UTC)
+
+
+class StoredGate(TypeDecorator[Gate]):
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: Gate | None, dialect: Dialect) -> dict[str, Any] | None:
+        return asdict(value) if value else None
+
+    def process_result_value(self, value: dict[str, Any] | None, dialect: Dialect) -> Gate | None:
+        return gate_from(value)
+
+
+def gate_from(stored: dict[str, Any] | None) -> Gate | None:
+    if not stored:
+        return None
+    replay = stored["replay"] and Replay(**stored["replay"] | {"others": tuple(stored["replay"]["others"])})
+    return replace(Gate(**stored), replay=replay)
 
 
 def _project_id(*, primary_key: bool = False, nullable: bool = False) -> Column[int]:
@@ -143,6 +166,9 @@ candidates = Table(
     Column("created_at", Time, nullable=False),
     Column("notified_at", Time),
     Column("reminded_at", Time),
+    Column("gate", StoredGate),
+    Column("broken", Integer, nullable=False, server_default="0"),
+    Column("citations", JSON, nullable=False, server_default="[]"),
     Index("candidates_by_state", "project_id", "state"),
 )
 
@@ -160,8 +186,21 @@ rules = Table(
     Column("active", Boolean, nullable=False),
     Column("superseded_by", Text),
     Column("approved_at", Time, nullable=False),
+    Column("gate", StoredGate),
     Index("rules_by_id", "id"),
     Index("rules_by_project", "project_id"),
+    Index("rules_with_gates", "active", "project_id", sqlite_where=text("gate IS NOT NULL")),
+)
+
+stops = Table(
+    "stops",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("project_id", Integer, nullable=False),  # 0 outside any project.
+    *_texts("rule_id", "session", "command"),
+    Column("overridden", Boolean, nullable=False),
+    Column("stopped_at", Time, nullable=False),
+    Index("stops_by_command", "session", "command"),
 )
 
 decisions = Table(

@@ -62,11 +62,13 @@ def collect(
 
 def run_consolidation(db: Database, project: Project, settings: Settings) -> int:
     """Returns how many new observations it took in."""
+    from engrain.worker.consolidate.gates import return_overridden
     from engrain.worker.consolidate.run import consolidate
 
     now = clock.now()
     with db.lock(f"project-{project.id}", 600):
         taken = consolidate(db, project, settings, now)
+        return_overridden(db, project, now)
         with db.write() as connection:
             projects.change(connection, project, last_run=now)
     if not db.dry_run:
@@ -77,9 +79,19 @@ def run_consolidation(db: Database, project: Project, settings: Settings) -> int
     return taken
 
 
+def run_replays(db: Database, project: Project, settings: Settings, *, afresh: bool = False) -> None:
+    """Apart from the consolidation, so that a review need not wait for it."""
+    from engrain.worker.consolidate.gates import replay_drafts
+    from engrain.worker.decisions.follow_up import compare_listed
+
+    if replay_drafts(db, project, settings, afresh=afresh):
+        compare_listed(db, project, clock.now())  # A proven gate may show that an instruction is the cause.
+
+
 def run_project(db: Database, project: Project, settings: Settings) -> None:
     collect(db, project, settings)
     run_consolidation(db, project, settings)
+    run_replays(db, project, settings)
 
 
 def next_run(project: Project, settings: Settings) -> datetime | None:
@@ -121,6 +133,8 @@ def run_pruning(
 
 
 def run_daily(db: Database, settings: Settings, now: datetime) -> None:
+    from engrain.worker.consolidate.gates import return_overridden
+
     with db.read() as connection:
         enabled = projects.enabled(connection)
     if db.path:
@@ -129,6 +143,9 @@ def run_daily(db: Database, settings: Settings, now: datetime) -> None:
     for project in enabled:
         try:
             run_pruning(db, project, settings, now, unattended=True)
+            with db.lock(f"project-{project.id}", 600):
+                return_overridden(db, project, now)
+            run_replays(db, project, settings, afresh=True)
         except DamagedError:
             raise
         except (OSError, EngrainError):

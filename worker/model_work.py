@@ -85,10 +85,13 @@ def run_model_work(
 def _catch_up(
     model: "Model", project: Project, settings: Settings, everything: bool, work: ModelWork, tell: OnRead
 ) -> None:
+    from engrain.worker.consolidate.gates import replay_drafts
     from engrain.worker.consolidate.with_model.deep_reading import read_sessions
+    from engrain.worker.consolidate.with_model.gates import draft_gates
     from engrain.worker.consolidate.with_model.judging import judge_candidates
     from engrain.worker.consolidate.with_model.parts import fill_parts
     from engrain.worker.consolidate.with_model.sorting import sort_queue
+    from engrain.worker.decisions.follow_up import compare_listed
     from engrain.worker.delivery.model_cues import prepare_triggers
 
     db, assist, now = model.db, settings.assist, clock.now()
@@ -103,11 +106,15 @@ def _catch_up(
     on_read(0)
     _note(db, project, {_READING: bool(sessions)})
     # The queue comes first, or a long history would spend each day's calls before it.
-    steps: tuple[Callable[[], None], ...] = (
+    steps: tuple[Callable[[], object], ...] = (
         lambda: sort_queue(model, project, settings),
         lambda: read_sessions(model, project, settings, sessions, on_read),
         lambda: judge_candidates(model, project),
         lambda: fill_parts(model, project),
+        lambda: replay_drafts(db, project, settings),
+        lambda: draft_gates(model, project),
+        lambda: replay_drafts(db, project, settings),
+        lambda: compare_listed(db, project, now),
         lambda: prepare_triggers(model, project),
     )
     for step in steps:

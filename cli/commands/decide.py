@@ -81,6 +81,7 @@ def candidates(
 def approve(
     candidate_id: CandidateId,
     text: Annotated[str | None, typer.Option(help="Your own wording.", show_default=False)] = None,
+    gate: Annotated[bool, typer.Option("--gate", help="With its drafted gate.")] = False,
     target: TargetOption = None,
     recall_only: RecallOnlyOption = False,
     override: OverrideOption = False,
@@ -101,11 +102,15 @@ def approve(
         where_saved,
     )
     from engrain.cli.output import print_json, say
+    from engrain.worker.jobs import run_replays
     from engrain.worker.registry import PERSONAL
 
     context, candidate = find_candidate(open_context(project), candidate_id)
+    if gate and candidate.gate and not candidate.gate.replay:
+        run_replays(context.db, context.project, context.settings)
+        _, candidate = find_candidate(context, candidate.id)
     with judging_planner(context, context.project) as planner:
-        rule = planner.rule_for(candidate, text)
+        rule = planner.rule_for(candidate, text, gated=gate)
         if recall_only:
             rule, target = replace(rule, always=False), target or [PERSONAL]
         targets = target or planner.default_targets(candidate, rule.text, planner.evidence(candidate))
@@ -151,6 +156,7 @@ def undo(
     """Reverse a decision, keeping later hand edits."""
     from engrain.cli import render
     from engrain.cli.context import open_context
+    from engrain.cli.gates import hook_following
     from engrain.cli.keyboard import confirm
     from engrain.cli.output import console, print_json, say
     from engrain.worker.decisions import undo as undoing
@@ -162,7 +168,8 @@ def undo(
     if reversal.edits and not (as_json and yes):
         console(stderr=as_json).print(render.diff(reversal.edits, context.root))
     confirm(f"Undo “{decision.summary}”?", yes)
-    undoing.undo(context.db, reversal)
+    with hook_following():
+        undoing.undo(context.db, reversal)
     if as_json:
         print_json(
             {"id": decision.subject, "action": decision.action, "files": [e.path for e in reversal.edits]}

@@ -25,12 +25,13 @@ def register(app: typer.Typer) -> None:
     group = typer.Typer(name="rules", invoke_without_command=True, rich_markup_mode=None)
     group.callback()(rules)
     group.command()(edit)
+    group.command()(gate)
     group.command()(retire)
     app.add_typer(group)
 
 
 def rules(parsed: typer.Context, project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """List the rules and their effect; edit or retire one."""
+    """List the rules and their effect; edit, gate or retire one."""
     parsed.obj = project
     if parsed.invoked_subcommand:
         return
@@ -78,6 +79,50 @@ def edit(
         print_json(approval_json(approval))
     else:
         say(f"Reworded {rule.id}. To reverse it: engrain undo {rule.id}")
+
+
+def gate(
+    parsed: typer.Context,
+    rule_id: RuleId,
+    on: Annotated[
+        str | None, typer.Option(metavar="PATTERN", help='The command to stop, such as "git push --force".')
+    ] = None,
+    unless_ran: Annotated[
+        str | None, typer.Option(metavar="PATTERN", help="Unless this has succeeded since the last edit.")
+    ] = None,
+    off: Annotated[bool, typer.Option("--off", help="Remove the gate.")] = False,
+    yes: YesOption = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Put a rule to the agent just before a command runs. Shows the replay first."""
+    from engrain.cli import render
+    from engrain.cli.context import open_context
+    from engrain.cli.deciding import carry_out
+    from engrain.cli.gates import gate_rows
+    from engrain.cli.output import console, note, print_json, say
+    from engrain.cli.views import rule_json
+    from engrain.worker.consolidate.gates import replayed
+    from engrain.worker.decisions.gates import plan_gate, written_gate
+    from engrain.worker.rulebook import find_rule
+
+    if off == (on is not None) or (off and unless_ran):
+        raise typer.BadParameter("Give either --on PATTERN, with or without --unless-ran, or --off.")
+    context = open_context(project or parsed.obj)
+    owner = context.project_or_none
+    rule = find_rule(context.db, owner, rule_id)
+    new = None if on is None else replayed(owner, written_gate(on, unless_ran), context.settings)
+    plan = plan_gate(context.db, owner, rule, new)
+    if (shown := new or rule.gate) and not (as_json and yes):
+        rows = [("Rule", render.text(rule.text)), *gate_rows(shown, failed="failed")]
+        console(stderr=as_json).print(render.labelled(rows))
+    if new and not owner.transcripts:
+        note("No past sessions were replayed. `engrain enable --transcripts` lets engrain read them.")
+    carry_out(context, plan, "Set this gate?" if new else "Remove this gate?", yes=yes, quiet=as_json)
+    if as_json:
+        print_json(rule_json(plan.rules[0]))
+    else:
+        say(f"The gate is {'set' if new else 'removed'}. To reverse it: engrain undo {rule.id}")
 
 
 def retire(

@@ -9,6 +9,7 @@ from rich.text import Text
 from engrain.cli import keyboard, render
 from engrain.cli.context import Context
 from engrain.cli.deciding import where_saved
+from engrain.cli.gates import announce_hook, hook_following
 from engrain.cli.keyboard import edit_text
 from engrain.cli.output import console
 from engrain.cli.review.card import LAYOUTS, Card, Choices, Layout, deal, draw
@@ -21,12 +22,15 @@ from engrain.db import candidates
 from engrain.worker.decisions.journal import commit
 from engrain.worker.decisions.queues import plan_dismissal
 from engrain.worker.decisions.undo import plan_undo, undo
+from engrain.worker.jobs import run_replays
 from engrain.worker.registry import PERSONAL
 
 _LINES_AROUND_A_CARD = 5  # What the last decision did, the heading, two of keys, and the cursor.
 _MORE_EXAMPLES = 3
 _HELP = {
     "a": ("approve", "write the rule to its target, exactly as its diff shows"),
+    "w": ("with gate", "approve it, and stop the command once whenever the agent is about to run it"),
+    "p": ("replay gate", "see what its gate would have done to the commands in past sessions"),
     "o": ("override", "write it despite the conflict, and retire our rule that it contradicts"),
     "k": ("keep both", "do not retire the rule that it contradicts"),
     "e": ("edit", "modify the wording"),
@@ -68,7 +72,8 @@ class Screen:
 
     def approve(self, card: Card) -> None:
         assert card.approval
-        commit(self.context.db, card.approval.plan, self.context.now)
+        with hook_following(card.approval.plan.rules):
+            commit(self.context.db, card.approval.plan, self.context.now)
         self.decided[card.candidate.id] = State.APPROVED
         saved = where_saved(card.approval.rule, self.context)
         _tell(f"✓ Saved {saved}. Undo: engrain undo {card.candidate.id}", "green")
@@ -132,9 +137,10 @@ class Screen:
         approval = card.approval
         approving = "" if approval is None else "a" if not approval.conflicts else "o"
         keep_both = "k" if approval and len(approval.plan.rules) > 1 else ""
-        recall_only = "r" if approval and approval.warnings else ""
+        recall_only = "r" if approval and (approval.warnings or (card.gate and approval.plan.edits)) else ""
+        gate = "p" if card.awaits_replay else "w" if card.gate and approving == "a" else ""
         diff = "v" if approval and approval.plan.edits and not layout.diff else ""
-        return f"{approving}{keep_both}e{recall_only}x{diff}tgsd{'b' if self._position else ''}q?"
+        return f"{approving}{gate}{keep_both}e{recall_only}x{diff}tgsd{'b' if self._position else ''}q?"
 
     def _act(self, key: str, card: Card) -> None:
         candidate_id = card.candidate.id
@@ -142,6 +148,11 @@ class Screen:
         match key:
             case "a" | "o":
                 self._approve_if_confirmed(card)
+            case "w":
+                self._approve_if_confirmed(deal(self.context, card.candidate, replace(choices, gated=True)))
+            case "p":
+                with console().status("Replaying past commands"):
+                    run_replays(self.context.db, self.context.project, self.context.settings)
             case "k":
                 self._choices[candidate_id] = replace(choices, supersede=False)
             case "e":
@@ -164,8 +175,11 @@ class Screen:
                 self._move(key)
 
     def _approve_if_confirmed(self, card: Card) -> None:
-        assert card.approval
-        if not card.approval.sensitive or keyboard.agree("This text is sensitive. Really make it a rule?"):
+        if not card.approval:
+            raise EngrainError(card.obstacle)
+        if card.approval.sensitive and not keyboard.agree("This text is sensitive. Really make it a rule?"):
+            return
+        if not announce_hook(card.approval.plan.rules) or keyboard.agree("Go ahead?"):
             self.approve(card)
             self._position += 1
 
@@ -186,7 +200,8 @@ class Screen:
             "q": "quit",
         }
         if (key := keyboard.choose(keys)) == "u":
-            undo(self.context.db, plan_undo(self.context.db, self.context.project, candidate.id))
+            with hook_following():
+                undo(self.context.db, plan_undo(self.context.db, self.context.project, candidate.id))
             del self.decided[candidate.id]
         else:
             self._move(key)

@@ -24,7 +24,7 @@ from engrain.worker.consolidate.from_commits import candidates_from_commits
 from engrain.worker.decisions.journal import commit
 from engrain.worker.decisions.queues import plan_documented
 from engrain.worker.health import project_counts
-from engrain.worker.jobs import run_consolidation
+from engrain.worker.jobs import run_consolidation, run_replays
 
 _AT_A_TIME = 5
 _WITHOUT_A_TERMINAL = """
@@ -59,6 +59,8 @@ def _review(screen: Screen, everything: bool, limit: int | None, mode: Mode, as_
     context, project = screen.context, screen.context.project
     context.collect(project)
     run_consolidation(context.db, project, context.settings)
+    if as_json or context.db.dry_run or not is_interactive():  # At the screen, a key starts the replay.
+        run_replays(context.db, project, context.settings)
     waiting = _to_decide(context, everything)[:limit]
     listed = waiting if everything or limit else waiting[:_AT_A_TIME]
     pending = project_counts(context.db, project).pending

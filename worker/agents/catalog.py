@@ -1,13 +1,18 @@
 """The agents that can be connected, and where each keeps its settings."""
 
 import os
+import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engrain.core.agents import CLIENTS
+from engrain.core.paths import database_file
+from engrain.db import stops
+from engrain.db.recall_index import open_existing
 from engrain.worker.agents import module_of
-from engrain.worker.agents.hook_events import AFTER_COMMAND
+from engrain.worker.agents.hook_events import AFTER_COMMAND, BEFORE_COMMAND
 
 
 @dataclass(frozen=True)
@@ -22,12 +27,17 @@ class Agent:
     hook_timeout: int = 5  # In the agent's own unit.
     comments: bool = False  # Whether it accepts comments in its JSON.
     next_step: str = ""  # What the person must still do after connecting.
+    gated: bool = False  # Until there is a gate, no command waits for the hook.
 
     @property
     def events(self) -> dict[str, str]:
         """Each event that the hook answers, with the tool that it is limited to, if any."""
         hook = module_of(self.name, "hook")
-        return {name: hook.SHELL if kind == AFTER_COMMAND else "" for name, kind in hook.EVENTS.items()}
+        return {
+            name: hook.SHELL if kind in (BEFORE_COMMAND, AFTER_COMMAND) else ""
+            for name, kind in hook.EVENTS.items()
+            if self.gated or kind != BEFORE_COMMAND
+        }
 
     @property
     def files(self) -> list[Path]:
@@ -39,9 +49,19 @@ class Agent:
 
 
 def all_agents() -> dict[str, Agent]:
-    return {name: module_of(name, "settings").agent() for name in CLIENTS}
+    gated = any_gate()
+    return {name: replace(module_of(name, "settings").agent(), gated=gated) for name in CLIENTS}
 
 
 def choose(names: Sequence[str] = ()) -> list[Agent]:
     """The named agents, or without names those found on this home."""
     return [agent for agent in all_agents().values() if (agent.name in names if names else agent.found)]
+
+
+def any_gate() -> bool:
+    """As the hook would find them. Agents can be connected with no database, or with a damaged one."""
+    with suppress(sqlite3.Error):
+        if driver := open_existing(database_file()):
+            with closing(driver):
+                return bool(stops.gates(driver))
+    return False

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from engrain.core.edits import rewrite
@@ -63,6 +64,28 @@ def plan_connect(agent: Agent) -> list[SettingsEdit]:
     return _writable(changes)
 
 
+def has_hooks(agent: Agent) -> bool:
+    try:
+        return bool(entries.own_hooks(read_settings(agent.hooks_file, comments=agent.comments)))
+    except (EngrainError, OSError):
+        return True  # So that whoever goes on to change them reports the cause.
+
+
+def plan_hooks(agent: Agent) -> list[SettingsEdit]:
+    """Bring a connected agent's hooks up to date, and leave its MCP server as it is."""
+    path = agent.hooks_file
+    before = read_bytes(path, LARGEST)
+    after = _edited(agent, path, before or b"", partial(entries.add_hooks, agent), lambda _: None)
+    return _writable([SettingsEdit(path, "hooks", before, after)] if after != before else [])
+
+
+def update_hooks(agent: Agent) -> list[SettingsEdit]:
+    changes = plan_hooks(agent)
+    for change in changes:
+        _write(change)
+    return changes
+
+
 def plan_disconnect(agent: Agent) -> list[SettingsEdit]:
     changes = []
     for path in agent.files:
@@ -108,7 +131,7 @@ def _restored(agent: Agent, path: Path, current: bytes) -> bytes | None:
 
 
 def _with_entries(agent: Agent, path: Path, data: bytes) -> bytes:
-    return _edited(agent, path, data, lambda settings: entries.add_hooks(agent, settings), entries.add_server)
+    return _edited(agent, path, data, partial(entries.add_hooks, agent), entries.add_server)
 
 
 def _without_entries(agent: Agent, path: Path, data: bytes) -> bytes:

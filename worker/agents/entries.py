@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import sysconfig
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,7 @@ def own_hooks(settings: SettingsText) -> list[Hook]:
 def add_hooks(agent: Agent, settings: SettingsText) -> None:
     words = [f"{name}={shlex.quote(value)}" for name, value in folder_variables().items()]
     command = " ".join([*words, shlex.quote(installed(_HOOK_PROGRAM)), agent.name]) + _NEVER_FAIL
+    remove_hooks(settings, but=agent.events)
     for event, tool in agent.events.items():
         groups = settings.require(list, "hooks", event)
         present = [hook for hook in own_hooks(settings) if hook.event == event]
@@ -65,8 +67,8 @@ def add_hooks(agent: Agent, settings: SettingsText) -> None:
             )
 
 
-def remove_hooks(settings: SettingsText) -> None:
-    for hook in reversed(own_hooks(settings)):
+def remove_hooks(settings: SettingsText, but: Container[str] = ()) -> None:
+    for hook in reversed([hook for hook in own_hooks(settings) if hook.event not in but]):
         alone = len(settings.get(*hook.address[:-1])) == 1
         settings.remove(hook.address[:3] if alone else hook.address)
 

@@ -3,13 +3,12 @@
 import os
 
 from engrain.worker.agents import module_of
-from engrain.worker.sessions.outcomes import error_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-START, PROMPT, AFTER_COMMAND, COMPACTION, MAYBE_COMPACTION = range(5)
+START, PROMPT, BEFORE_COMMAND, AFTER_COMMAND, COMPACTION, MAYBE_COMPACTION = range(6)
 
 _MACHINE_OPENINGS = (
     *("<engrain-assist>", "<task-notification>", "<subagent_notification>", "<turn_aborted>"),
@@ -24,11 +23,12 @@ class HookEvent:
     def __init__(
         self, agent: str, kind: int, payload: "dict[str, Any]", text: str = "", command: str = ""
     ) -> None:
-        self.agent, self.kind = agent, kind
+        self.agent, self.kind, self.payload = agent, kind, payload
         self.text = text  # The prompt, the lines of the error, or how the session began.
         self.command = command
         self.name = text_at(payload, "hook_event_name")
         self.folder = text_at(payload, "cwd") or os.getcwd()
+        self.transcript = text_at(payload, "transcript_path")
         self.session = text_at(payload, "session_id")[:200]
         if helper := text_at(payload, "agent_id"):  # A sub-agent has a context of its own.
             self.session += f"/{helper[:200]}"
@@ -48,16 +48,30 @@ def read_event(agent: str, payload: "dict[str, Any]") -> HookEvent | None:
     if kind == PROMPT and not payload.get("agent_id"):
         typed = _typed(text_at(payload, "prompt"))
         return HookEvent(agent, PROMPT, payload, typed) if typed else None
-    if kind == AFTER_COMMAND and payload.get("tool_name") == hook.SHELL:
-        command = text_at(payload.get("tool_input"), "command")
+    command = text_at(payload.get("tool_input"), "command") if payload.get("tool_name") == hook.SHELL else ""
+    if kind == BEFORE_COMMAND and command:
+        return HookEvent(agent, BEFORE_COMMAND, payload, command=command)
+    if kind == AFTER_COMMAND and command:
+        from engrain.worker.sessions.outcomes import error_lines
+
         error = "" if payload.get("is_interrupt") else error_lines(command, *hook.outcome(payload))
         return HookEvent(agent, AFTER_COMMAND, payload, error, command) if error else None
     return None
 
 
+def is_asked_by_cursor(payload: "dict[str, Any]") -> bool:
+    """Whether Cursor awaits a verdict on a call. It may take silence for a refusal, but `{}` for none."""
+    event = text_at(payload, "hook_event_name").lower()
+    return "cursor_version" in payload and event in ("pretooluse", "beforeshellexecution")
+
+
 def is_one_of(path: str, checkout: str, *names: str) -> bool:
     files = (os.path.join(checkout, name) for name in names)
     return any(os.path.exists(file) and os.path.samefile(file, path) for file in files)
+
+
+def transcripts_in(folder: str) -> list[str]:
+    return [f"{top}/{name}" for top, _, names in os.walk(folder) for name in names if name.endswith(".jsonl")]
 
 
 def holds(path: str, text: str, within: int = 1 << 20) -> bool:

@@ -6,11 +6,29 @@ from dataclasses import replace
 from functools import cached_property
 
 from engrain.core.agents import CLIENTS
-from engrain.core.model import UNDECIDED, Candidate, Draft, Observation, Project, Relation, State, Type, Voice
+from engrain.core.model import (
+    UNDECIDED,
+    Candidate,
+    Draft,
+    Gate,
+    Observation,
+    Project,
+    Relation,
+    State,
+    Type,
+    Voice,
+)
 from engrain.core.text import digest
 from engrain.worker.compare.index import RuleIndex
 from engrain.worker.consolidate.drafting.draft import draft
-from engrain.worker.consolidate.score import WEIGHTS, broken_since, keeps_recurring, occurrences
+from engrain.worker.consolidate.drafting.gates import draft_gate
+from engrain.worker.consolidate.score import (
+    READY_OCCURRENCES,
+    WEIGHTS,
+    broken_since,
+    keeps_recurring,
+    occurrences,
+)
 from engrain.worker.rulebook import Rulebook
 from engrain.worker.sessions.orders import is_standing_order
 
@@ -55,9 +73,10 @@ class Builder:
             last_seen=ordered[-1].time,
             ripe=ripe,
             rule_id=previous.rule_id if previous else None,
+            gate=_gate(previous, drafted, ordered[-_DRAFTED_FROM:]),
         )
         if previous and previous.state in UNDECIDED and previous.draft.lesson == built.draft.lesson:
-            built = replace(built, matches=previous.matches)
+            built = replace(built, matches=previous.matches, broken=previous.broken)
         return self._returned_if_broken(self.compared(built), members)
 
     def compared(self, candidate: Candidate) -> Candidate:
@@ -78,15 +97,16 @@ class Builder:
         if own in self.rulebook.rules:
             return replace(candidate, matches=matches)
         twin = next((m.rule for m in matches if m.relation is Relation.DUPLICATE and m.certain), None)
-        state = State.DOCUMENTED if twin else State.READY if candidate.ripe else State.WATCHING
+        is_kept = twin and not (candidate.ripe and candidate.broken >= READY_OCCURRENCES)
+        state = State.DOCUMENTED if is_kept else State.READY if candidate.ripe else State.WATCHING
         return replace(candidate, state=state, matches=matches, rule_id=twin.id if twin else None)
 
     def _returned_if_broken(self, candidate: Candidate, members: Sequence[Observation]) -> Candidate:
         rule = self.rulebook.rules.get(candidate.rule_id or "")
         if rule is None or candidate.state not in (State.APPROVED, State.DOCUMENTED):
             return candidate
-        if keeps_recurring(broken_since(rule, members)):
-            return self.compared(replace(candidate, state=State.READY))
+        if keeps_recurring(since := broken_since(rule.approved_at, members)):
+            return self.compared(replace(candidate, state=State.READY, broken=len(since)))
         return candidate
 
     def _new_id(self, members: Sequence[Observation]) -> str:
@@ -95,6 +115,13 @@ class Builder:
             new_id = digest(new_id, 8)
         self._taken_ids.add(new_id)
         return new_id
+
+
+def _gate(previous: Candidate | None, drafted: Draft, members: Sequence[Observation]) -> Gate | None:
+    """With new evidence, it has to be replayed again."""
+    if previous and previous.gate and previous.gate.model and previous.draft.rule == drafted.rule:
+        return replace(previous.gate, replay=None)
+    return None if drafted.sensitive else draft_gate(members)
 
 
 def _backed(worded: Draft, members: Sequence[Observation]) -> Draft:

@@ -18,6 +18,7 @@ from engrain.db.engine import Database
 from engrain.db.observations import LIVE, Stage
 from engrain.worker.compare.index import RuleIndex
 from engrain.worker.consolidate.build import Builder
+from engrain.worker.consolidate.citations import Citer, may_be_cited
 from engrain.worker.consolidate.grouping.group import INDEX_VERSION, group, index_terms
 from engrain.worker.consolidate.regroup import (
     Regrouping,
@@ -63,14 +64,24 @@ def consolidate(db: Database, project: Project, settings: Settings, now: datetim
 
 
 def compare_again(db: Database, builder: Builder, now: datetime) -> None:
-    """If the rules have changed, so may the candidates that they document or contradict."""
+    """If the rules have changed, so may the candidates that they document or contradict.
+
+    One that a rule documents comes back to review if it has gone on recurring.
+    """
     project = builder.project
     name, rules = f"rules-compared-{project.id}", digest(repr(builder.rulebook.known))
     with db.read() as connection:
-        if facts.get(connection, name) == rules:
-            return
+        is_stale = facts.get(connection, name) != rules
         undecided = candidates.in_states(connection, project.id, UNDECIDED)
-    changed = [(old, new) for old in undecided if (new := builder.compared(old)) != old]
+    current = {c.id: builder.compared(c) if is_stale else c for c in undecided}
+    with db.read() as connection:
+        citable = [id_ for id_, c in current.items() if builder.rulebook.known and may_be_cited(c)]
+        evidence = observations.evidence(connection, citable)
+    citer = Citer(builder.rulebook)
+    for id_ in citable:
+        if (cited := citer.cited(current[id_], evidence[id_])) != current[id_]:
+            current[id_] = builder.compared(cited)
+    changed = [(old, current[old.id]) for old in undecided if current[old.id] != old]
     with db.write() as connection:
         candidates.save(connection, (new for _, new in changed), now)
         for old, new in changed:

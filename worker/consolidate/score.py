@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from engrain.core.model import Candidate, Observation, Rule, Type, Voice
+from engrain.core.model import Candidate, Observation, Type, Voice
 
 WEIGHTS = {Type.ERROR: 1.0, Type.CORRECTION: 1.5, Type.DISCOVERY: 2.0}
 READY_OCCURRENCES = 3
@@ -32,8 +32,6 @@ def keeps_recurring(observations: Sequence[Observation]) -> bool:
     return spread and occurrences(observations) >= READY_OCCURRENCES
 
 
-def broken_since(rule: Rule, evidence: Iterable[Observation]) -> list[Observation]:
-    """The occurrences after approval. An entry that stands for several is known to have only one then."""
-    return [
-        replace(o, count=1) for o in evidence if o.time > rule.approved_at and o.voice is not Voice.REQUEST
-    ]
+def broken_since(written: datetime, evidence: Iterable[Observation]) -> list[Observation]:
+    """The occurrences after a rule was written. An entry that stands for several counts once."""
+    return [replace(o, count=1) for o in evidence if o.time > written and o.voice is not Voice.REQUEST]

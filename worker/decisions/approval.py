@@ -12,6 +12,7 @@ from engrain.core.errors import EngrainError
 from engrain.core.guard import concerns
 from engrain.core.model import (
     Candidate,
+    Gate,
     KnownRule,
     Match,
     Observation,
@@ -32,8 +33,10 @@ from engrain.db.engine import Database
 from engrain.worker.compare.index import RuleIndex
 from engrain.worker.compare.with_model import offline_relations, relations
 from engrain.worker.consolidate.build import Builder
-from engrain.worker.consolidate.score import score
+from engrain.worker.consolidate.gates import overridden_rules
+from engrain.worker.consolidate.score import READY_OCCURRENCES, score
 from engrain.worker.decisions.choice import GLOBAL, default_targets, parse_target
+from engrain.worker.decisions.gates import answered, with_gate
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.decisions.queues import settle
 from engrain.worker.decisions.rules import edits_to_change, reworded, tidy_wording
@@ -116,10 +119,32 @@ class ApprovalPlanner:
             )
         while (taken := self.rulebook.rules.get(rule.id)) and taken.text != rule.text and "id" not in known:
             rule = replace(rule, id=digest(rule.id, 8))  # These words once made a rule that was edited since.
-        return rule
+        return replace(rule, gate=rule.gate or taken.gate) if taken else rule
 
-    def rule_for(self, candidate: Candidate, text: str | None = None) -> Rule:
+    def rule_for(self, candidate: Candidate, text: str | None = None, *, gated: bool = False) -> Rule:
         """The rule that approving `candidate` makes, in its drafted wording or in `text`."""
+        rule, gate = self._worded(candidate, text), self.gate_for(candidate)
+        if gated and not gate:
+            raise EngrainError(
+                f"Candidate {candidate.id} has no gate to offer.",
+                "Approve it without --gate. `engrain rules gate` then sets one of your own.",
+            )
+        if gated:  # The gate brings the rule up when it is needed.
+            return with_gate(self.db, replace(rule, always=False), gate)
+        if self.is_overridden(candidate):
+            return replace(rule, gate=None)
+        return replace(rule, always=False) if _is_stated(candidate) and not candidate.rule_id else rule
+
+    def gate_for(self, candidate: Candidate) -> Gate | None:
+        earlier = self.broken_rule(candidate)
+        return earlier.gate if earlier and self.is_overridden(candidate) else candidate.offered_gate
+
+    def is_overridden(self, candidate: Candidate) -> bool:
+        """Whether it came back because the agent keeps overriding its rule's gate."""
+        earlier = self.broken_rule(candidate)
+        return bool(earlier and earlier.gate and earlier in overridden_rules(self.db, self.project))
+
+    def _worded(self, candidate: Candidate, text: str | None) -> Rule:
         draft = candidate.draft
         if text is None and draft.rule is None:
             why = " ".join(doubt.rstrip(".") + "." for doubt in draft.doubts[:1])
@@ -164,7 +189,7 @@ class ApprovalPlanner:
             return list(asked[-1])
         if self.seen_elsewhere(candidate):
             return [GLOBAL]
-        if candidate.draft.personal or labels.holds_home_path(text):
+        if candidate.draft.personal or labels.holds_home_path(text) or _is_stated(candidate):
             return [PERSONAL]
         return default_targets(self.project, evidence)
 
@@ -210,13 +235,9 @@ class ApprovalPlanner:
 
     def plan_rewording(self, rule: Rule, text: str, *, supersede: bool = True) -> Approval:
         approval = self.plan(reworded(rule, text, self.now), _present_targets(rule), supersede=supersede)
-        with self.db.read() as connection:
-            ready = candidates.in_states(connection, self.project.id, [State.READY])
-        # If it had come back to review for being broken, this is the answer.
-        answered = [(candidate, State.APPROVED) for candidate in ready if candidate.rule_id == rule.id]
-        summary = f"Reworded: {approval.rule.title}"
+        summary, returned = f"Reworded: {approval.rule.title}", answered(self.db, self.project, rule)
         return replace(
-            approval, plan=replace(approval.plan, action="edit", summary=summary, candidates=answered)
+            approval, plan=replace(approval.plan, action="edit", summary=summary, candidates=returned)
         )
 
     def _write(
@@ -260,6 +281,11 @@ class ApprovalPlanner:
         ours = (self.rulebook.rules[rule_id] for rule_id in ids if rule_id in self.rulebook.rules)
         # One project's exception does not retire what holds for all the others.
         return [old for old in ours if old.scope is not Scope.GLOBAL or rule.scope is Scope.GLOBAL]
+
+
+def _is_stated(candidate: Candidate) -> bool:
+    """A file says it already and is not heeded. A second copy there would not help."""
+    return candidate.broken >= READY_OCCURRENCES
 
 
 def _present_targets(rule: Rule) -> list[str]:

@@ -48,6 +48,13 @@ class Delivery:
             self._record(chosen, forgets)
         return context.render(chosen), self._notice() if starting and not forgets else ""
 
+    def standing_text(self, rule_id: str) -> str:
+        """A rule's words today, which for a project rule are its file's. Empty if it no longer stands."""
+        if self.enabled:
+            self._catch_up()
+        entries = index.entries_of_rule(self.driver, self.project_id, rule_id)
+        return next((entry.text for entry in entries if self._stands(entry)), "")
+
     def _fitting(self) -> list[index.Entry]:
         event = self.event
         if event.kind == hook_events.START:
@@ -94,7 +101,7 @@ class Delivery:
         return os.path.exists(path) and loads_at_start(self.root, path, entry.text)
 
     def _record(self, chosen: list[index.Entry], forgets: bool) -> None:
-        driver, event, now = self.driver, self.event, _now()
+        driver, event, at = self.driver, self.event, now()
         try:
             driver.execute("BEGIN IMMEDIATE")
         except driver.OperationalError:  # Locked. A repeat later is better than no rule now.
@@ -103,9 +110,9 @@ class Delivery:
             if forgets:
                 index.forget_given(driver, event.session)
             if event.kind == hook_events.START and event.session and not forgets:
-                index.note_start(driver, event.session, now)
+                index.note_start(driver, event.session, at)
             index.note_deliveries(
-                driver, self.project_id, event.session, chosen, event.kind == hook_events.AFTER_COMMAND, now
+                driver, self.project_id, event.session, chosen, event.kind == hook_events.AFTER_COMMAND, at
             )
 
     def _notice(self) -> str:
@@ -125,13 +132,13 @@ def _project(driver: "Driver", folder: str) -> tuple[str, int, bool]:
     return path, *known.get(path, (index.EVERY_PROJECT, False))
 
 
-def _now() -> float:
+def now() -> float:
     if not os.environ.get("ENGRAIN_NOW"):
         return time.time()
-    from engrain.core.clock import now
+    from engrain.core import clock
     from engrain.core.errors import EngrainError
 
     try:
-        return now().timestamp()
+        return clock.now().timestamp()
     except EngrainError:
         return time.time()

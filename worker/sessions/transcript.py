@@ -8,9 +8,10 @@ from functools import cache
 from typing import Any
 
 from engrain.core import clock
+from engrain.core.gates import STOP_MARK
 from engrain.core.source import Line, Reading
 from engrain.worker.sessions.authors import is_own_model_call, typed_command, typed_text
-from engrain.worker.sessions.events import Event, Prompt
+from engrain.worker.sessions.events import Command, Event, Prompt, ToolError
 
 Record = dict[str, Any]
 Taken = Iterator[Event | str]  # A record's events, or the reason why it has none.
@@ -21,6 +22,7 @@ CANCELLED = "a command that was refused or did not finish"
 OTHER_PROJECT = "work in another project"
 UNKNOWN = "an unknown kind of record"
 _OWN_CALL = "a model call by engrain"
+_OWN_STOP = "a command that a gate stopped"
 
 _MOST_CALLS = 20  # Calls still awaiting their result.
 _UNKNOWN_BEFORE_WARNING = 10
@@ -120,7 +122,7 @@ class Transcript:
             self._reading.reject(number, line, "not a JSON object")
             return []
         try:
-            taken = list(self._reader.take(record, self))
+            taken = [_OWN_STOP if _is_own_stop(one) else one for one in self._reader.take(record, self)]
         except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
             # Readers take fields as they expect them, so this is where a changed shape arrives.
             self._reading.reject(number, line, f"not in the shape of a {self._reader.client} record")
@@ -143,6 +145,12 @@ class Transcript:
                 f"{self._reader.client} seems to have changed its transcript format, so lessons may be "
                 "missed. Upgrade engrain."
             )
+
+
+def _is_own_stop(event: Event | str) -> bool:
+    if isinstance(event, Command):
+        return event.failed and STOP_MARK in event.output[:300]
+    return isinstance(event, ToolError) and STOP_MARK in event.error
 
 
 def text_of(content: Any) -> str:

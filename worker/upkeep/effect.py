@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
@@ -10,6 +10,7 @@ from engrain.core.model import Observation, Project, Rule, State, Voice
 from engrain.db import candidates, observations, sessions
 from engrain.db.engine import Database
 from engrain.db.recall_index import recall_counts
+from engrain.worker.consolidate.gates import stops_by_rule
 from engrain.worker.consolidate.score import broken_since, keeps_recurring, occurrences
 from engrain.worker.rulebook import current_rules
 
@@ -44,6 +45,8 @@ class Effect:
     recalled: int
     standing: Standing
     confidence: float
+    stops: int = 0
+    heeded: int = 0  # The stops after which the agent did not send the same command again.
 
 
 def effects(db: Database, project: Project, now: datetime) -> list[Effect]:
@@ -57,13 +60,21 @@ def effects(db: Database, project: Project, now: datetime) -> list[Effect]:
             evidence[linked[candidate_id]] += [o for o in members if o.voice is not Voice.REQUEST]
         starts = sessions.starts(connection, project.id)
         recalled = recall_counts(connection, project.id)
-    return [_effect(rule, evidence[rule.id], starts, recalled.get(rule.id, 0), now) for rule in rules]
+    stops = stops_by_rule(db, project)
+    return [
+        replace(
+            _effect(rule, evidence[rule.id], starts, recalled.get(rule.id, 0), now),
+            stops=len(stops[rule.id]),
+            heeded=sum(not stop.overridden for stop in stops[rule.id]),
+        )
+        for rule in rules
+    ]
 
 
 def _effect(
     rule: Rule, evidence: list[Observation], starts: dict[str, datetime], recalled: int, now: datetime
 ) -> Effect:
-    later = broken_since(rule, evidence)
+    later = broken_since(rule.approved_at, evidence)
     earlier = [o for o in evidence if o.time <= rule.approved_at]
     # Sessions from before the mistake first appeared had no chance to make it.
     first = min((min(o.time, starts.get(o.session or "", o.time)) for o in earlier), default=rule.approved_at)

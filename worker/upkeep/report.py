@@ -8,6 +8,7 @@ from engrain.core.model import Project, Scope, State, Voice
 from engrain.db import candidates, observations, sessions
 from engrain.db.engine import Database
 from engrain.db.observations import LIVE
+from engrain.worker.consolidate.gates import stops_by_rule
 from engrain.worker.upkeep.effect import Effect, effects
 
 _CHARS_PER_TOKEN = 4
@@ -19,6 +20,7 @@ class Week:
     start: date
     firsts: int
     repeats: int
+    stopped: int  # Repeats that a gate stopped, and the agent did not insist on.
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Report:
     sessions: int
     observations: int
     repeats: int
+    stopped: int
     ready: int
     weeks: list[Week]
     effects: list[Effect]
@@ -52,15 +55,20 @@ def build_report(db: Database, project: Project, now: datetime) -> Report:
     seen: set[str | None] = set()
     for observation, owner in found:
         if observation.voice is not Voice.REQUEST:
-            day = observation.time.date()
-            week, is_first = day - timedelta(days=day.weekday()), owner is None or owner not in seen
+            week, is_first = _monday(observation.time), owner is None or owner not in seen
             firsts[week] += is_first
             repeats[week] += observation.count - is_first
             seen.add(owner)
-    weeks = [Week(start, firsts[start], repeats[start]) for start in _weeks(list(firsts))]
+    every_stop = (stop for stops in stops_by_rule(db, project).values() for stop in stops)
+    stopped = Counter(_monday(stop.time) for stop in every_stop if not stop.overridden)
+    weeks = [Week(day, firsts[day], repeats[day], stopped[day]) for day in _weeks([*firsts, *stopped])]
     measured = effects(db, project, now)
-    total = firsts.total() + repeats.total()
-    return Report(project, session_count, total, repeats.total(), ready, weeks, measured, _costs(measured))
+    counts = (session_count, firsts.total() + repeats.total(), repeats.total(), stopped.total(), ready)
+    return Report(project, *counts, weeks, measured, _costs(measured))
+
+
+def _monday(time: datetime) -> date:
+    return time.date() - timedelta(days=time.weekday())
 
 
 def _weeks(active: list[date]) -> list[date]:

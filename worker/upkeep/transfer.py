@@ -14,6 +14,7 @@ from engrain.core.parsing import list_field, parse_entry, parse_json, text_field
 from engrain.core.scrub import label
 from engrain.core.text import plural
 from engrain.worker.decisions.approval import Approval, ApprovalPlanner
+from engrain.worker.decisions.gates import written_gate
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.registry import PERSONAL
 
@@ -27,7 +28,8 @@ class Import:
 
 def exported(rule: Rule) -> dict[str, Any]:
     names = ("text", "title", "scope", "type", "category", "domain", "globs", "confidence", "id")
-    return {name: getattr(rule, name) for name in names}
+    gate = rule.gate and {"on": rule.gate.on, "unless_ran": rule.gate.unless_ran}
+    return {name: getattr(rule, name) for name in names} | {"gate": gate}
 
 
 @one_after_another()
@@ -98,6 +100,10 @@ def _rule(planner: ApprovalPlanner, entry: dict[str, Any]) -> Rule:
         if not all(re.fullmatch(r"[\w*?./{},\[\]@+-]{1,200}", glob) for glob in globs):
             raise ValueError('"globs" must be file patterns such as "**/*.py"')
         known["globs"] = globs
+    if gate := entry.get("gate"):
+        if not isinstance(gate, dict):
+            raise ValueError('"gate" must be an object with "on"')
+        known["gate"] = written_gate(text_field(gate, "on"), text_field(gate, "unless_ran"))
     return planner.new_rule(text, always=False, **known)
 
 

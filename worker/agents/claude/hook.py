@@ -5,16 +5,26 @@ import os
 from engrain.worker.agents.claude import OWN_FILES, RULES_FOLDER
 from engrain.worker.agents.hook_events import (
     AFTER_COMMAND,
+    BEFORE_COMMAND,
     PROMPT,
     START,
     is_one_of,
     text_at,
+    transcripts_in,
 )
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from engrain.worker.agents.last_run import Backwards
+
 SHELL = "Bash"
+EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 EVENTS = {
     "SessionStart": START,
     "UserPromptSubmit": PROMPT,
+    "PreToolUse": BEFORE_COMMAND,
     "PostToolUse": AFTER_COMMAND,  # A failure behind a pipe arrives as a success.
     "PostToolUseFailure": AFTER_COMMAND,
 }
@@ -27,6 +37,23 @@ def outcome(payload: dict[str, object]) -> tuple[str, bool | None]:
         return error.partition("\n")[2] if error.startswith("Exit code") else error, True
     response = payload.get("tool_response")
     return f"{text_at(response, 'stdout')}\n{text_at(response, 'stderr')}", False
+
+
+def other_transcripts(path: str, payload: dict[str, object]) -> list[str]:
+    """The rest of the session's. A sub-agent's payload names its parent's."""
+    return transcripts_in(f"{path.removesuffix('.jsonl')}/subagents")
+
+
+def latest_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
+    for record in file.records(b'"tool_use"', b'Edit"', b'"Write"'):
+        for block in reversed(record["message"]["content"]) if record["type"] == "assistant" else ():
+            if block.get("name") in EDITORS:
+                yield record.get("timestamp", ""), None
+            elif block.get("name") == SHELL and not block["input"].get("run_in_background"):
+                answer = file.later(f'"{block["id"]}"'.encode(), b'"tool_result"')
+                results = answer["message"]["content"] if answer else ()
+                if any(one.get("tool_use_id") == block["id"] and not one.get("is_error") for one in results):
+                    yield record.get("timestamp", ""), block["input"]["command"]
 
 
 def loads_at_start(checkout: str, path: str, text: str) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from engrain.core.model import Project
 from engrain.core.text import digest
 from engrain.worker.agents import claude
+from engrain.worker.agents.claude.hook import EDITORS
 from engrain.worker.sessions import files
 from engrain.worker.sessions.authors import typed_text
 from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
@@ -33,7 +34,6 @@ _LIVE_SESSIONS = 3
 _LIVE_SECONDS = 6 * 3600
 _MOST_QUEUED = 20
 
-_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _REJECTION = "The user doesn't want to proceed"
 _INTERRUPTION = "[Request interrupted by user"
 _NEVER_RAN = ("<tool_use_error>Sibling tool call", "<tool_use_error>Cancelled")
@@ -165,7 +165,7 @@ def _assistant_turn(content: str | list[Record], transcript: Transcript) -> Take
             call = tool_call(tool, arguments)
             if transcript.in_full:
                 transcript.await_result(string(block["id"]), call, tool=tool)
-            yield ToolUse(call, edits=tool in _EDITORS)
+            yield ToolUse(call, edits=tool in EDITORS)
         elif isinstance(arguments.get("command"), str) and not arguments.get("run_in_background"):
             unconfined = bool(arguments.get("dangerouslyDisableSandbox"))
             yield transcript.await_result(string(block["id"]), arguments["command"], unconfined=unconfined)

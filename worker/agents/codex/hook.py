@@ -5,6 +5,7 @@ import os
 from engrain.worker.agents.codex import MOST_BYTES, OWN_FILES
 from engrain.worker.agents.hook_events import (
     AFTER_COMMAND,
+    BEFORE_COMMAND,
     COMPACTION,
     PROMPT,
     START,
@@ -13,10 +14,17 @@ from engrain.worker.agents.hook_events import (
     text_at,
 )
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from engrain.worker.agents.last_run import Backwards
+
 SHELL = "Bash"
 EVENTS = {
     "SessionStart": START,
     "UserPromptSubmit": PROMPT,
+    "PreToolUse": BEFORE_COMMAND,
     "PostToolUse": AFTER_COMMAND,
     "PostCompact": COMPACTION,
 }
@@ -27,6 +35,32 @@ def outcome(payload: dict[str, object]) -> tuple[str, bool | None]:
     """A command's output, and whether it failed, if that can be known."""
     failed = _failed_in_transcript(text_at(payload, "transcript_path"), text_at(payload, "tool_use_id"))
     return text_at(payload, "tool_response"), failed
+
+
+def other_transcripts(path: str, payload: dict[str, object]) -> list[str]:
+    """A sub-agent's payload names its own. Its parent's is found if it began on the same day."""
+    folder, ending = os.path.dirname(path), f"{text_at(payload, 'session_id')}.jsonl"
+    names = os.listdir(folder) if payload.get("agent_id") else ()
+    return [f"{folder}/{name}" for name in names if name.endswith(ending)]
+
+
+def latest_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
+    for record in file.records(b'"item_completed"', b'"FileChange"'):
+        item = record["payload"].get("item", {})
+        if item.get("type") == "FileChange":
+            yield record["timestamp"], None
+        elif item.get("type") == "CommandExecution" and item.get("exit_code") == 0:
+            yield record["timestamp"], script_of(item["command"])
+
+
+def script_of(command: str | list[str]) -> str:
+    if isinstance(command, str):
+        return command
+    if command[1:2] in (["-lc"], ["-c"]):
+        return command[2]
+    from shlex import join
+
+    return join(command)
 
 
 def loads_at_start(checkout: str, path: str, text: str) -> bool:

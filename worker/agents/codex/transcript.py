@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +12,7 @@ from engrain.core import clock
 from engrain.core.model import Project
 from engrain.core.scrub import safe
 from engrain.worker.agents import codex
+from engrain.worker.agents.codex.hook import script_of
 from engrain.worker.sessions import files
 from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
 from engrain.worker.sessions.mining import transcript_source
@@ -168,7 +168,11 @@ def _item(item: Record, time: str, transcript: Transcript) -> Event | str:
             transcript.state["has_items"] = True
             transcript.calls.clear()
             folder = unquote(item.get("cwd", "").removeprefix("file://"))
-            call = {"id": item["id"], "command": _script(item["command"]), **_place(folder, transcript)}
+            call = {
+                "id": item["id"],
+                "command": string(script_of(item["command"])),
+                **_place(folder, transcript),
+            }
             if item.get("exit_code") is not None:
                 return _ran(call, item.get("aggregated_output") or "", item["exit_code"], time, transcript)
             declined = item.get("status") == "declined" and call["ours"]
@@ -192,7 +196,7 @@ def _call(payload: Record, transcript: Transcript) -> str:
         return CANCELLED
     return transcript.await_result(
         call_id,
-        _script(command),
+        string(script_of(command)),
         id=call_id,
         **_place(str(arguments.get("workdir") or ""), transcript),
         unconfined=arguments.get("sandbox_permissions") == "require_escalated"
@@ -231,12 +235,6 @@ def _ran(call: Record, output: str, exit_code: int, time: str, transcript: Trans
 
 def _call_id(id_: str, transcript: Transcript) -> str:
     return id_ if len(id_) >= _RANDOM_ID else f"{transcript.state['lineage']} {id_}"
-
-
-def _script(command: str | list[str]) -> str:
-    if isinstance(command, str):
-        return command
-    return string(command[2]) if command[1:2] in (["-lc"], ["-c"]) else shlex.join(command)
 
 
 SOURCE = transcript_source("codex", Reader("Codex", _matters, _take), find, folders)

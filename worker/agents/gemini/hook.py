@@ -3,17 +3,27 @@
 from engrain.worker.agents.gemini import OWN_FILE
 from engrain.worker.agents.hook_events import (
     AFTER_COMMAND,
+    BEFORE_COMMAND,
     MAYBE_COMPACTION,
     PROMPT,
     START,
     is_one_of,
     text_at,
+    transcripts_in,
 )
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from engrain.worker.agents.last_run import Backwards
+
 SHELL = "run_shell_command"
+EDITORS = ("replace", "write_file")
 EVENTS = {
     "SessionStart": START,
     "BeforeAgent": PROMPT,
+    "BeforeTool": BEFORE_COMMAND,
     "AfterTool": AFTER_COMMAND,
     "PreCompress": MAYBE_COMPACTION,
 }
@@ -22,6 +32,24 @@ _TRAILER = ("Process Group PGID:", "Background PIDs:", "Signal:", "Exit Code:")
 
 def outcome(payload: dict[str, object]) -> tuple[str, bool | None]:
     return shell_outcome(text_at(payload.get("tool_response"), "llmContent"))
+
+
+def other_transcripts(path: str, payload: dict[str, object]) -> list[str]:
+    """The rest of the session's. A sub-agent's payload looks like its parent's."""
+    session = text_at(payload, "session_id")
+    return transcripts_in(f"{path.rpartition('/')[0]}/{session}") if session else []
+
+
+def latest_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
+    for record in file.records(b'"toolCalls"', b'"replace"', b'"write_file"'):
+        for call in reversed(record.get("toolCalls") or ()):
+            time = call.get("timestamp") or record.get("timestamp", "")
+            if call.get("status") == "success" and call["name"] in EDITORS:
+                yield time, None
+            elif call.get("status") == "success" and call["name"] == SHELL:
+                output = text_at(call["result"][0]["functionResponse"]["response"], "output")
+                if not shell_outcome(output)[1] and not call["args"].get("is_background"):
+                    yield time, call["args"]["command"]
 
 
 def loads_at_start(checkout: str, path: str, text: str) -> bool:

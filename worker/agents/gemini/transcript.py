@@ -14,7 +14,7 @@ from engrain.core.model import Project
 from engrain.core.scrub import safe
 from engrain.core.text import digest
 from engrain.worker.agents import gemini
-from engrain.worker.agents.gemini.hook import SHELL, shell_outcome
+from engrain.worker.agents.gemini.hook import EDITORS, SHELL, shell_outcome
 from engrain.worker.sessions import files
 from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
 from engrain.worker.sessions.mining import transcript_source
@@ -38,7 +38,6 @@ _LIVE_SECONDS = 6 * 3600
 _MOST_REMEMBERED = 50
 _LONGEST_NOTE = 1 << 22
 
-_EDITORS = ("replace", "write_file")
 _ONLY_CONTEXT = r"\s*+(?:<session_context>|<hook_context>[^<]*+</hook_context>\s*+$)"
 
 
@@ -129,7 +128,7 @@ def _take(record: Record, transcript: Transcript) -> Taken:
 
 def _tool_call(call: Record, id_: str, time: str, transcript: Transcript) -> Event | str:
     tool, is_shell = call["name"], call["name"] == SHELL
-    if not call.get("result") or not (is_shell or tool in _EDITORS or transcript.in_full):
+    if not call.get("result") or not (is_shell or tool in EDITORS or transcript.in_full):
         return NOT_NEEDED
     # A message is written again, with all its calls, whenever one of them changes.
     done: list[str] = transcript.state.setdefault("done", [])
@@ -144,7 +143,7 @@ def _tool_call(call: Record, id_: str, time: str, transcript: Transcript) -> Eve
     if call.get("status") == "error" and "error" in response:
         return ToolError(id_, time, named, string(response["error"]))
     if not is_shell:
-        return ToolUse(named, edits=tool in _EDITORS)
+        return ToolUse(named, edits=tool in EDITORS)
     text = response.get("output") or ""
     if arguments.get("is_background") or "Output: " not in text[:4000] or "cancelled by user" in text[:200]:
         return CANCELLED

@@ -1,0 +1,72 @@
+"""For a gate's `unless_ran`: has the check succeeded since the last edit?
+
+The hook has no time for the transcript readers, nor for whole files. So a file is searched from its end, and
+only the lines that may settle the question are parsed.
+"""
+
+import mmap
+import os
+
+from engrain.core.gates import runs, sure_text
+from engrain.core.quick_json import parse
+from engrain.worker.agents import module_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from engrain.worker.agents.hook_events import HookEvent
+
+
+class Backwards:
+    """One transcript. An agent's `latest_calls` takes it and yields, newest first, the time of each command
+    that succeeded with its line, and of each edit with None."""
+
+    def __init__(self, data: mmap.mmap, wanted: str) -> None:
+        self._data, self._after = data, 0
+        # JSON may spell anything else with an escape.
+        self._wanted = wanted.encode() if wanted.isascii() and "/" not in wanted else b""
+
+    def records(self, mark: bytes, *edit_marks: bytes) -> "Iterator[Any]":
+        """The records that hold `mark`, and either the check's name or the mark of an edit."""
+        data, start, cues = self._data, len(self._data), (self._wanted, *edit_marks)
+        while (at := data.rfind(mark, 0, start)) >= 0:
+            start, end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at)
+            line = data[start : end if end >= 0 else len(data)]
+            if any(map(line.__contains__, cues)) and (record := parse(line)):
+                self._after = start + len(line)
+                yield record
+
+    def later(self, *marks: bytes) -> "Any":
+        """The first record that holds all of `marks`, after the one that `records` gave last."""
+        data, end = self._data, self._after
+        while (at := data.find(marks[0], end)) >= 0:
+            end = data.find(b"\n", at) % (len(data) + 1)
+            line = data[data.rfind(b"\n", 0, at) + 1 : end]
+            if all(map(line.__contains__, marks)):
+                return parse(line)
+        return None
+
+
+def has_run(pattern: str, event: "HookEvent") -> bool:
+    """Also true if the transcript cannot be read, since the command must then run."""
+    hook = module_of(event.agent, "hook")
+    try:
+        files = [event.transcript, *hook.other_transcripts(event.transcript, event.payload)]
+        return max(_last_word(pattern, hook, path) for path in files)[1]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return True
+
+
+def _last_word(pattern: str, hook: "Any", path: str) -> tuple[str, bool]:
+    """The time of the file's last edit or good run, and whether it was the run."""
+    if not os.path.isfile(path):
+        raise FileNotFoundError(path)
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if not isinstance(parse(data.readline()), dict):
+            raise ValueError("not a transcript")
+        for time, command in hook.latest_calls(Backwards(data, sure_text(pattern))):
+            if command is None or runs(pattern, command):
+                return str(time), command is not None
+    return "", False
