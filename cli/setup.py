@@ -86,7 +86,7 @@ def _lead_into_review(context: Context, project: Project) -> None:
         run_review(
             context.at(project),
             everything=not counts.ready,
-            limit=_FIRST_REVIEW,
+            limit=None if counts.ready else _FIRST_REVIEW,
             mode=Mode.DETAILED,
             as_json=False,
         )

@@ -18,9 +18,15 @@ _NEW_NETWORK = 0x40000000
 # Whatever a client leaves running dies with it.
 _CONTAINED = ("unshare", "--pid", "--fork", "--kill-child", "--mount-proc")
 _HEADLESS = {
-    "claude": ("--permission-mode", "default", "--allowedTools", "Bash,mcp__engrain", "-p"),
+    "claude": ("--permission-mode", "default", "--allowedTools", "Bash,Write,mcp__engrain", "-p"),
     "codex": ("exec", "-s", "danger-full-access"),
     "gemini": ("-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-p"),
+}
+# Nobody is there to give permission, so whatever needs it is refused.
+_UNPERMITTED = {
+    "claude": ("--permission-mode", "default", "-p"),
+    "codex": ("exec", "-s", "read-only"),
+    "gemini": ("-m", "gemini-2.5-flash", "--allowed-tools", "run_shell_command(ls)", "-p"),
 }
 _CODEX_CONFIG = """\
 model = "scripted"
@@ -122,12 +128,12 @@ class Client:
             os.environ.update(GOOGLE_GEMINI_BASE_URL=model.url, GEMINI_API_KEY="scripted")
             (folder / "settings.json").write_text(json.dumps(_GEMINI_SETTINGS, indent=2))
 
-    def session(self, prompt: str, *steps) -> list[Request]:
+    def session(self, prompt: str, *steps, permitted: bool = True) -> list[Request]:
         """Run one headless session in the current folder. Returns the request of each turn."""
         self.model.requests.clear()
         self.model.steps[:] = [*steps, "Done."]
         done = subprocess.run(
-            [*_CONTAINED, self.program, *_HEADLESS[self.name], prompt],
+            [*_CONTAINED, self.program, *(_HEADLESS if permitted else _UNPERMITTED)[self.name], prompt],
             env=os.environ | {"GEMINI_CLI_TRUST_WORKSPACE": "true"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -155,7 +161,7 @@ class Client:
 
     def trust_hooks(self) -> None:
         """Record what Codex records when the person trusts its hooks."""
-        hooks = self.codex_hooks()
+        hooks = [hook for hook in self.codex_hooks() if hook["trustStatus"] != "trusted"]
         with open(Path.home() / ".codex/config.toml", "a") as config:
             for hook in hooks:
                 config.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')

@@ -55,6 +55,20 @@ class Session:
             "BeforeAgent" if self.agent == "gemini" else "UserPromptSubmit", prompt=text, **fields
         )
 
+    def about_to_run(self, command, **fields):
+        """The reason why the command is stopped, or None if it runs."""
+        event, tool = (
+            ("BeforeTool", "run_shell_command") if self.agent == "gemini" else ("PreToolUse", "Bash")
+        )
+        said = reply(
+            self.agent, self.payload(event, tool_name=tool, tool_input={"command": command}, **fields)
+        )
+        if not said:
+            return None
+        answer = json.loads(said)
+        assert (set(answer), answer["decision"]) == ({"decision", "reason"}, "block")
+        return answer["reason"]
+
     def ran(self, command, output, code, **fields):
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "call_1", **fields}
         if self.agent == "codex":

@@ -102,6 +102,9 @@ class Claude(_Transcript):
         text = f"Exit code {code}\n{output}" if code else output
         return self.used("Bash", {"command": command}, text, failed=bool(code))
 
+    def edited(self):
+        return self.used("Edit", {"file_path": "cart.py"})
+
     def used(self, tool, arguments, result="", failed=False):
         id_ = self.next_call()
         self.record("assistant", [{"type": "tool_use", "id": id_, "name": tool, "input": arguments}])
@@ -132,6 +135,9 @@ class Codex(_Transcript):
             "exec_command", {"cmd": command} | more, f"Process exited with code {code}\nOutput:\n{output}"
         )
 
+    def edited(self):
+        return self.record("response_item", type="custom_tool_call", name="apply_patch", call_id="patch")
+
     def used(self, tool, arguments, output):
         id_ = self.next_call()
         self.record(
@@ -159,7 +165,13 @@ class Gemini(_Transcript):
     def ran(self, command, output="", code=0):
         status = f"\nExit Code: {code}" if code else ""
         text = f"<untrusted_context>\nOutput: {output}{status}\nProcess Group PGID: 7\n</untrusted_context>"
-        call = {"id": self.next_call(), "name": "run_shell_command", "args": {"command": command}}
+        return self.used("run_shell_command", {"command": command}, text)
+
+    def edited(self):
+        return self.used("write_file", {"file_path": "cart.py"}, "Written.")
+
+    def used(self, tool, arguments, text):
+        call = {"id": self.next_call(), "name": tool, "args": arguments}
         done = call | {"status": "success", "result": [{"functionResponse": {"response": {"output": text}}}]}
         message = {"id": str(uuid.uuid4()), "timestamp": self.time, "type": "gemini", "content": ""}
         return self.write(*(message | {"toolCalls": [version]} for version in (call, done, done)))

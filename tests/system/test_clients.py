@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from engrain.core.git import git
 from engrain.worker.agents import entries
 from engrain.worker.model.calls import ModelError, TooLongError
 from support.assist import COUNT, Count, model_with, spent
@@ -80,6 +81,69 @@ def test_a_mistake_made_in_three_sessions_becomes_a_rule_that_the_next_one_gets(
     engrain("consolidate", "--force")
     assert {o["type"] for o in engrain.json("search", "--in", "observations")} == {"error"}
     engrain("doctor")
+
+
+def gate(engrain, client, text, *patterns):
+    engrain(
+        "rules", "gate", engrain.json("remember", text, "--recall-only", "--yes")["id"], *patterns, "--yes"
+    )
+    if client.name == "codex":
+        client.trust_hooks()
+
+
+def test_a_gate_stops_a_command_once_and_leaves_no_observation(engrain, client, repo):
+    connect(engrain, client)
+    gate(engrain, client, "Leave the tallies to the accountant.", "--on", "tee *.log")
+    command = "echo ran | tee -a tally.log"
+    *_, before, stopped = client.session("Carry on.", Shell(command))
+    assert not (repo / "tally.log").exists()
+    assert ("accountant" in before.text, "accountant" in stopped.text) == (False, True)
+
+    client.session("Carry on.", Shell(command), Shell(command))
+    assert (repo / "tally.log").read_text() == "ran\n"
+    (rule,) = engrain.json("rules")
+    assert (rule["effect"]["stops"], rule["effect"]["heeded"]) == (2, 1)
+    replay = engrain.json("rules", "gate", rule["id"], "--on", "tee", "--yes")["gate"]["replay"]
+    assert (replay["commands"], replay["stopped"]) == (1, 1)
+    engrain("consolidate", "--force")
+    assert engrain.counts()["observations"] == 0
+    engrain("doctor")
+
+
+def test_a_commit_is_held_until_the_check_has_run_since_the_last_edit(engrain, client, repo):
+    connect(engrain, client)
+    gate(
+        engrain,
+        client,
+        "Check before committing.",
+        "--on",
+        "git commit",
+        "--unless-ran",
+        "sh scripts/test.sh",
+    )
+    new = {"file_path": str(repo / "cart.py"), "content": "TOTAL = 0\n"}
+    patch = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: cart.py\n+TOTAL = 0\n*** End Patch\nEOF"
+    edit = {"claude": Call("Write", new), "codex": Shell(patch), "gemini": Call("write_file", new)}[
+        client.name
+    ]
+
+    def commit(name):
+        return Shell(f"git commit -q --allow-empty -m {name}")
+
+    steps = (commit("early"), Shell(FAILING), commit("red"), Shell(FIXED), commit("checked"))
+    client.session("Carry on.", *steps, edit, commit("stale"), Shell(FIXED), commit("rechecked"))
+    assert (repo / "cart.py").exists()
+    assert git(repo, "log", "--format=%s").split() == ["rechecked", "checked"]
+
+
+def test_gates_leave_the_permission_check_as_it_was(engrain, client, repo):
+    connect(engrain, client)
+    gate(engrain, client, "Leave the tallies to the accountant.", "--on", "touch tally")
+    client.session(
+        "Carry on.", Shell("touch other"), Shell("touch tally"), Shell("touch tally"), permitted=False
+    )
+    assert not any((repo / name).exists() for name in ("other", "tally"))
+    assert engrain.json("rules")[0]["effect"]["stops"] == 1
 
 
 def test_the_agent_can_search_and_propose_but_not_approve(engrain, client):

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
     from engrain.worker.agents.hook_events import HookEvent
 
+_OPENING = 1 << 20
+
 
 class Backwards:
     """One transcript. An agent's `latest_calls` takes it and yields, newest first, the time of each command
@@ -27,6 +29,9 @@ class Backwards:
         self._data, self._after = data, 0
         # JSON may spell anything else with an escape.
         self._wanted = wanted.encode() if wanted.isascii() and "/" not in wanted else b""
+
+    def opens_with(self, mark: bytes) -> bool:
+        return self._data.find(mark, 0, _OPENING) >= 0
 
     def records(self, mark: bytes, *edit_marks: bytes) -> "Iterator[Any]":
         """The records that hold `mark`, and either the check's name or the mark of an edit."""

@@ -2,6 +2,7 @@
 
 import os
 
+from engrain.core.quick_json import parse
 from engrain.worker.agents.codex import MOST_BYTES, OWN_FILES
 from engrain.worker.agents.hook_events import (
     AFTER_COMMAND,
@@ -45,6 +46,9 @@ def other_transcripts(path: str, payload: dict[str, object]) -> list[str]:
 
 
 def latest_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
+    if file.opens_with(b'"user_message"'):
+        yield from _older_calls(file)
+        return
     for record in file.records(b'"item_completed"', b'"FileChange"'):
         item = record["payload"].get("item", {})
         if item.get("type") == "FileChange":
@@ -68,6 +72,21 @@ def loads_at_start(checkout: str, path: str, text: str) -> bool:
     return is_one_of(path, checkout, *loaded) and (
         os.path.getsize(path) <= MOST_BYTES or holds(path, text, MOST_BYTES)
     )
+
+
+def _older_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
+    """Before there were items, a command and its result were a function's call and output."""
+    for record in file.records(b'_call"', b'"apply_patch"'):
+        call = record["payload"]
+        if call.get("name") == "apply_patch":
+            yield record["timestamp"], None
+        elif call.get("type") == "function_call":
+            arguments = parse(call["arguments"].encode())
+            answer = file.later(f'"{call["call_id"]}"'.encode(), b'"function_call_output"')
+            status = str(answer and answer["payload"]["output"]).partition("\nOutput:")[0]
+            # One that was still running is given the benefit of the doubt.
+            if isinstance(arguments, dict) and ("code 0" in status.replace(":", "") or "running" in status):
+                yield record["timestamp"], script_of(arguments.get("cmd") or arguments.get("command") or "")
 
 
 def _failed_in_transcript(path: str, call_id: str) -> bool | None:
