@@ -155,7 +155,7 @@ class _Parser:
         words: list[str] = []
         while self._skip_blanks():
             char = text[self._at]
-            if char == closer and not brackets:
+            if char == closer and (char == "`" or not brackets):
                 self._at += 1
                 break
             if char == "#":

@@ -13,7 +13,7 @@ from support.terminal import Terminal
 from support.transcripts import Claude
 
 MISSING = "bash: python: command not found"
-STATED = "Use `python3` instead of `python`."
+STATED = "Use `python3` instead of `python`, which fails with `command not found`."
 
 
 def fail(repo, times=4, command="python job.py", error=MISSING, fix="python3 job.py", at="2026-03-15"):
@@ -214,7 +214,7 @@ def test_a_line_that_git_has_not_seen_is_as_new_as_its_file(engrain, repo):
     ],
 )
 def test_an_instruction_that_causes_the_failure_is_named(engrain, repo, instruction, causes):
-    commit(repo, f"# Notes\n\n{instruction}\n", "2026-03-01")
+    commit(repo, f"# Notes\n\n{instruction}\n\nKeep prices in cents.\n", "2026-03-01")
     fail(repo)
     cited = [citation["line"] for citation in candidate(engrain)["citations"] if citation["causes"]]
     assert cited == [3] * causes

@@ -34,7 +34,7 @@ def test_only_an_unquoted_substitution_holds_simple_commands():
 
 
 @pytest.mark.parametrize(
-    "line", ["make 'a", 'make "a', "make $(a", "(make", "make <<EOF\na", "make " + "$(" * 999]
+    "line", ["make `(` (", "make 'a", 'make "a', "make $(a", "(make", "make <<EOF\na", "make " + "$(" * 999]
 )
 def test_a_line_that_does_not_parse_has_steps_but_no_simple_commands(line):
     assert (steps(line)[0].program, simple_commands(line)) == ("make", [])

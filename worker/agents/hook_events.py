@@ -2,6 +2,7 @@
 
 import os
 
+from engrain.core.agents import OWN_CALL_MARK
 from engrain.worker.agents import module_of
 
 TYPE_CHECKING = False
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 START, PROMPT, BEFORE_COMMAND, AFTER_COMMAND, COMPACTION, MAYBE_COMPACTION = range(6)
 
 _MACHINE_OPENINGS = (
-    *("<engrain-assist>", "<task-notification>", "<subagent_notification>", "<turn_aborted>"),
+    *(OWN_CALL_MARK, "<task-notification>", "<subagent_notification>", "<turn_aborted>"),
     *("<local-command-", "<bash-", "<user_shell_command>", "<teammate-message", "[Request interrupted"),
     "This session is being continued",
 )

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from engrain.core import markdown
+from engrain.core.agents import CLIENTS
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 from engrain.core.gates import runs
@@ -48,9 +49,14 @@ class Citer:
             citations.insert(0, _citation(stating.path, statement))
             by_line = self._committed(stating.path)
             written = [by_line.get(line) for line in range(statement.start, statement.end)]
-            with suppress(OSError):  # A line that git has not seen is at least as old as its file.
-                changed = datetime.fromtimestamp(stating.path.stat().st_mtime, UTC)
-                times += [max(filter(None, written))] if all(written) else [] if times else [changed]
+            if all(written):
+                times.append(max(filter(None, written)))
+            elif not times:
+                # A line that git has not seen is at least as old as its file. So recent a bound is of no
+                # use against a queue's entries, whose time may only be when they were stored.
+                evidence = [seen for seen in evidence if seen.source in CLIENTS]
+                with suppress(OSError):
+                    times.append(datetime.fromtimestamp(stating.path.stat().st_mtime, UTC))
         broken = len(broken_since(min(times), evidence)) if times else 0
         return replace(candidate, citations=tuple(citations), broken=broken)
 
@@ -77,7 +83,7 @@ class Citer:
 
 
 def _stating(candidate: Candidate) -> KnownRule | None:
-    return next((m.rule for m in candidate.matching(Relation.DUPLICATE) if m.certain or m.model), None)
+    return next((match.rule for match in candidate.matching(Relation.DUPLICATE)), None)
 
 
 def _orders(statement: Statement, pattern: str, dropped: str | None) -> bool:

@@ -37,7 +37,10 @@ def _stop(driver: "Driver", event: "HookEvent", matching: list[stored.GateRow]) 
         return ""
     command = f"{crc32(' '.join(event.command.split()).encode(errors='replace')):08x}"
     driver.execute("PRAGMA busy_timeout = 500")
-    driver.execute("BEGIN IMMEDIATE")  # If this fails the command runs: a stop not on record would recur.
+    try:
+        driver.execute("BEGIN IMMEDIATE")
+    except driver.OperationalError:  # Locked. A stop that is not on record would be made again.
+        return ""
     with driver:
         if stored.override(driver, event.session, command):
             return ""

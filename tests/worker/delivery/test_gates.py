@@ -11,7 +11,7 @@ from engrain.core.gates import STOP_MARK
 from engrain.core.model import Gate, Scope
 from engrain.core.paths import database_file
 from support.hook import Session, save_rules
-from support.transcripts import CLIENTS, Claude, Gemini, lay_out_recording
+from support.transcripts import CLIENTS, Claude, Codex, Gemini
 
 RULE = "Use pnpm, not npm."
 AGENTS = ("claude", "codex", "gemini")
@@ -88,15 +88,17 @@ def test_the_check_must_have_succeeded_since_the_last_edit(repo, client):
         assert is_held(repo, client.__name__.lower(), transcript.path) == held, number
 
 
-def test_a_recorded_codex_session_shows_its_check(repo, home):
-    lay_out_recording("codex/headless", repo)
-    path = min(home.rglob("rollout-*.jsonl"))
-    lines = path.read_text().splitlines(keepends=True)
-    passed = next(n for n, line in enumerate(lines) if "CommandExecution" in line and '--env=test"]' in line)
-    save_rules(repo, "Check first.", gate=Gate("git commit", "./run_tests.sh"))
-    for count, held in ((passed, True), (passed + 1, False)):
-        path.write_text("".join(lines[:count]))
-        assert is_held(repo, "codex", path) == held
+def test_newer_codex_sessions_hold_their_calls_as_items(repo):
+    save_rules(repo, "Check first.", gate=Gate("git commit", "make check"))
+    transcript, check = Codex(repo), {"type": "CommandExecution", "command": ["bash", "-lc", "make check"]}
+    items = [
+        (check | {"exit_code": 2}, True),
+        (check | {"exit_code": 0}, False),
+        ({"type": "FileChange"}, True),
+    ]
+    for item, held in items:
+        transcript.record("event_msg", type="item_completed", item=item)
+        assert is_held(repo, "codex", transcript.path) == held
 
 
 @pytest.mark.parametrize("client", [Claude, Gemini])
