@@ -91,8 +91,9 @@ def _orders(statement: Statement, pattern: str, dropped: str | None) -> bool:
     if pattern.split()[0] not in statement.text:
         return False
     if statement.kind is Kind.CODE:
-        comments = " ".join([statement.heading, *re.findall("#.*", statement.text)])
-        return runs(pattern, statement.text) and not clauses.read(comments).sides.negates
+        # A comment may mark the example as one to avoid.
+        is_doubtful = "#" in statement.text or clauses.read(statement.heading).sides.negates
+        return runs(pattern, statement.text) and not is_doubtful
     for span in re.finditer("`([^`]++)`", statement.text):
         if span[1] == dropped or runs(pattern, span[1]):
             sides = clauses.read(statement.text[: span.end()]).sides

@@ -81,6 +81,7 @@ def test_nothing_is_sent_twice_when_a_session_is_resumed_forked_or_left_alone(en
 def test_the_same_history_gives_the_same_request_in_any_place_at_any_time(
     engrain, tmp_path, model, monkeypatch
 ):
+    sent = {}
     for name, now in (("one", day(20)), ("other", day(28))):
         subprocess.run(["git", "init", "-q", tmp_path / name], check=True)
         os.chdir(tmp_path / name)
@@ -88,8 +89,11 @@ def test_the_same_history_gives_the_same_request_in_any_place_at_any_time(
         sessions(Path.cwd(), 1, 2, 3, text=f"see {Path.cwd()}/changelog")
         engrain("enable", "--deep")
         read(engrain)
-    one, other = model.requests
-    assert one.body == other.body
+        sent[name] = [request.body for request in model.requests]
+        model.requests.clear()
+    # The question about gates is the same too, or the cache would not have answered it.
+    reading, _gates = sent["one"]
+    assert sent["other"] == [reading]
 
 
 def test_no_digest_is_stored(engrain, repo, tmp_path, model):
@@ -135,7 +139,8 @@ def test_a_dismissed_lesson_stays_dismissed(engrain, repo, model):
     sessions(repo, 1, 2, 3)
     engrain("dismiss", read(engrain)[0]["id"], "--yes")
     sessions(repo, 4, 5, 6)
-    assert (read(engrain), len(model.requests)) == ([], 2)
+    model.requests.clear()
+    assert (read(engrain), len(model.requests)) == ([], 1)
 
 
 @pytest.mark.parametrize("from_candidate", [True, False])

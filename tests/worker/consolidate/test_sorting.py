@@ -32,15 +32,16 @@ def notes(*texts):
 
 def answer_with(model, *lessons, nothing=()):
     model.answer = lambda request: json.dumps(
-        {"lessons": list(lessons), "nothing": list(nothing), "pairs": []}
+        {"lessons": list(lessons), "nothing": list(nothing), "pairs": [], "answers": []}
     )
 
 
 def test_one_lesson_in_different_words_is_one_candidate_whose_wording_lasts(engrain, model):
     (found,) = engrain.consolidated(notes(*TEXTS))
     assert (found["state"], found["rule"], found["count"]) == ("ready", RULE, 3)
+    model.requests.clear()
     (later,) = engrain.consolidated(notes(TEXTS[0]))
-    assert (later["id"], later["rule"], later["count"], len(model.requests)) == (found["id"], RULE, 4, 1)
+    assert (later["id"], later["rule"], later["count"], model.requests) == (found["id"], RULE, 4, [])
 
 
 def test_the_model_may_reword_a_lesson_when_new_evidence_calls_for_it(engrain, model):
