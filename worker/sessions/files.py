@@ -4,9 +4,10 @@ import json
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engrain.core.model import Project
 from engrain.core.repository import repository_root
@@ -14,6 +15,7 @@ from engrain.core.repository import repository_root
 _SETTLED_SECONDS = 2  # A folder changed more recently may change again within the same time stamp.
 _BLOCK = 1 << 14
 _OVERLAP = 1 << 13
+_TOP = 1 << 18  # Holds a header, with the agent's whole system prompt in it.
 _FURTHEST_HEADER = 64 << 20  # A first prompt with pictures comes before its record's `cwd`.
 _CWD = rb'"cwd": ?("(?:[^"\\\n]|\\.){1,4096}+")'
 
@@ -56,12 +58,31 @@ def subfolders(folder: str) -> list[str]:
 
 def started_in(folder: str, accept: Callable[[str], bool]) -> list[str]:
     """The transcripts in `folder` whose first working directory, or "" for none, is accepted."""
+    transcripts, cwds = _with_cwds(folder)
+    return [f"{folder}/{name}" for name in transcripts if accept(cwds.get(name, ""))]
+
+
+def cwds_in(folder: str) -> dict[str, str]:
+    """Each transcript in `folder` that names a working directory, with its first."""
+    return {f"{folder}/{name}": cwd for name, cwd in _with_cwds(folder)[1].items()}
+
+
+def first_records(path: str, mark: bytes) -> Iterator[dict[str, Any]]:
+    """The records near the top of a transcript whose lines hold `mark`."""
+    with suppress(OSError), open(path, "rb") as file:
+        for line in file.read(_TOP).split(b"\n"):
+            with suppress(ValueError, RecursionError):
+                if mark in line and isinstance(record := json.loads(line), dict):
+                    yield record
+
+
+def _with_cwds(folder: str) -> tuple[tuple[str, ...], dict[str, str]]:
     _, _, transcripts, cwds = listing(folder)
     if len(cwds) < len(transcripts):
         for name in transcripts:
             if name not in cwds and (cwd := _first_cwd(f"{folder}/{name}")):
                 cwds[name] = cwd
-    return [f"{folder}/{name}" for name in transcripts if accept(cwds.get(name, ""))]
+    return transcripts, cwds
 
 
 def some_cwd(folder: str) -> str:

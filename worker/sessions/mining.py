@@ -14,6 +14,7 @@ from engrain.worker.sessions.events import Command, Event, Prompt, Rejection, To
 from engrain.worker.sessions.fixes import spelled
 from engrain.worker.sessions.incidents import Incidents, storable
 from engrain.worker.sessions.preferences import LONGEST_LESSON, Preference, preference_in
+from engrain.worker.sessions.starts import Start
 from engrain.worker.sessions.transcript import CANCELLED, NOT_NEEDED, Reader, Transcript, moment
 
 _MOST_PREFERENCES = 100
@@ -24,6 +25,8 @@ NO_LESSON = "a prompt with no lasting lesson"
 @dataclass(frozen=True, kw_only=True)
 class TranscriptSource(Source):
     reader: Reader
+    # Every session that the agent has a record of. It reads no more of one than it takes to tell where.
+    starts: Callable[[], Iterable[Start]]
 
 
 def transcript_source(
@@ -31,8 +34,10 @@ def transcript_source(
     reader: Reader,
     find: Callable[[Project], Iterable[Path]],
     folders: Callable[[Project], Iterable[Path]],
+    starts: Callable[[], Iterable[Start]],
 ) -> TranscriptSource:
-    return TranscriptSource(name, find, folders, partial(_mine, reader), transcript=True, reader=reader)
+    mine = partial(_mine, reader)
+    return TranscriptSource(name, find, folders, mine, transcript=True, reader=reader, starts=starts)
 
 
 def preference_key(event_id: str, preference: Preference) -> str:

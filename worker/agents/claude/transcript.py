@@ -1,5 +1,6 @@
 """Claude Code: `projects/<slug>/<session>.jsonl`, and sub-agents under `<session>/subagents/`."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from engrain.worker.sessions import files
 from engrain.worker.sessions.authors import typed_text
 from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
 from engrain.worker.sessions.mining import transcript_source
+from engrain.worker.sessions.starts import Start
 from engrain.worker.sessions.transcript import (
     CANCELLED,
     NOT_NEEDED,
@@ -72,6 +74,23 @@ def folders(project: Project) -> list[Path]:
         session = path.removesuffix(".jsonl")
         watched += [session, f"{session}/subagents"]
     return list(map(Path, dict.fromkeys(watched)))
+
+
+def starts() -> Iterator[Start]:
+    for folder in files.subfolders(f"{claude.folder()}/projects"):
+        for path, cwd in files.cwds_in(folder).items():
+            if not os.path.basename(path).startswith("agent-"):  # Where older versions keep sub-agents.
+                yield Start(cwd, checkout="" if os.path.isdir(cwd) else _entered_from(path))
+
+
+@lru_cache(maxsize=4096)
+def _entered_from(path: str) -> str:
+    """The folder from which the client made the session's worktree."""
+    for record in files.first_records(path, b'"worktree-state"'):
+        match record:
+            case {"worktreeSession": {"originalCwd": str(folder)}}:
+                return folder
+    return ""
 
 
 def _slug(path: str) -> str:
@@ -230,4 +249,4 @@ def _id(record: Record) -> str:
     return string(record.get("uuid") or f"{record['sessionId']} {time_of(record)}")
 
 
-SOURCE = transcript_source("claude", Reader("Claude Code", _matters, _take), find, folders)
+SOURCE = transcript_source("claude", Reader("Claude Code", _matters, _take), find, folders, starts)

@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterator
 from datetime import timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -16,6 +17,7 @@ from engrain.worker.agents.codex.hook import script_of
 from engrain.worker.sessions import files
 from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
 from engrain.worker.sessions.mining import transcript_source
+from engrain.worker.sessions.starts import Start
 from engrain.worker.sessions.transcript import (
     CANCELLED,
     NOT_NEEDED,
@@ -46,12 +48,29 @@ _safe_folder = lru_cache(maxsize=64)(safe)
 
 def find(project: Project) -> list[Path]:
     owns = files.owner_test(project)
-    found: list[str] = []
+    return [Path(path) for folder in _session_folders() for path in files.started_in(folder, owns)]
+
+
+def starts() -> Iterator[Start]:
+    for folder in _session_folders():
+        yield from filter(None, (_start(path, cwd) for path, cwd in files.cwds_in(folder).items()))
+
+
+def _session_folders() -> Iterator[str]:
     level = [f"{codex.folder()}/sessions", f"{codex.folder()}/archived_sessions"]
     for _ in ("top", "years", "months", "days"):
-        found += (path for folder in level for path in files.started_in(folder, owns))
+        yield from level
         level = [child for folder in level for child in files.subfolders(folder)]
-    return list(map(Path, found))
+
+
+@cache
+def _start(path: str, cwd: str) -> Start | None:
+    match next(files.first_records(path, b'"session_meta"'), {}).get("payload"):
+        case {"source": dict()} | {"thread_source": "subagent"}:
+            return None
+        case {"git": dict(git)}:
+            return Start(cwd, str(git.get("repository_url") or ""), str(git.get("commit_hash") or ""))
+    return Start(cwd)
 
 
 def folders(project: Project) -> list[Path]:
@@ -237,4 +256,4 @@ def _call_id(id_: str, transcript: Transcript) -> str:
     return id_ if len(id_) >= _RANDOM_ID else f"{transcript.state['lineage']} {id_}"
 
 
-SOURCE = transcript_source("codex", Reader("Codex", _matters, _take), find, folders)
+SOURCE = transcript_source("codex", Reader("Codex", _matters, _take), find, folders, starts)

@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from engrain.worker.agents.gemini.hook import EDITORS, SHELL, shell_outcome
 from engrain.worker.sessions import files
 from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
 from engrain.worker.sessions.mining import transcript_source
+from engrain.worker.sessions.starts import Start
 from engrain.worker.sessions.transcript import (
     CANCELLED,
     MACHINE_TEXT,
@@ -60,16 +62,23 @@ def folders(project: Project) -> list[Path]:
     return list(dict.fromkeys(watched))
 
 
+def starts() -> list[Start]:
+    return [Start(root) for _, chats, root in _all_chats() if root for _ in files.listing(chats).transcripts]
+
+
 def _chat_folders(project: Project) -> list[str]:
     owns = files.owner_test(project)
+    hashes = {hashlib.sha256(os.fsencode(root)).hexdigest() for root in project.roots}  # The older names.
+    return [chats for name, chats, root in _all_chats() if name in hashes or owns(root)]
+
+
+def _all_chats() -> Iterator[tuple[str, str, str]]:
+    """Each project's name, the folder of its chats, and where its client was started, if that is noted."""
     top = f"{gemini.folder()}/tmp"
     registered = _registered_roots(_note(f"{gemini.folder()}/projects.json"))
-    hashes = {hashlib.sha256(os.fsencode(root)).hexdigest() for root in project.roots}  # The older names.
-    return [
-        f"{top}/{name}/chats"
-        for name in files.listing(top).folders
-        if name in hashes or owns(_note(f"{top}/{name}/.project_root").strip() or registered.get(name, ""))
-    ]
+    for name in files.listing(top).folders:
+        root = _note(f"{top}/{name}/.project_root").strip() or registered.get(name, "")
+        yield name, f"{top}/{name}/chats", root
 
 
 def _note(path: str) -> str:
@@ -151,4 +160,4 @@ def _tool_call(call: Record, id_: str, time: str, transcript: Transcript) -> Eve
     return Command(id_, time, named, *shell_outcome(text), folder)
 
 
-SOURCE = transcript_source("gemini", Reader("Gemini CLI", _matters, _take), find, folders)
+SOURCE = transcript_source("gemini", Reader("Gemini CLI", _matters, _take), find, folders, starts)
