@@ -6,6 +6,7 @@ only the lines that may settle the question are parsed.
 
 import mmap
 import os
+from time import sleep, time
 
 from engrain.core.gates import runs, sure_text
 from engrain.core.quick_json import parse
@@ -27,6 +28,7 @@ class Backwards:
 
     def __init__(self, data: mmap.mmap, wanted: str) -> None:
         self._data, self._after = data, 0
+        self.lacks_a_result = False
         # JSON may spell anything else with an escape.
         self._wanted = wanted.encode() if wanted.isascii() and "/" not in wanted else b""
 
@@ -51,6 +53,7 @@ class Backwards:
             line = data[data.rfind(b"\n", 0, at) + 1 : end]
             if all(map(line.__contains__, marks)):
                 return parse(line)
+        self.lacks_a_result = True
         return None
 
 
@@ -59,19 +62,26 @@ def has_run(pattern: str, event: "HookEvent") -> bool:
     hook = module_of(event.agent, "hook")
     try:
         files = [event.transcript, *hook.other_transcripts(event.transcript, event.payload)]
-        return max(_last_word(pattern, hook, path) for path in files)[1]
+        words = [_last_word(pattern, hook, path) for path in files]
+        lag = getattr(hook, "WRITE_LAG_SECONDS", 0)
+        is_busy = abs(time() - max(map(os.path.getmtime, files))) < 2 * lag
+        if lag and (is_busy or any(lacks_a_result for *_, lacks_a_result in words)):
+            sleep(lag)
+            words = [_last_word(pattern, hook, path) for path in files]
+        return max(words)[1]
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return True
 
 
-def _last_word(pattern: str, hook: "Any", path: str) -> tuple[str, bool]:
-    """The time of the file's last edit or good run, and whether it was the run."""
+def _last_word(pattern: str, hook: "Any", path: str) -> tuple[str, bool, bool]:
+    """The time of the file's last edit or good run, whether it was the run, and whether a result is due."""
     if not os.path.isfile(path):
         raise FileNotFoundError(path)
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         if not isinstance(parse(data.readline()), dict):
             raise ValueError("not a transcript")
-        for time, command in hook.latest_calls(Backwards(data, sure_text(pattern))):
+        calls = Backwards(data, sure_text(pattern))
+        for when, command in hook.latest_calls(calls):
             if command is None or runs(pattern, command):
-                return str(time), command is not None
-    return "", False
+                return str(when), command is not None, calls.lacks_a_result
+    return "", False, calls.lacks_a_result

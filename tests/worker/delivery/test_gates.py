@@ -10,11 +10,18 @@ from engrain.cli.hook import reply
 from engrain.core.gates import STOP_MARK
 from engrain.core.model import Gate, Scope
 from engrain.core.paths import database_file
+from engrain.worker.agents import last_run
 from support.hook import Session, save_rules
 from support.transcripts import CLIENTS, Claude, Codex, Gemini
 
 RULE = "Use pnpm, not npm."
 AGENTS = ("claude", "codex", "gemini")
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    monkeypatch.setattr(last_run, "sleep", (seconds := []).append)
+    return seconds
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -86,6 +93,26 @@ def test_the_check_must_have_succeeded_since_the_last_edit(repo, client):
     for number, (step, held) in enumerate(steps):
         step()
         assert is_held(repo, client.__name__.lower(), transcript.path) == held, number
+
+
+@pytest.mark.parametrize(("lines_late", "is_busy"), [(1, False), (2, True)])
+def test_a_check_that_has_not_reached_the_transcript_yet_is_waited_for(
+    repo, monkeypatch, lines_late, is_busy
+):
+    save_rules(repo, "Check first.", gate=Gate("git commit", "make check"))
+    path = Claude(repo).typed("go").edited().ran("make check").path
+    lines = path.read_text().splitlines(keepends=True)
+    path.write_text("".join(lines[:-lines_late]))
+    monkeypatch.setattr(last_run, "time", lambda: path.stat().st_mtime + (0 if is_busy else 60))
+    monkeypatch.setattr(last_run, "sleep", lambda _: path.write_text("".join(lines)))
+    assert not is_held(repo, "claude", path)
+
+
+def test_a_transcript_at_rest_is_not_waited_for(repo, waits):
+    save_rules(repo, "Check first.", gate=Gate("git commit", "make check"))
+    path = Claude(repo).typed("go").ran("make check").edited().path
+    os.utime(path, (0, 0))
+    assert (is_held(repo, "claude", path), waits) == (True, [])
 
 
 def test_newer_codex_sessions_hold_their_calls_as_items(repo):

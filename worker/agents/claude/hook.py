@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from engrain.worker.agents.last_run import Backwards
 
 SHELL = "Bash"
+# It writes its transcript in batches, so the call before this one may not be there yet.
+WRITE_LAG_SECONDS = 0.2
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 EVENTS = {
     "SessionStart": START,
