@@ -47,7 +47,7 @@ def before_a_command(project: Path) -> None:
 
     if not is_stopped("tool7 run --x") or is_stopped("git commit -m x"):
         raise SystemExit("The gates did not answer as they should.")
-    usual = payload("cd web && pnpm test --filter cart 2>&1 | tail -20")
+    usual = payload("git status && pnpm test --filter cart 2>&1 | tail -20")
     report(f"hook / bare Python: none of {GATES} gates matches", startup_ratio(hook, usual), "x", at_most=2)
     checked = startup_ratio(hook, payload("git commit -m x"))
     report("hook / bare Python: unless_ran in a 50 MB session", checked, "x", at_most=10)

@@ -48,6 +48,11 @@ def reply(agent: str, payload: object) -> str:
     if is_asked_by_cursor(payload):
         return "{}"
     event = read_event(agent, payload)
+    if event and event.kind == BEFORE_COMMAND:
+        from engrain.worker.delivery.gates import may_be_stopped
+
+        if not may_be_stopped(database_file(), event.command):
+            return ""
     driver = event and open_existing(database_file())
     if not event or not driver:
         return ""

@@ -45,6 +45,12 @@ def matches(pattern: str, step: Step) -> bool:
     return False
 
 
+def any_matches(patterns: list[str], line: list[Step]) -> bool:
+    called = {_bare(call[0]) for step in line for call in step.calls}
+    near = [one for one in patterns if "*" in one or one.partition(" ")[0] in called]
+    return any(matches(pattern, step) for pattern in near for step in line)
+
+
 def sure_text(pattern: str) -> str:
     """The longest text that a matching command is all but sure to hold, for a quick first search."""
     return max(pattern.replace("*", " ").split(), key=len, default="")

@@ -9,6 +9,7 @@ from pathlib import Path
 from engrain.core import clock
 from engrain.core.errors import EngrainError
 from engrain.core.files import private_dir, temporary_name
+from engrain.db import gate_patterns
 
 DAILY_COPIES = 3
 _SIDE_FILES = ("-wal", "-shm")
@@ -83,6 +84,7 @@ def restore(database: Path, backup: Path | None) -> None:
         else:
             database.touch(mode=0o600)
         _transfer(backup, database)
+        gate_patterns.forget(str(database))
     for damaged in damaged_files(database):
         _move(damaged, _unused(folder, "damaged"))
 

@@ -8,6 +8,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, or_, select
 
 from engrain.core.model import Rule, Scope, Type
+from engrain.db import gate_patterns
+from engrain.db.recall_index import driver_of
 from engrain.db.schema import gate_from, rules
 
 _FIELDS = tuple(Rule.__dataclass_fields__)
@@ -23,6 +25,8 @@ def save(connection: Connection, project_id: int, changed: Iterable[Rule]) -> No
     if rows := [vars(rule) for rule in changed]:
         remove(connection, project_id, (row["id"] for row in rows))
         connection.execute(insert(rules), rows)
+        if any(row["gate"] for row in rows):
+            gate_patterns.forget(gate_patterns.file_of(driver_of(connection)))
 
 
 def remove(connection: Connection, project_id: int, ids: Iterable[str]) -> None:

@@ -1,7 +1,8 @@
 """What the hook answers just before a shell command runs: the reason to stop it, or nothing."""
 
-from engrain.core.gates import STOP_MARK, stops
+from engrain.core.gates import STOP_MARK, any_matches, stops
 from engrain.core.shell import simple_commands
+from engrain.db import gate_patterns
 from engrain.db import stops as stored
 
 TYPE_CHECKING = False
@@ -13,10 +14,15 @@ if TYPE_CHECKING:
 _WAY_OUT = "If the rule does not apply here, send the same command again and it will run."
 
 
+def may_be_stopped(database: str, command: str) -> bool:
+    patterns = gate_patterns.read(database)
+    return patterns is None or any_matches(patterns, simple_commands(command))
+
+
 def reason_to_stop(driver: "Driver", event: "HookEvent") -> str:
-    gates = stored.gates(driver)
-    line = simple_commands(event.command) if gates else []
-    matching = [gate for gate in gates if stops(gate[2], gate[3], line)]
+    gate_patterns.renew(driver)
+    line = simple_commands(event.command)
+    matching = [gate for gate in stored.gates(driver) if stops(gate[2], gate[3], line)]
     return _stop(driver, event, matching) if matching else ""
 
 

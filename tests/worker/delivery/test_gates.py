@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,7 @@ from engrain.cli.hook import reply
 from engrain.core.gates import STOP_MARK
 from engrain.core.model import Gate, Scope
 from engrain.core.paths import database_file
+from engrain.db import backups
 from engrain.worker.agents import last_run
 from support.hook import Session, save_rules
 from support.transcripts import CLIENTS, Claude, Codex, Gemini
@@ -59,6 +61,27 @@ def test_a_project_rule_is_gated_in_its_files_words_and_only_while_the_file_hold
     assert "Use yarn" in Session(repo).about_to_run("npm i")
     file.unlink()
     assert Session(repo).about_to_run("npm i") is None
+
+
+def test_a_gate_holds_however_it_came_after_the_hook_listed_the_patterns(engrain, repo):
+    def stopped():
+        return [command for command in ("npm i", "pip3 list", "ls") if Session(repo).about_to_run(command)]
+
+    rule = engrain.json("remember", RULE, "--yes")["id"]
+    assert stopped() == []
+    engrain("rules", "gate", rule, "--on", "npm", "--yes")
+    assert stopped() == ["npm i"]
+    backup = backups.copy(Path(database_file()), "npm")
+    engrain("rules", "gate", rule, "--on", "pip*", "--yes")
+    assert stopped() == ["pip3 list"]
+    engrain("undo", "--yes")
+    assert stopped() == ["npm i"]
+    engrain("rules", "gate", rule, "--on", "ls", "--yes")
+    assert stopped() == ["ls"]
+    engrain("restore", str(backup), "--yes")
+    assert stopped() == ["npm i"]
+    Path(f"{database_file()}-gates").write_text("np")
+    assert stopped() == ["npm i"]
 
 
 def test_a_stop_that_cannot_be_recorded_is_not_made(repo):
