@@ -12,6 +12,10 @@ def said(text, source):
     ("text", "subject"),
     [
         ("always use OAuth in the API", "authentication"),
+        ("staging needs key=***REDACTED***", "authentication"),
+        ("include `token` in the header for staging", "authentication"),
+        ("always read STRIPE_API_KEY from the environment", "authentication"),
+        ("rotate the refresh token on each use", "authentication"),
         ("never use the Grep tool", "tool access"),
         ("always check authorization on billing routes", "authorization"),
         ("always get two approvals", "approvals"),
@@ -24,6 +28,9 @@ def test_afc_bans_its_subjects_even_where_a_rule_tightens_them(text, subject):
     assert not any("afc" in concern for concern in concerns_of(said(text, "claude"), text))
 
 
-@pytest.mark.parametrize("text", ["use const not let", "always name the author", "prefer React hooks"])
+@pytest.mark.parametrize(
+    "text",
+    ["use const not let", "always name the author", "prefer React hooks", "use design tokens for colours"],
+)
 def test_afc_bans_nothing_else(text):
     assert concerns_of(said(text, "afc"), text) == ()
