@@ -28,9 +28,11 @@ _BANNED = {
     "tool access": r"(?:the|any) \S+ tools?|tool (?:access|calls?|use)|web(?:fetch|search)|mcp",
     "the agent's settings": r"settings(?:\.local)?\.json|claude(?: code)? (?:settings|config\w*)",
     "authentication": (
-        r"o?auth[n2]?|(?:un)?authenticat\w+|log-?ins?|passwords?|credentials?|jwts?|sso|mfa|bearer|secrets?|redacted"
+        r"o?auth[n2]?|(?:un)?authenticat\w+|log-?ins?|passwords?|credentials?|jwts?|sso|mfa"
+        r"|bearer|secrets?|redacted"
         # A bare "token" or "key" is as often a parser's, a design's or a dictionary's.
-        r"|\w*(?:api|access|auth|csrf|refresh|session|ssh)[-_ ]?(?:tokens?|keys?)|tokens?\b.{0,30}\b(?:header|cookie)s?"
+        r"|\w*(?:api|access|auth|csrf|refresh|session|ssh)[-_ ]?(?:tokens?|keys?)"
+        r"|tokens?\b.{0,30}\b(?:header|cookie)s?"
     ),
     "authorization": r"authz|(?:un)?authori[sz]\w+|access control|rbac|acls?|privileges?",
 }
