@@ -7,6 +7,8 @@ import SQLAlchemy, so these queries take the driver's own connection.
 
 import os
 
+from engrain.core.quick_json import parse
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -20,6 +22,10 @@ EVERY_PROJECT = 0
 DATABASE = "database"  # The source of personal and global rules.
 SESSION_SECONDS = 30 * 86400  # As long as agents keep a session that can be resumed.
 _LOCK_WAIT_SECONDS = 0.03
+_ACCOUNT = "loaded-by"  # Begins the names of the facts that cache what an agent loads in a folder.
+_FILES = " files"  # Ends a session's name in the rows that record its rule files as delivered.
+
+LoadedFile = tuple[str, int, str]  # Its path, how many of its bytes were loaded, and its stamp at the time.
 
 # Of a project rule's copies, one that was edited by hand wins. Any other rule's own row has the last word,
 # because a decision may have been interrupted before the index caught up.
@@ -158,10 +164,38 @@ def places_of_text(driver: "Driver", project_id: int, entry: Entry) -> list[Plac
     return [Place(row) for row in driver.execute(query, (entry.key, project_id))]
 
 
-def note_start(driver: "Driver", session: str, now: float) -> None:
-    """The agent has just loaded its rule files, so it has every place that is indexed so far."""
+def note_start(driver: "Driver", session: str, files: list[LoadedFile], now: float) -> None:
+    """The agent has just loaded these files, with every place in them that is indexed so far."""
     query = "REPLACE INTO recall_sessions SELECT ?, coalesce(max(serial), 0), ? FROM recall_places"
     driver.execute(query, (session, now))
+    forget_given(driver, session + _FILES)
+    rows = (
+        (session + _FILES, f"{os.fsencode(path).hex()} {limit} {stamp}", now) for path, limit, stamp in files
+    )
+    driver.executemany("REPLACE INTO recall_deliveries VALUES (?, ?, 0, ?)", rows)
+
+
+def loaded_files(driver: "Driver", session: str) -> list[LoadedFile]:
+    rows = (key.split() for key in given(driver, session + _FILES, after_failure=False))
+    return [(os.fsdecode(bytes.fromhex(path)), int(limit), stamp) for path, limit, stamp in rows]
+
+
+def kept_account(driver: "Driver", name: str) -> "Any":
+    """What `keep_account` was given: the stamp, the paths that it covers, and the files."""
+    row = driver.execute("SELECT value FROM facts WHERE name = ?", (f"{_ACCOUNT} {name}",)).fetchone()
+    return (row and parse(row[0].encode())) or ("", [], [])
+
+
+def keep_account(
+    driver: "Driver", name: str, stamp: str, watched: list[str], files: list[tuple[str, int]]
+) -> None:
+    import json
+    from contextlib import suppress
+
+    with suppress(driver.OperationalError):  # Locked, so it is worked out again next time.
+        driver.execute(
+            "REPLACE INTO facts VALUES (?, ?)", (f"{_ACCOUNT} {name}", json.dumps([stamp, watched, files]))
+        )
 
 
 def loaded_up_to(driver: "Driver", session: str) -> int:
@@ -201,6 +235,7 @@ def recall_counts(connection: "Connection", project_id: int) -> dict[str, int]:
 def forget_old_sessions(connection: "Connection", now: "datetime") -> None:
     """Keep the record bounded. A count stays for as long as its rule does."""
     driver, oldest = driver_of(connection), (now.timestamp() - SESSION_SECONDS,)
+    driver.execute("DELETE FROM facts WHERE name LIKE ?", (f"{_ACCOUNT} %",))
     driver.execute("DELETE FROM recall_sessions WHERE seen_at < ?", oldest)
     driver.execute("DELETE FROM recall_deliveries WHERE given_at < ?", oldest)
     driver.execute(

@@ -11,6 +11,7 @@ from engrain.core.scrub import safe
 from engrain.core.text import LONGEST_TITLE, clip
 from engrain.db import rules as stored_rules
 from engrain.db.engine import Database
+from engrain.worker.agents.rule_files import inherited_rules
 from engrain.worker.registry import all_targets
 
 
@@ -18,6 +19,11 @@ from engrain.worker.registry import all_targets
 class Rulebook:
     rules: dict[str, Rule]  # Ours, by id.
     known: list[KnownRule]  # Ours and everyone else's, for comparing with.
+
+    @property
+    def own(self) -> list[KnownRule]:
+        """Without those that agents bring along from outside the project."""
+        return [rule for rule in self.known if not rule.inherited]
 
 
 def read_rulebook(db: Database, project: Project) -> Rulebook:
@@ -33,6 +39,7 @@ def read_rulebook(db: Database, project: Project) -> Rulebook:
         if rule_id and written.path:
             earlier = rules.get(rule_id)
             rules[rule_id] = _as_written(project, rule_id, stored.get(rule_id), earlier, written, target)
+    known += [replace(rule, id=None, text=safe(rule.text)) for rule in inherited_rules(project.path)]
     return Rulebook(dict(sorted(rules.items(), key=lambda item: item[1].approved_at)), known)
 
 

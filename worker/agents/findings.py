@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Level = Literal["ok", "note", "problem"]
+
 
 @dataclass(frozen=True)
 class Finding:
     area: str
-    level: Literal["ok", "note", "problem"]  # Only a problem makes the install unhealthy.
+    level: Level  # Only a problem makes the install unhealthy.
     message: str
     fix: str = ""
 

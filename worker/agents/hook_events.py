@@ -66,20 +66,8 @@ def is_asked_by_cursor(payload: "dict[str, Any]") -> bool:
     return "cursor_version" in payload and event in ("pretooluse", "beforeshellexecution")
 
 
-def is_one_of(path: str, checkout: str, *names: str) -> bool:
-    files = (os.path.join(checkout, name) for name in names)
-    return any(os.path.exists(file) and os.path.samefile(file, path) for file in files)
-
-
 def transcripts_in(folder: str) -> list[str]:
     return [f"{top}/{name}" for top, _, names in os.walk(folder) for name in names if name.endswith(".jsonl")]
-
-
-def holds(path: str, text: str, within: int = 1 << 20) -> bool:
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return b" ".join(text.encode().split()) in b" ".join(file.read(within).split())
 
 
 def text_at(holder: object, key: str) -> str:

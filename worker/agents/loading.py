@@ -1,15 +1,18 @@
 """Whether each agent really loads a project's rule files."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from engrain.core.agents import CLIENTS
 from engrain.core.errors import EngrainError, explain
-from engrain.core.files import decode, read_bytes
+from engrain.core.files import decode
 from engrain.core.model import Project
 from engrain.core.text import plural
-from engrain.worker.agents import blocks
-from engrain.worker.agents.findings import Finding
-from engrain.worker.agents.rule_files import Load, all_agent_files
+from engrain.worker.agents import blocks, module_of
+from engrain.worker.agents.account import Layout, Load
+from engrain.worker.agents.findings import Finding, Level
+from engrain.worker.agents.rule_files import AgentFiles, all_agent_files
 
 _AREA = "rule files"
 
@@ -18,35 +21,44 @@ def check_loading(project: Project) -> list[Finding]:
     """A file left out is a problem if approved rules are lost with it, and otherwise a note."""
     findings: list[Finding] = []
     for files in all_agent_files():
+        layout = Layout(project.path, project.path)
         try:
-            findings += _findings(project, files.title, list(files.loads(project.path)))
+            findings += _findings(layout, files, list(files.loads(layout)))
         except (EngrainError, OSError) as error:
-            unknown = f"{project.name}: cannot tell what {files.title} loads: {explain(error)}"
-            findings.append(Finding(_AREA, "note", unknown))
+            findings.append(
+                _finding(layout, "note", f"cannot tell what {files.title} loads: {explain(error)}")
+            )
     return findings
 
 
-def _findings(project: Project, title: str, loads: list[Load]) -> Iterator[Finding]:
+def _finding(layout: Layout, level: Level, message: str, fix: str = "") -> Finding:
+    return Finding(_AREA, level, f"{layout.root.name}: {message}", fix)
+
+
+def _findings(layout: Layout, files: AgentFiles, loads: list[Load]) -> Iterator[Finding]:
     def name(load: Load) -> str:
-        return str(load.path.relative_to(project.path))
+        return str(load.path.relative_to(layout.root))
 
-    if whole := [name(load) for load in loads if not load.fault]:
+    title, loads = files.title, [load for load in loads if layout.is_own(load.path)]
+    is_installed = files.agent in CLIENTS and os.path.isdir(module_of(files.agent).folder())
+    if (whole := [name(load) for load in loads if not load.fault]) and (
+        is_installed or files.in_use(layout.root)
+    ):
         listed = ", ".join(whole) if len(whole) < 5 else plural(len(whole), "rule file")
-        yield Finding(_AREA, "ok", f"{project.name}: {title} loads {listed}.")
-    yield from (
-        Finding(_AREA, "note", f"{project.name}: {one.caveat}", one.fix) for one in loads if one.caveat
-    )
-    if faulty := [load for load in loads if load.fault]:
-        arriving = {
-            i for load in loads for i in _rule_ids(load.path, load.loaded_bytes if load.fault else None)
-        }
-        for load in faulty:
-            message = f"{project.name}: {title} does not load {name(load)}{load.fault}."
-            if lost := _rule_ids(load.path) - arriving:
-                message += f" It misses {plural(len(lost), 'approved rule')}."
-            yield Finding(_AREA, "problem" if lost else "note", message, load.fix)
+        yield _finding(layout, "ok", f"{title} loads {listed}.")
+        for twice in sorted({one for one in whole if whole.count(one) > 1}):
+            yield _finding(
+                layout, "note", f"{title} loads {twice} more than once.", "Remove an import of it."
+            )
+    yield from (_finding(layout, "note", load.caveat, load.fix) for load in loads if load.caveat)
+    arriving = {rule_id for load in loads for rule_id in _rule_ids(layout, load.path, load.limit)}
+    for load in (load for load in loads if load.fault):
+        message = f"{title} does not load {name(load)}{load.fault}."
+        if lost := _rule_ids(layout, load.path) - arriving:
+            message += f" It misses {plural(len(lost), 'approved rule')}."
+        yield _finding(layout, "problem" if lost else "note", message, load.fix)
 
 
-def _rule_ids(path: Path, first_bytes: int | None = None) -> set[str]:
-    content = decode((read_bytes(path) or b"")[:first_bytes])
+def _rule_ids(layout: Layout, path: Path, first_bytes: int | None = None) -> set[str]:
+    content = decode(layout.content(path)[:first_bytes])
     return {rule_id for rule_id, _ in blocks.statements(content) if rule_id}

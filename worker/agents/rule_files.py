@@ -1,26 +1,26 @@
 """The rule files that an agent loads by itself: writing our rules into them, and reading everyone's."""
 
+import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engrain.core import front_matter
 from engrain.core.agents import AGENTS
 from engrain.core.edits import Edit, plan_edit, split_lines
 from engrain.core.errors import EngrainError
-from engrain.core.files import decode, read_text
+from engrain.core.files import decode
+from engrain.core.git import git
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Proposal, Target
 from engrain.core.text import digest
 from engrain.worker.agents import blocks, module_of
+from engrain.worker.agents.account import Layout, Load, globs_in, real
 
 MOST_LOADED_RULES = 30
 _DEEPEST = 6  # Folders below a rules folder that are watched for changes.
-_MAX_RULE_FILE_BYTES = 4 << 20
 HEADING = "# Rules approved with engrain\n"
-_IMPORTS_AGENTS_MD = re.compile(r"(?<!\S)@(?:\.\.?/)?AGENTS\.md\b")
 # Some agents replace "@some/file" with that file's content, except inside code.
 _CODE_OR_IMPORT = re.compile(r"`[^`]*+`|(?<!\S)(@[\w~./][^\s`]*[\w/])")
 
@@ -29,36 +29,25 @@ Scoped = Callable[[str, tuple[str, ...]], tuple[str, str]]
 
 
 @dataclass(frozen=True)
-class Load:
-    """What an agent does with one file."""
-
-    path: Path
-    fault: str = ""  # Why it is not loaded, or not whole.
-    fix: str = ""
-    caveat: str = ""  # It is loaded, though not by every version.
-    loaded_bytes: int = 0  # How much of it arrives despite the fault.
-
-
-@dataclass(frozen=True)
 class AgentFiles:
     name: str  # As a target.
     agent: str
     title: str
-    # What the agent, started in a project's root, does with each file there.
-    loads: Callable[[Path], Iterator[Load]]
+    # The account of what it loads at a session's start, and of what it leaves out that one would expect.
+    loads: Callable[[Layout], Iterator[Load]]
     path: str
     start: str  # What a new file holds before its first rule.
     signs: tuple[str, ...]  # Any of these shows that the project uses the agent.
-    read_from: tuple[str, ...]  # Glob patterns.
+    read_from: tuple[str, ...]  # Its own files, as `Layout.files` takes them.
+    nested: tuple[str, ...] = ()  # The names that it loads from a subfolder once it works there.
     scoped: Scoped | None = None
     most_bytes: int | None = None  # Past this the agent drops the rest.
     most_lines: int | None = None  # What its makers advise.
-    replaced_by: str | None = None
 
     @property
     def target(self) -> Target:
         folders = {pattern.partition("/**")[0]: _DEEPEST * ("**" in pattern) for pattern in self.read_from}
-        functions = self.add, self.change, self.read, self.in_use
+        functions = self.add, self.change, self.read, lambda project: self.in_use(project.path)
         return Target(
             self.name, self.path, *functions, folders, warn=self.warn, main_file=self.path, agent=self.agent
         )
@@ -86,22 +75,36 @@ class AgentFiles:
         ]
 
     def files(self, root: Path) -> list[Path]:
-        return sorted(set(files_in(root, *self.read_from)))
+        return sorted(set(Layout(root, root).files(root, *self.read_from)))
+
+    def account(self, root: Path, planned: Mapping[Path, bytes] | None = None) -> list[Load]:
+        """For a session that starts in the root. Empty if its settings cannot be read, as `doctor` says."""
+        try:
+            return list(self.loads(Layout(root, root, planned or {})))
+        except (EngrainError, OSError):
+            return []
 
     def read(self, project: Project) -> Iterator[KnownRule]:
-        for path in self.files(project.path):
-            with suppress(OSError, EngrainError):  # The agent cannot load it either.
-                yield from rules_in(path)
+        """Its own files, nested ones too, and whatever else it loads from the project that no agent owns."""
+        root, layout = project.path, Layout(project.path, project.path)
+        own = self.files(root)
+        others = [load.path for load in self.account(root) if layout.is_own(load.path)]
+        if set(others) - set(own):
+            owned = {real(path) for files in all_agent_files() for path in files.files(root)}
+            own += dict.fromkeys(path for path in others if real(path) not in owned)
+        for path in own:
+            yield from _rules_in(layout, path)
+        for path in _nested(root, self.nested):
+            if path not in own:
+                yield from _rules_in(layout, path, (f"{path.parent.relative_to(root)}/**",))
 
-    def in_use(self, project: Project) -> bool:
-        return any((project.path / sign).exists() for sign in self.signs)
+    def in_use(self, root: Path) -> bool:
+        return any(os.path.exists(root / sign) for sign in self.signs)
 
     def warn(self, edit: Edit) -> list[str]:
         content, name = decode(edit.after or b""), edit.path.name
         lines = split_lines(content)
-        warnings = []
-        if self.replaced_by and edit.path.with_name(self.replaced_by).exists():
-            warnings.append(f"{self.replaced_by} replaces {name}, so the agent would not see this rule.")
+        warnings: list[str] = []
         if _globs(content):
             return warnings
         if (count := len(blocks.spans(lines))) > MOST_LOADED_RULES:
@@ -123,31 +126,41 @@ def all_agent_files() -> list[AgentFiles]:
     return [module_of(name, "rules").FILES for name in AGENTS]
 
 
-def files_in(root: Path, *patterns: str) -> list[Path]:
-    return [path for pattern in patterns for path in sorted(root.glob(pattern)) if path.is_file()]
+def inherited_rules(root: Path) -> list[KnownRule]:
+    """What agents load here from outside the project: the person's own files, and those of parent folders."""
+    layout = Layout(root, root)
+    loads = (load for files in all_agent_files() for load in files.account(root) if load.limit)
+    paths = dict.fromkeys(load.path for load in loads if not layout.is_own(load.path))
+    return [replace(rule, inherited=True) for path in paths for rule in _rules_in(layout, path)]
 
 
-def includes(path: Path, shared: Path) -> bool:
-    """Whether loading `path` brings AGENTS.md with it, by a link or an import."""
-    return path.resolve() == shared.resolve() or bool(_IMPORTS_AGENTS_MD.search(read_text(path) or ""))
-
-
-def front_matter_of(path: Path) -> dict[str, str]:
-    return front_matter.texts(read_text(path) or "")
-
-
-def rules_in(path: Path) -> list[KnownRule]:
-    content = read_text(path, _MAX_RULE_FILE_BYTES) or ""
-    globs = _globs(content)
+def _rules_in(layout: Layout, path: Path, globs: tuple[str, ...] = ()) -> list[KnownRule]:
+    content = layout.text(path)
+    globs = _globs(content) or globs
     return [KnownRule(text, path, rule_id, globs=globs) for rule_id, text in blocks.statements(content)]
+
+
+def _nested(root: Path, names: tuple[str, ...]) -> list[Path]:
+    """The files with these names in the project's subfolders. Git knows which folders are the project's."""
+    if not names:
+        return []
+    patterns = (f":(glob)*/**/{name}" for name in names)
+    try:
+        listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns)
+        found = [root / name for name in listed.split("\0") if name]
+    except EngrainError:
+        found = [path for name in names for depth in ("*", "*/*") for path in root.glob(f"{depth}/{name}")]
+    return sorted({path for path in found if not any(map(_is_foreign, path.relative_to(root).parts))})
+
+
+def _is_foreign(folder: str) -> bool:
+    return folder.startswith(".") or folder in ("node_modules", "vendor")
 
 
 def _globs(content: str) -> tuple[str, ...]:
     """The files that the front matter limits a rule file to."""
     fields = front_matter.texts(content)
-    scope = fields.get("paths") or fields.get("globs") or fields.get("applyto", "")
-    items = re.findall(r"(?:\{[^{}]*+\}|[^\s,\"'\[\]{])++", scope)
-    return tuple(item for item in items if item not in ("-", "**"))
+    return globs_in(fields.get("paths") or fields.get("globs") or fields.get("applyto", ""))
 
 
 def _name_for(globs: tuple[str, ...]) -> str:

@@ -58,6 +58,12 @@ def offline_relations(new: Sequence[str], standing: Sequence[KnownRule]) -> list
 
 def relations(model: Model, new: Sequence[str], standing: Sequence[KnownRule]) -> list[list[Match]]:
     """For each new rule, its duplicates and conflicts, or ModelError. Only the same wording is certain."""
+    if inherited := [rule for rule in standing if rule.inherited]:
+        judged_own = relations(model, new, [rule for rule in standing if not rule.inherited])
+        return [
+            own + [match for match in others if match.relation is not Relation.RELATED]
+            for own, others in zip(judged_own, offline_relations(new, inherited), strict=True)
+        ]
     if not new or not standing:
         return [[] for _ in new]
     guesses = offline_relations(new, standing)

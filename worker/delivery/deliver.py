@@ -3,11 +3,11 @@
 import os
 import time
 
-from engrain.core.repository import checkout_root, repository_root
+from engrain.core.repository import repository_root
 from engrain.db import recall_index as index
-from engrain.worker.agents import hook_events, module_of
+from engrain.worker.agents import hook_events
 from engrain.worker.agents.hook_events import HookEvent
-from engrain.worker.delivery import context, stamps
+from engrain.worker.delivery import context, loaded, stamps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,15 +38,17 @@ class Delivery:
         forgets = starting and event.text in ("compact", "clear")
         given = set() if forgets else index.given(driver, event.session, after_failure=after_failure)
         new = [entry for entry in self._fitting() if entry.key not in given and self._stands(entry)]
-        if event.kind == hook_events.PROMPT:
-            new = [entry for entry in new if not self._was_loaded(entry)]
+        files = loaded.at_start(driver, event.agent, event.folder) if starting and not forgets else None
+        if new:
+            new = self._not_loaded(new, index.loaded_files(driver, event.session) if files is None else files)
         limits = (
             (_MOST_AT_START, _ROOM_AT_START) if starting else (context.MOST_RULES, context.MOST_CHARACTERS)
         )
         chosen = context.fitting(new, *limits)
         if chosen or starting:
-            self._record(chosen, forgets)
-        return context.render(chosen), self._notice() if starting and not forgets else ""
+            self._record(chosen, forgets, files)
+        greets = starting and not forgets and not event.payload.get("agent_id")
+        return context.render(chosen), self._notice() if greets else ""
 
     def standing_text(self, rule_id: str) -> str:
         """A rule's words today, which for a project rule are its file's. Empty if it no longer stands."""
@@ -86,21 +88,17 @@ class Delivery:
             return True
         return self.enabled and any(p.source not in self.outdated for p in index.places(self.driver, entry))
 
-    def _was_loaded(self, entry: index.Entry) -> bool:
+    def _not_loaded(self, entries: list[index.Entry], files: list[index.LoadedFile]) -> list[index.Entry]:
+        said = loaded.Loaded(files)
+        return [entry for entry in entries if not said.says(entry.text, if_changed=self._is_old(entry))]
+
+    def _is_old(self, entry: index.Entry) -> bool:
+        """Whether one of the project's files had these words when the session began."""
         last = index.loaded_up_to(self.driver, self.event.session)
         places = index.places_of_text(self.driver, self.project_id, entry) if last else []
-        return any(self._loads(p.path, entry) for p in places if p.path and p.serial <= last and not p.scoped)
+        return any(place.path and place.serial <= last for place in places)
 
-    def _loads(self, path: str, entry: index.Entry) -> bool:
-        checkout = checkout_root(self.event.folder) or self.root
-        loads_at_start = module_of(self.event.agent, "hook").loads_at_start
-        if checkout != self.root and repository_root(checkout) == self.root:
-            # A worktree has its own copy of the file, which may be from before the rule.
-            path = checkout + path.removeprefix(self.root)
-            return hook_events.holds(path, entry.text) and loads_at_start(checkout, path, entry.text)
-        return os.path.exists(path) and loads_at_start(self.root, path, entry.text)
-
-    def _record(self, chosen: list[index.Entry], forgets: bool) -> None:
+    def _record(self, chosen: list[index.Entry], forgets: bool, files: list[index.LoadedFile] | None) -> None:
         driver, event, at = self.driver, self.event, now()
         try:
             driver.execute("BEGIN IMMEDIATE")
@@ -109,8 +107,8 @@ class Delivery:
         with driver:
             if forgets:
                 index.forget_given(driver, event.session)
-            if event.kind == hook_events.START and event.session and not forgets:
-                index.note_start(driver, event.session, at)
+            if files is not None and event.session:
+                index.note_start(driver, event.session, files, at)
             index.note_deliveries(
                 driver, self.project_id, event.session, chosen, event.kind == hook_events.AFTER_COMMAND, at
             )

@@ -70,7 +70,7 @@ def _rules(db: Database, project: Project) -> Iterator[tuple[Rule, str]]:
     """Each with the text to search. For a learning, that is its whole page."""
     book, library = read_rulebook(db, project), load_library(project.path, archives=False)
     pages = {library.folder / page.path: page for page in library.active}
-    others = (_as_rule(project, known) for known in book.known if known.id not in book.rules)
+    others = (_as_rule(project, known) for known in book.own if known.id not in book.rules)
     for rule in (*others, *book.rules.values()):
         if page := rule.path and pages.get(rule.path):
             labelled = replace(rule, category=safe(page.category), domain=safe(page.text_of("domain")))

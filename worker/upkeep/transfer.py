@@ -39,7 +39,7 @@ def plan_import(planner: ApprovalPlanner, content: str, name: str, targets: Sequ
     moving = {
         _wording(r.text): r for r in planner.rulebook.rules.values() if targets and r.scope is Scope.PERSONAL
     }
-    wordings = {_wording(rule.text) for rule in planner.rulebook.known} - moving.keys()
+    wordings = {_wording(rule.text) for rule in planner.rulebook.own} - moving.keys()
     new, known = [], 0
     # `export --json` writes one list.
     is_list = content.lstrip().startswith("[")

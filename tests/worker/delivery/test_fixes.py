@@ -49,14 +49,14 @@ def test_an_interrupted_command_gets_nothing(project):
     assert Session(project).ran("python report.py", MISSING, 137, is_interrupt=True) == ""
 
 
-def test_a_fix_is_repeated_once_though_the_session_loaded_it(engrain, repo):
+def test_a_fix_is_not_given_to_a_session_that_loaded_it(engrain, repo):
     approve(engrain, failures(), FIX, target="claude")
     session = Session(repo)
     session.start()
     assert session.prompt("run the python3 scripts") == ""
-    assert FIX in session.ran("python a.py", MISSING, 127)
-    assert session.ran("python b.py", MISSING, 127) == ""
+    assert session.ran("python a.py", MISSING, 127) == ""
     assert FIX in session.ran("python b.py", MISSING, 127, agent_id="helper")
+    assert session.ran("python c.py", MISSING, 127, agent_id="helper") == ""
 
 
 def test_words_that_varied_in_the_evidence_may_vary_again(engrain, repo):

@@ -1,14 +1,10 @@
-"""Claude Code's hook payloads, and what it has loaded by the time that they come."""
+"""Claude Code's hook payloads."""
 
-import os
-
-from engrain.worker.agents.claude import OWN_FILES, RULES_FOLDER
 from engrain.worker.agents.hook_events import (
     AFTER_COMMAND,
     BEFORE_COMMAND,
     PROMPT,
     START,
-    is_one_of,
     text_at,
     transcripts_in,
 )
@@ -25,6 +21,7 @@ WRITE_LAG_SECONDS = 0.2
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 EVENTS = {
     "SessionStart": START,
+    "SubagentStart": START,
     "UserPromptSubmit": PROMPT,
     "PreToolUse": BEFORE_COMMAND,
     "PostToolUse": AFTER_COMMAND,  # A failure behind a pipe arrives as a success.
@@ -56,9 +53,3 @@ def latest_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
                 results = answer["message"]["content"] if answer else ()
                 if any(one.get("tool_use_id") == block["id"] and not one.get("is_error") for one in results):
                     yield record.get("timestamp", ""), block["input"]["command"]
-
-
-def loads_at_start(checkout: str, path: str, text: str) -> bool:
-    own = [name for name in OWN_FILES if os.path.exists(os.path.join(checkout, name))]
-    is_rule_file = path.startswith(os.path.join(checkout, RULES_FOLDER, ""))
-    return is_rule_file or is_one_of(path, checkout, *(own or ["AGENTS.md"]))

@@ -1,45 +1,83 @@
 """The rule files that Claude Code loads."""
 
 import json
+import os
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from engrain.worker.agents.claude import MOST_BYTES, OWN_FILES, RULES_FOLDER
-from engrain.worker.agents.rule_files import HEADING, AgentFiles, Load, files_in, includes
+from engrain.core import markdown
+from engrain.core.repository import repository_root
+from engrain.worker.agents import claude
+from engrain.worker.agents.account import LARGEST, Layout, Load, globs_in, once_each
+from engrain.worker.agents.rule_files import HEADING, AgentFiles
 
-_RULES = f"{RULES_FOLDER}/**/*.md"
-_INHERITED = ("CLAUDE.md", "CLAUDE.local.md")  # From the folders above a project.
+_FOLDER = ".claude/rules"
+_RULES = f"{_FOLDER}/**/*.md"
+_OWN = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+_SHARED = ("AGENTS.md", ".claude/AGENTS.md")  # Only where it finds none of its own.
+_IMPORT = re.compile(r"`[^`]*+`|(?<!\S)[*_]{0,3}@((?:\\ |[^\s\\])++)")
+_HOPS = 4
 
 
-def _loads(root: Path) -> Iterator[Load]:
+def _loads(layout: Layout) -> Iterator[Load]:
     # Late, since the hook imports this module to index a changed file.
-    from engrain.worker.agents.claude.settings import agent
-    from engrain.worker.agents.settings_files import effective, names_in
+    from engrain.worker.agents.settings_files import names_in
 
-    claude, own = agent(), files_in(root, *OWN_FILES)
-    excluded, settings_file = effective(claude, root, "claudeMdExcludes")
-    for path in own + files_in(root, _RULES):
-        if path.stat().st_size > MOST_BYTES:
+    patterns, settings_file = layout.setting("claude", "claudeMdExcludes", among_servers=False)
+
+    def is_excluded(path: Path) -> bool:
+        return any(fnmatchcase(str(path), pattern) for pattern in names_in(patterns))
+
+    def loaded(path: Path) -> Iterator[Load]:
+        if layout.size(path) > LARGEST:
             yield Load(path, ": it is over 4 MiB", "Shorten it.")
-        elif any(fnmatchcase(str(path), pattern) for pattern in names_in(excluded)):
+        elif is_excluded(path):
             yield Load(path, ": `claudeMdExcludes` covers it", f"Change that setting in {settings_file}.")
         else:
-            yield Load(path)
-    for shared in files_in(root, "AGENTS.md"):
-        if own and not any(includes(path, shared) for path in own):
-            hider = own[0].relative_to(root)
-            line = "@" + "../" * len(hider.parent.parts) + shared.name
-            yield Load(shared, f": {hider} hides it", f"Add the line `{line}` to {hider}.")
-        elif not own and (above := [p for top in root.parents for p in files_in(top, *_INHERITED)]):
-            yield Load(shared, f": {above[0]} hides it", "Create CLAUDE.md here with the line `@AGENTS.md`.")
-        elif own or claude.found:
-            yield Load(shared)
+            scoped = "rules" in path.parts[:-1] and bool(globs_in(layout.fields(path).get("paths", "")))
+            for one in layout.with_imports(path, _imports, _HOPS):
+                # It asks before it follows an import out of the folder where it started.
+                if one == path or path in personal or one.is_relative_to(layout.folder):
+                    yield Load(one, on_demand=scoped)
+
+    def found(*names: str) -> list[Path]:
+        paths = (path for folder in _folders(layout) for path in layout.files(folder, *names))
+        return [path for path in paths if path not in personal]
+
+    personal = layout.files(claude.folder(), "CLAUDE.md", "rules/**/*.md")
+    own, shared = found(*_OWN), found(*_SHARED)
+    hiders = [path for path in own if not is_excluded(path)]
+    paths = [*personal, *own, *found(_RULES), *(() if hiders else shared)]
+    hidden = [_hidden(layout, path, hiders[-1]) for path in shared if hiders]
+    return once_each([*(load for path in paths for load in loaded(path)), *hidden])
+
+
+def _folders(layout: Layout) -> list[Path]:
+    """All the way down to where it starts, but for the checkout that holds this one as a worktree."""
+    main = Path(repository_root(str(layout.root)) or layout.root)
+    above = [top for top in layout.root.parents[::-1] if main == layout.root or not top.is_relative_to(main)]
+    return above + layout.downwards
+
+
+def _hidden(layout: Layout, shared: Path, hider: Path) -> Load:
+    if not layout.is_own(hider):
+        return Load(shared, f": {hider} hides it", "Create CLAUDE.md here with the line `@AGENTS.md`.")
+    name, line = hider.relative_to(layout.root), f"@{os.path.relpath(shared, hider.parent)}"
+    return Load(shared, f": {name} hides it", f"Add the line `{line}` to {name}.")
+
+
+def _imports(text: str) -> Iterator[str]:
+    for one in markdown.statements(text) if "@" in text else ():
+        for name in _IMPORT.findall(one.text) if one.kind is not markdown.Kind.CODE else ():
+            if path := name.partition("#")[0].rstrip(".,;:!?)*_").replace("\\ ", " "):
+                yield path
 
 
 def _scoped(name: str, globs: tuple[str, ...]) -> tuple[str, str]:
     paths = "".join(f"  - {json.dumps(glob)}\n" for glob in globs)
-    return f"{RULES_FOLDER}/engrain-{name}.md", f"---\npaths:\n{paths}---\n\n{HEADING}"
+    return f"{_FOLDER}/engrain-{name}.md", f"---\npaths:\n{paths}---\n\n{HEADING}"
 
 
 FILES = AgentFiles(
@@ -47,10 +85,11 @@ FILES = AgentFiles(
     "claude",
     "Claude Code",
     _loads,
-    path=f"{RULES_FOLDER}/engrain.md",
+    path=f"{_FOLDER}/engrain.md",
     start=HEADING,
-    signs=(".claude", *OWN_FILES),
-    read_from=(*OWN_FILES, _RULES),
+    signs=(".claude", *_OWN),
+    read_from=(*_OWN, _RULES),
+    nested=("CLAUDE.md", "CLAUDE.local.md"),
     scoped=_scoped,
     most_lines=200,
 )

@@ -1,17 +1,14 @@
-"""Codex's hook payloads, and what it has loaded by the time that they come."""
+"""Codex's hook payloads."""
 
 import os
 
 from engrain.core.quick_json import parse
-from engrain.worker.agents.codex import MOST_BYTES, OWN_FILES
 from engrain.worker.agents.hook_events import (
     AFTER_COMMAND,
     BEFORE_COMMAND,
     COMPACTION,
     PROMPT,
     START,
-    holds,
-    is_one_of,
     text_at,
 )
 
@@ -24,6 +21,7 @@ if TYPE_CHECKING:
 SHELL = "Bash"
 EVENTS = {
     "SessionStart": START,
+    "SubagentStart": START,
     "UserPromptSubmit": PROMPT,
     "PreToolUse": BEFORE_COMMAND,
     "PostToolUse": AFTER_COMMAND,
@@ -65,13 +63,6 @@ def script_of(command: str | list[str]) -> str:
     from shlex import join
 
     return join(command)
-
-
-def loads_at_start(checkout: str, path: str, text: str) -> bool:
-    loaded = [name for name in OWN_FILES if os.path.exists(os.path.join(checkout, name))][:1]
-    return is_one_of(path, checkout, *loaded) and (
-        os.path.getsize(path) <= MOST_BYTES or holds(path, text, MOST_BYTES)
-    )
 
 
 def _older_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":

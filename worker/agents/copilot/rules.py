@@ -1,21 +1,35 @@
-"""The rule files that Copilot loads."""
+"""The rule files that Copilot CLI loads: its own and the other agents', all together."""
 
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from engrain.worker.agents.rule_files import HEADING, AgentFiles, Load, files_in, front_matter_of
+from engrain.worker.agents.account import Layout, Load, globs_in, once_each
+from engrain.worker.agents.rule_files import HEADING, AgentFiles
+
+_WHOLE = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
 
-def _loads(root: Path) -> Iterator[Load]:
-    yield from map(Load, files_in(root, ".github/copilot-instructions.md"))
-    for path in files_in(root, ".github/instructions/**/*.md"):
-        if not path.name.endswith(".instructions.md"):
-            yield Load(path, ": it reads only .instructions.md files there", "Rename it.")
-        elif not any(map(front_matter_of(path).get, ("applyto", "description"))):
-            yield Load(path, " unless it is attached", 'Set `applyTo: "**"` in its front matter.')
-        else:
-            yield Load(path)
+def _loads(layout: Layout) -> Iterator[Load]:
+    personal = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+    whole = layout.files(personal, "copilot-instructions.md", "instructions/**/*.instructions.md")
+    whole += [path for folder in layout.downwards for path in layout.files(folder, *_WHOLE)]
+    yield from once_each(map(Load, whole))
+    for path in layout.files(layout.root, ".claude/rules/**/*.md"):
+        yield Load(path, on_demand=bool(globs_in(layout.fields(path).get("paths", ""))))
+    yield from (
+        _instructions(layout, path) for path in layout.files(layout.root, ".github/instructions/**/*.md")
+    )
+
+
+def _instructions(layout: Layout, path: Path) -> Load:
+    if not path.name.endswith(".instructions.md"):
+        return Load(path, ": it reads only .instructions.md files there", "Rename it.")
+    fields = layout.fields(path)
+    if not any(map(fields.get, ("applyto", "description"))):
+        return Load(path, " unless it is attached", 'Set `applyTo: "**"` in its front matter.')
+    return Load(path, on_demand=not fields.get("applyto") or bool(globs_in(fields["applyto"])))
 
 
 def _scoped(name: str, globs: tuple[str, ...]) -> tuple[str, str]:

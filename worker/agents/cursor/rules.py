@@ -1,20 +1,22 @@
-"""The rule files that Cursor loads."""
+"""The rule files that Cursor loads, by its documentation."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from engrain.worker.agents.rule_files import HEADING, AgentFiles, Load, files_in, front_matter_of
+from engrain.worker.agents.account import Layout, Load
+from engrain.worker.agents.rule_files import HEADING, AgentFiles
 
 
-def _loads(root: Path) -> Iterator[Load]:
-    for path in files_in(root, ".cursor/rules/**/*.md"):
+def _loads(layout: Layout) -> Iterator[Load]:
+    for path in layout.files(layout.root, ".cursor/rules/**/*.md"):
         yield Load(path, ": it reads only .mdc files there", f"Rename it to {path.stem}.mdc.")
-    for path in files_in(root, ".cursor/rules/**/*.mdc"):
-        fields = front_matter_of(path)
-        if fields.get("alwaysapply") == "true" or fields.get("globs") or fields.get("description"):
-            yield Load(path)
+    for path in layout.files(layout.root, ".cursor/rules/**/*.mdc"):
+        fields = layout.fields(path)
+        always = fields.get("alwaysapply") == "true"
+        if always or fields.get("globs") or fields.get("description"):
+            yield Load(path, on_demand=not always)
         else:
             yield Load(path, " unless it is mentioned", "Set `alwaysApply: true` in its front matter.")
+    yield from map(Load, layout.files(layout.root, ".cursorrules", "AGENTS.md"))
 
 
 def _scoped(name: str, globs: tuple[str, ...]) -> tuple[str, str]:

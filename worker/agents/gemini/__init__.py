@@ -3,7 +3,6 @@
 import os
 
 VARIABLE = "GEMINI_CLI_HOME"
-OWN_FILE = "GEMINI.md"
 
 
 def folder() -> str:

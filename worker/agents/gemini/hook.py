@@ -1,13 +1,11 @@
-"""Gemini CLI's hook payloads, and what it has loaded by the time that they come."""
+"""Gemini CLI's hook payloads."""
 
-from engrain.worker.agents.gemini import OWN_FILE
 from engrain.worker.agents.hook_events import (
     AFTER_COMMAND,
     BEFORE_COMMAND,
     MAYBE_COMPACTION,
     PROMPT,
     START,
-    is_one_of,
     text_at,
     transcripts_in,
 )
@@ -50,10 +48,6 @@ def latest_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
                 output = text_at(call["result"][0]["functionResponse"]["response"], "output")
                 if not shell_outcome(output)[1] and not call["args"].get("is_background"):
                     yield time, call["args"]["command"]
-
-
-def loads_at_start(checkout: str, path: str, text: str) -> bool:
-    return is_one_of(path, checkout, OWN_FILE)
 
 
 def shell_outcome(text: str) -> tuple[str, bool]:

@@ -1,33 +1,47 @@
 """The rule files that Gemini CLI loads."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from engrain.worker.agents.gemini import OWN_FILE
-from engrain.worker.agents.rule_files import AgentFiles, Load, files_in, includes
+from engrain.worker.agents import gemini
+from engrain.worker.agents.account import Layout, Load, once_each, real
+from engrain.worker.agents.rule_files import AgentFiles
+
+_OWN = "GEMINI.md"
+_IMPORT = re.compile(r"(`++)[\s\S]*?\1|(?<!\S)@([./A-Za-z]\S*+)")
+_HOPS = 5
 
 
-def _loads(root: Path) -> Iterator[Load]:
+def _loads(layout: Layout) -> Iterator[Load]:
     # Late, since the hook imports this module to index a changed file.
-    from engrain.worker.agents.gemini.settings import agent
-    from engrain.worker.agents.settings_files import effective, names_in
+    from engrain.worker.agents.settings_files import names_in
 
-    chosen, settings_file = effective(agent(), root, "context", "fileName")
-    names = names_in(chosen) or [OWN_FILE]
-    read = [root / name for name in names if Path(name).name == name and (root / name).is_file()]
-    yield from map(Load, read)
-    for own in files_in(root, OWN_FILE):
-        if not any(own.samefile(path) for path in read):
-            fix = f'Add "GEMINI.md" to `context.fileName` in {settings_file}.'
-            caveat = "`context.fileName` leaves out GEMINI.md, which older versions of Gemini CLI may skip."
-            read.append(own)
-            yield Load(own, fix=fix, caveat=caveat)
-    if (root / ".gemini").is_dir() or read:
-        for shared in files_in(root, "AGENTS.md"):
-            if not any(includes(path, shared) for path in read):
+    chosen, settings_file = layout.setting("gemini", "context", "fileName")
+    names = [name for name in names_in(chosen) if Path(name).name == name] or [_OWN]
+    caveat = "`context.fileName` leaves out GEMINI.md, which older versions of Gemini CLI may skip."
+    fix = f'Add "GEMINI.md" to `context.fileName` in {settings_file}.'
+    found = (
+        Load(path) if path.name in names else Load(path, fix=fix, caveat=caveat)
+        for folder in (gemini.folder(), *layout.downwards)
+        for path in layout.files(folder, *names, _OWN)
+    )
+    loads = []
+    for load in once_each(found):
+        # An import is pasted in, even if that file is loaded already.
+        _, *imported = layout.with_imports(load.path, _imports, _HOPS)
+        loads += [load, *map(Load, imported)]
+    yield from loads
+    if FILES.in_use(layout.root):
+        for shared in layout.files(layout.root, "AGENTS.md"):
+            if all(real(load.path) != real(shared) for load in loads):
                 yield Load(
                     shared, ", which it ignores by default", "Add the line `@./AGENTS.md` to GEMINI.md."
                 )
+
+
+def _imports(text: str) -> list[str]:
+    return [name for _, name in _IMPORT.findall(text) if name]
 
 
 FILES = AgentFiles(
@@ -35,8 +49,9 @@ FILES = AgentFiles(
     "gemini",
     "Gemini CLI",
     _loads,
-    path=OWN_FILE,
+    path=_OWN,
     start="",
-    signs=(OWN_FILE, ".gemini"),
-    read_from=(OWN_FILE,),
+    signs=(_OWN, ".gemini"),
+    read_from=(_OWN,),
+    nested=(_OWN,),
 )

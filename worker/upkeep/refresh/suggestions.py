@@ -112,7 +112,7 @@ def survey(db: Database, project: Project) -> Survey:
     ]
     entries += [
         Guidance(known.text, known.path)
-        for known in rulebook.known
+        for known in rulebook.own
         if not known.id and known.path and not known.path.is_relative_to(folder)
     ]
     paired: dict[frozenset[str], Suggestion] = {}
