@@ -36,7 +36,7 @@ class Load:
 
 @dataclass
 class Layout:
-    """The files around a session that starts in `folder`, in the checkout at `root`. Take one for each agent."""
+    """The files around a session that starts in `folder`, in the checkout at `root`. One an agent."""
 
     root: Path
     folder: Path

@@ -35,10 +35,11 @@ class Connection:
     hooks: list[entries.Hook]
     missing_events: list[str]
     server: str | None
+    lacks_subagents: bool = False  # It was connected before there was a hook for them.
 
     @property
     def is_complete(self) -> bool:
-        return bool(self.server) and not self.missing_events
+        return bool(self.server) and not self.missing_events and not self.lacks_subagents
 
     @property
     def is_absent(self) -> bool:
@@ -49,7 +50,8 @@ def read_connection(agent: Agent) -> Connection:
     hooks = entries.own_hooks(read_settings(agent.hooks_file, comments=agent.comments))
     missing = [event for event in agent.events if all(hook.event != event for hook in hooks)]
     server = entries.listed_server(read_settings(agent.servers_file, comments=agent.comments))
-    return Connection(hooks, missing, server)
+    needed = [event for event in missing if event != "SubagentStart"]
+    return Connection(hooks, needed, server, needed != missing)
 
 
 def plan_connect(agent: Agent) -> list[SettingsEdit]:

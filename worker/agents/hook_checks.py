@@ -27,6 +27,8 @@ def check_hooks(agent: Agent, roots: Sequence[Path]) -> list[Finding]:
         return [Finding(agent.name, "problem", cause, f"Correct that file. {reconnect}")]
     if faults:
         return [Finding(agent.name, "problem", message, fix) for message, fix in dict.fromkeys(faults)]
+    if connection.lacks_subagents:
+        return [Finding(agent.name, "note", "Sub-agents are not given your standing rules.", reconnect)]
     if not connection.server:
         return [Finding(agent.name, "note", "The hooks are in place, but not the MCP server.", reconnect)]
     return [Finding(agent.name, "ok", f"{agent.title} runs engrain's hooks and MCP server.")]

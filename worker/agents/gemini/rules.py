@@ -23,7 +23,7 @@ def _loads(layout: Layout) -> Iterator[Load]:
     fix = f'Add "GEMINI.md" to `context.fileName` in {settings_file}.'
     found = (
         Load(path) if path.name in names else Load(path, fix=fix, caveat=caveat)
-        for folder in (gemini.folder(), *layout.downwards)
+        for folder in (Path(gemini.folder()), *layout.downwards)
         for path in layout.files(folder, *names, _OWN)
     )
     loads = []
