@@ -7,13 +7,19 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from engrain.core.edits import Edit
 from engrain.core.model import Observation, Project
 from engrain.core.text import digest
 
 Line = tuple[int, bytes]  # Its number, and UTF-8 bytes. Never blank, never half written.
+
+
+class Status(NamedTuple):
+    stamp: str  # While it holds, there is nothing new.
+    size: int  # In bytes, roughly.
+    inode: str = ""
 
 
 @dataclass(frozen=True)
@@ -105,6 +111,10 @@ class Source:
     folders: Callable[[Project], Iterable[Path]]
     # For files that grow by lines: called with each run of new ones.
     read_lines: Callable[[Sequence[Line], Reading], None] | None = None
+    # For `read_lines`, where they are not kept as lines: the lines of a path, or None if it holds its own.
+    as_lines: Callable[[Path], bytes | None] | None = None
+    # For paths that name rows in a database rather than files: the status of each of these that exists.
+    statuses: Callable[[Collection[str]], dict[str, Status]] | None = None
     # For files that are rewritten whole. Raises EngrainError if the file does not parse.
     read_text: Callable[[str, Reading], None] | None = None
     # The edits that tell the producer about an outcome: queue clean-up, archives, marks.

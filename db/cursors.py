@@ -46,6 +46,16 @@ def troubled(connection: Connection, project_id: int) -> list[Cursor]:
     return [Cursor(**row._asdict()) for row in connection.execute(query)]
 
 
+def unreadable(connection: Connection, project_id: int, sources: Collection[str]) -> list[str]:
+    """The files of these sources that could not be opened, or in which nothing was understood."""
+    query = select(cursors.c.path).where(
+        cursors.c.project_id == project_id,
+        cursors.c.source.in_(sources),
+        or_(cursors.c.problem.is_not(None), func.json_extract(cursors.c.state, "$.unreadable") == 1),
+    )
+    return sorted(connection.scalars(query))
+
+
 def ignored(connection: Connection, project_id: int) -> dict[str, int]:
     """How many entries of the files that exist now were passed over, by reason."""
     query = (

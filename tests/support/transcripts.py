@@ -43,7 +43,8 @@ def read_all(project, lines_at_once=10_000):
     total, by_key = Reading(project, project.path), {}
     for source in (claude.SOURCE, codex.SOURCE, gemini.SOURCE):
         for path in source.find(project):
-            lines, state = list(enumerate(path.read_bytes().splitlines(keepends=True), 1)), "{}"
+            data = (source.as_lines and source.as_lines(path)) or path.read_bytes()
+            lines, state = list(enumerate(data.splitlines(keepends=True), 1)), "{}"
             for start in range(0, len(lines), lines_at_once):
                 reading = Reading(project, path, json.loads(state))
                 source.read_lines(lines[start : start + lines_at_once], reading)
@@ -137,6 +138,13 @@ class Codex(_Transcript):
 
     def edited(self):
         return self.record("response_item", type="custom_tool_call", name="apply_patch", call_id="patch")
+
+    def scripted(self, script, *printed, state="completed"):
+        id_ = self.next_call()
+        self.record("response_item", type="custom_tool_call", name="exec", input=script, call_id=id_)
+        texts = (f"Script {state}\nWall time 0.3 seconds\nOutput:\n", *printed)
+        output = [{"type": "input_text", "text": text} for text in texts]
+        return self.record("response_item", type="custom_tool_call_output", call_id=id_, output=output)
 
     def used(self, tool, arguments, output):
         id_ = self.next_call()

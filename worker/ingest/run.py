@@ -4,6 +4,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from engrain.core.errors import EngrainError, explain
 from engrain.core.model import Observation, Project
 from engrain.core.scrub import label, safe, scrub
 from engrain.core.settings import Settings
-from engrain.core.source import Source, is_own_key
+from engrain.core.source import Source, Status, is_own_key
 from engrain.db import cursors, observations, sessions
 from engrain.db.cursors import BadLine, Cursor
 from engrain.db.engine import Database
@@ -76,7 +77,7 @@ def _unread_files(db: Database, project: Project, source: Source, result: Ingest
         known = cursors.of_source(connection, project.id, source.name)
     try:
         listed = [str(path) for path in source.find(project)]
-        found = {path: status for path in listed if (status := _stat(Path(path)))}
+        found = (source.statuses or _statuses)(listed)
     except (OSError, EngrainError) as error:
         # With no file to pin it on, the problem is kept under the project's own path.
         _report(db, Cursor(project.id, source.name, str(project.path)), error, result)
@@ -96,24 +97,22 @@ def _unread_files(db: Database, project: Project, source: Source, result: Ingest
             twin = not source.transcript and any(Path(other).name == Path(path).name for other in known)
             known[path] = Cursor(project.id, source.name, path, fingerprint=tail.EMPTIED if twin else None)
         cursor = known[path]
-        if cursor.stamp != stamp_of(status):
-            grown = cursor.fingerprint is not None and status.st_size >= cursor.offset
-            unread.append(_Unread(source, cursor, status.st_size - (cursor.offset if grown else 0)))
+        if cursor.stamp != status.stamp:
+            grown = cursor.fingerprint is not None and status.size >= cursor.offset
+            unread.append(_Unread(source, cursor, status.size - (cursor.offset if grown else 0)))
     return unread
 
 
-def _follow_renames(
-    db: Database, known: dict[str, Cursor], found: dict[str, os.stat_result]
-) -> dict[str, Cursor]:
+def _follow_renames(db: Database, known: dict[str, Cursor], found: dict[str, Status]) -> dict[str, Cursor]:
     """A renamed file keeps its cursor. After a rotation, all that appears under the old name is new."""
     left = {
         cursor.inode: cursor
         for path, cursor in known.items()
-        if cursor.inode and (path not in found or str(found[path].st_ino) != cursor.inode)
+        if cursor.inode and (path not in found or found[path].inode != cursor.inode)
     }
     known = dict(known)
     for path, status in found.items():
-        if path not in known and (old := left.pop(str(status.st_ino), None)):
+        if path not in known and (old := left.pop(status.inode, None)):
             known[path] = replace(old, path=path, stamp="")
             rotated = Path(path).parent == Path(old.path).parent and path.startswith(old.path)
             fresh = tail.EMPTY_FINGERPRINT if rotated else None
@@ -125,13 +124,11 @@ def _follow_renames(
     return known
 
 
-def _note_emptied(
-    db: Database, known: Iterable[Cursor], found: dict[str, os.stat_result]
-) -> dict[str, Cursor]:
+def _note_emptied(db: Database, known: Iterable[Cursor], found: dict[str, Status]) -> dict[str, Cursor]:
     """The cursors of queues that were truncated or deleted, and are not in the middle of a rewrite."""
 
-    def is_empty(status: os.stat_result | None) -> bool:
-        return not (status and status.st_size)
+    def is_empty(status: Status | None) -> bool:
+        return not (status and status.size)
 
     suspects = [cursor for cursor in known if cursor.offset and is_empty(found.get(cursor.path))]
     if not suspects:
@@ -139,7 +136,7 @@ def _note_emptied(
     time.sleep(_REWRITE_SECONDS)
     emptied = {}
     with db.write() as connection:
-        for old in (cursor for cursor in suspects if is_empty(_stat(Path(cursor.path)))):
+        for old in (cursor for cursor in suspects if is_empty(_statuses([cursor.path]).get(cursor.path))):
             emptied[old.path] = Cursor(old.project_id, old.source, old.path, fingerprint=tail.EMPTIED)
             cursors.mark_bad_lines_gone(connection, old)
             cursors.save(connection, emptied[old.path])
@@ -215,8 +212,10 @@ def _report(db: Database, cursor: Cursor, error: Exception, result: Ingested) ->
             cursors.save(connection, replace(cursor, problem=problem, stamp=""))
 
 
-def _stat(path: Path) -> os.stat_result | None:
-    try:
-        return path.stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
+def _statuses(paths: Iterable[str]) -> dict[str, Status]:
+    found = {}
+    for path in paths:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            status = os.stat(path)
+            found[path] = Status(stamp_of(status), status.st_size, str(status.st_ino))
+    return found

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,9 +15,10 @@ from engrain.core.files import open_regular, read_text
 from engrain.core.model import Project
 from engrain.core.parsing import MAX_ENTRY_BYTES
 from engrain.core.scrub import safe
-from engrain.core.source import Reading, Source
+from engrain.core.source import Reading, Source, Status
 from engrain.db.cursors import Cursor
 from engrain.worker.ingest import tail
+from engrain.worker.ingest.compressed import COMPRESSED, decompressed
 
 MAX_TRANSCRIPT_LINE_BYTES = 64 << 20
 # A file changed this recently may change again without its times moving.
@@ -34,35 +36,60 @@ class Stretch:
 
 def stretches(project: Project, source: Source, cursor: Cursor) -> Iterator[Stretch]:
     path = Path(cursor.path)
+    if source.statuses and source.as_lines:
+        for status in source.statuses([cursor.path]).values():
+            yield from _new_lines(project, source, cursor, io.BytesIO(source.as_lines(path) or b""), status)
+        return
     with open_regular(path) as file:
-        status = os.fstat(file.fileno())
-        settled = abs(time.time_ns() - status.st_ctime_ns) > _SETTLE_NANOSECONDS
-        start = Cursor(cursor.project_id, cursor.source, cursor.path, inode=str(status.st_ino))
-        stamp = stamp_of(status) if settled else ""
+        found = os.fstat(file.fileno())
+        settled = abs(time.time_ns() - found.st_ctime_ns) > _SETTLE_NANOSECONDS
+        status = Status(stamp_of(found) if settled else "", found.st_size, str(found.st_ino))
+        start = Cursor(cursor.project_id, cursor.source, cursor.path, inode=status.inode)
         if source.read_text:
             reading = Reading(project, path)
             source.read_text(read_text(path) or "", reading)
-            yield Stretch(reading, replace(_after(start, reading), stamp=stamp), from_start=True, first=True)
+            after = replace(_after(start, reading), stamp=status.stamp)
+            yield Stretch(reading, after, from_start=True, first=True)
+        elif source.as_lines and (lines := source.as_lines(path)) is not None:
+            yield from _all_lines(project, source, start, io.BytesIO(lines), status)
+        elif path.suffix == COMPRESSED:
+            with decompressed(file, path) as plain:
+                yield from _all_lines(project, source, start, plain, status)
         elif tail.needs_decoding(file):
-            decoded = io.BytesIO((read_text(path) or "").encode())
-            for step in _line_passes(project, source, start, decoded, from_start=True):
-                yield replace(step, cursor=replace(step.cursor, stamp=stamp if _at_end(decoded) else ""))
-        else:
-            verified = cursor.offset <= status.st_size and cursor.fingerprint == tail.fingerprint(
-                file, cursor.offset
+            yield from _all_lines(
+                project, source, start, io.BytesIO((read_text(path) or "").encode()), status
             )
-            emptied = cursor.fingerprint == tail.EMPTIED
-            if verified:
-                start = replace(cursor, inode=start.inode, stamp="", problem=None)
-            for step in _line_passes(project, source, start, file, from_start=not verified):
-                last = file.tell() >= status.st_size
-                # An interrupted re-read starts over, and an empty file may be a rewrite caught halfway.
-                trusted = verified or ((last or emptied) and step.cursor.offset > 0)
-                mark = tail.fingerprint(file, step.cursor.offset) if trusted else None
-                after = replace(step.cursor, fingerprint=mark, stamp=stamp if last else "")
-                if emptied and step.cursor.offset == 0:
-                    after = replace(after, fingerprint=tail.EMPTIED)
-                yield replace(step, cursor=after, after_emptying=emptied)
+        else:
+            yield from _new_lines(project, source, cursor, file, status)
+
+
+def _all_lines(
+    project: Project, source: Source, start: Cursor, file: BinaryIO, status: Status
+) -> Iterator[Stretch]:
+    """A place in what was unpacked is no place in the file, so it is read whole whenever it changes."""
+    for step, following in pairwise(chain(_line_passes(project, source, start, file, True), [None])):
+        assert step
+        yield step if following else replace(step, cursor=replace(step.cursor, stamp=status.stamp))
+
+
+def _new_lines(
+    project: Project, source: Source, cursor: Cursor, file: BinaryIO, status: Status
+) -> Iterator[Stretch]:
+    size = file.seek(0, os.SEEK_END) if source.statuses else status.size
+    verified = cursor.offset <= size and cursor.fingerprint == tail.fingerprint(file, cursor.offset)
+    emptied = cursor.fingerprint == tail.EMPTIED
+    start = Cursor(cursor.project_id, cursor.source, cursor.path, inode=status.inode)
+    if verified:
+        start = replace(cursor, inode=status.inode, stamp="", problem=None)
+    for step in _line_passes(project, source, start, file, from_start=not verified):
+        last = file.tell() >= size
+        # An interrupted re-read starts over, and an empty file may be a rewrite caught halfway.
+        trusted = verified or ((last or emptied) and step.cursor.offset > 0)
+        mark = tail.fingerprint(file, step.cursor.offset) if trusted else None
+        after = replace(step.cursor, fingerprint=mark, stamp=status.stamp if last else "")
+        if emptied and step.cursor.offset == 0:
+            after = replace(after, fingerprint=tail.EMPTIED)
+        yield replace(step, cursor=after, after_emptying=emptied)
 
 
 def _line_passes(
@@ -78,10 +105,6 @@ def _line_passes(
             source.read_lines(run.lines, reading)
         cursor = replace(_after(cursor, reading), offset=run.offset, line=run.line)
         yield Stretch(reading, cursor, from_start, first=number == 0)
-
-
-def _at_end(file: io.BytesIO) -> bool:
-    return file.tell() >= file.getbuffer().nbytes
 
 
 def _after(cursor: Cursor, reading: Reading) -> Cursor:

@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import io
 import json
 import os
 from collections.abc import Iterator
@@ -37,7 +38,10 @@ def fingerprint(file: BinaryIO, offset: int) -> str:
     spans = [(0, offset)]
     if offset > _FULLY_CHECKED_BYTES:
         spans = [(0, _EDGE_BYTES), (offset - _EDGE_BYTES, _EDGE_BYTES)]
-    content = b"".join(os.pread(file.fileno(), size, start) for start, size in spans)
+    if isinstance(file, io.BytesIO):
+        content = b"".join(file.getbuffer()[start : start + size] for start, size in spans)
+    else:
+        content = b"".join(os.pread(file.fileno(), size, start) for start, size in spans)
     return hashlib.sha256(content).hexdigest()
 
 

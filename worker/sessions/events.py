@@ -5,6 +5,8 @@ An event's `id` is the same in every copy of its session, and in no other sessio
 
 from dataclasses import dataclass
 
+from engrain.core.faults import with_missing_named
+
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
@@ -33,6 +35,13 @@ class Command:
     failed: bool
     folder: str = ""  # Redacted. Where it was told to run, if the client says so apart from the command.
     unconfined: bool = False  # It was let out of the sandbox, which explains a success but fixes nothing.
+
+
+def finished(
+    id_: str, time: str, line: str, output: str, status: int, folder: str = "", unconfined: bool = False
+) -> Command:
+    """The event for a command with this exit status."""
+    return Command(id_, time, line, with_missing_named(line, output, status), status != 0, folder, unconfined)
 
 
 @dataclass(frozen=True, slots=True)

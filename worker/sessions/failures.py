@@ -143,6 +143,7 @@ _TEST_REPORT = (
     r"(?m)^\W{0,4}(?:FAIL\b|FAILED\b|not ok\b|fail\))|AssertionError"
     r"|\b[1-9]\d{0,5} (?:failed|failing|fail|failures?)\b"
 )
+_PLAIN_FAILURE = rf"{_TEST_REPORT}|^(?:[\w.-]{{1,40}}:? )?(?:\w{{0,40}}Error|error|ERROR|fatal)(?:\[\w+\])?:"
 # Source code, search hits, diffs and warnings can hold the words of an error.
 _QUOTATION = (
     r"(?i)^(?:\S{1,200}\.(?!sh\b)\w{1,5}[:-]\d+[:-](?!\d+: missing go)"
@@ -165,6 +166,14 @@ def diagnose(command: str, output: str, failed: bool) -> Failure | None:
     tests_ran = bool(regex(_TEST_REPORT).search(_ends(output, _ENDS_OF_FAILURE)))
     weighed = filter(None, (_weighed(failure, command, parts, failed, tests_ran) for failure in found))
     return max(weighed, key=_clarity, default=None)
+
+
+def seems_to_fail(command: str, output: str) -> bool:
+    """For a command whose exit status was not recorded."""
+    if diagnose(f"{command}\ntrue", output, False):  # As when a later step hides the status.
+        return True
+    shows_files = any(step.shows_files for step in steps(command))
+    return not shows_files and bool(regex(_PLAIN_FAILURE).search(_ends(output, _ENDS_OF_SUCCESS)))
 
 
 def complaints(command: str, output: str, failed: bool) -> list[str]:

@@ -5,14 +5,17 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
+from engrain.core.errors import EngrainError
 from engrain.core.model import Project
 from engrain.core.repository import repository_root
+from engrain.worker.ingest.compressed import COMPRESSED, decompressed
 
 _SETTLED_SECONDS = 2  # A folder changed more recently may change again within the same time stamp.
+_ENDINGS = (".jsonl", f".jsonl{COMPRESSED}")
 _BLOCK = 1 << 14
 _OVERLAP = 1 << 13
 _TOP = 1 << 18  # Holds a header, with the agent's whole system prompt in it.
@@ -24,10 +27,11 @@ class Listing(NamedTuple):
     changed: float
     folders: tuple[str, ...]  # Names, in order.
     transcripts: tuple[str, ...]
+    documents: tuple[str, ...]  # Whole JSON files.
     cwds: dict[str, str]  # Filled on demand: where each transcript's session started.
 
 
-_NOTHING = Listing(0, (), (), {})
+_NOTHING = Listing(0, (), (), (), {})
 _listings: dict[str, Listing] = {}
 _sample_cwds: dict[str, str] = {}
 
@@ -42,13 +46,14 @@ def listing(folder: str) -> Listing:
         with os.scandir(folder) as scan:
             entries = sorted(scan, key=lambda entry: entry.name)
         folders = tuple(entry.name for entry in entries if entry.is_dir())
-        transcripts = tuple(e.name for e in entries if e.name.endswith(".jsonl") and e.is_file())
+        transcripts = tuple(e.name for e in entries if e.name.endswith(_ENDINGS) and e.is_file())
+        documents = tuple(e.name for e in entries if e.name.endswith(".json") and e.is_file())
     except OSError:
         _listings.pop(folder, None)
         return _NOTHING
     cwds = {name: known.cwds[name] for name in transcripts if name in known.cwds}
     settled = abs(time.time() - changed) > _SETTLED_SECONDS
-    _listings[folder] = Listing(changed if settled else 0, folders, transcripts, cwds)
+    _listings[folder] = Listing(changed if settled else 0, folders, transcripts, documents, cwds)
     return _listings[folder]
 
 
@@ -69,7 +74,7 @@ def cwds_in(folder: str) -> dict[str, str]:
 
 def first_records(path: str, mark: bytes) -> Iterator[dict[str, Any]]:
     """The records near the top of a transcript whose lines hold `mark`."""
-    with suppress(OSError), open(path, "rb") as file:
+    with suppress(OSError, EngrainError), _opened(path) as file:
         for line in file.read(_TOP).split(b"\n"):
             with suppress(ValueError, RecursionError):
                 if mark in line and isinstance(record := json.loads(line), dict):
@@ -77,7 +82,7 @@ def first_records(path: str, mark: bytes) -> Iterator[dict[str, Any]]:
 
 
 def _with_cwds(folder: str) -> tuple[tuple[str, ...], dict[str, str]]:
-    _, _, transcripts, cwds = listing(folder)
+    _, _, transcripts, _, cwds = listing(folder)
     if len(cwds) < len(transcripts):
         for name in transcripts:
             if name not in cwds and (cwd := _first_cwd(f"{folder}/{name}")):
@@ -125,19 +130,25 @@ def _places(cwd: str) -> tuple[str, str]:
     return f"{os.path.realpath(cwd)}/", f"{repository_root(cwd)}/"
 
 
+@contextmanager
+def _opened(path: str) -> Iterator[BinaryIO]:
+    with open(path, "rb") as file, decompressed(file, path) if path.endswith(COMPRESSED) else file as plain:
+        yield plain
+
+
 def _first_cwd(path: str) -> str:
     try:
         return _search_cwd(path, os.stat(path).st_size)
-    except (OSError, ValueError):
+    except (OSError, ValueError, EngrainError):
         return ""
 
 
 @lru_cache(maxsize=256)
-def _search_cwd(path: str, size: int) -> str:
+def _search_cwd(path: str, _size: int) -> str:
     """Remembered by size, so that a file with no `cwd` is searched again only when it grows."""
-    with open(path, "rb") as file:
+    with _opened(path) as file:
         text = b""
-        while file.tell() < min(size, _FURTHEST_HEADER) and (block := file.read(_BLOCK)):
+        while file.tell() < _FURTHEST_HEADER and (block := file.read(_BLOCK)):
             text = text[-_OVERLAP:] + block
             if match := re.search(_CWD, text):
                 return str(json.loads(match[1]))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from engrain.core.model import Observation, Project, Type, Voice
 from engrain.core.scrub import safe
@@ -35,9 +36,10 @@ def transcript_source(
     find: Callable[[Project], Iterable[Path]],
     folders: Callable[[Project], Iterable[Path]],
     starts: Callable[[], Iterable[Start]],
+    **more: Any,
 ) -> TranscriptSource:
     mine = partial(_mine, reader)
-    return TranscriptSource(name, find, folders, mine, transcript=True, reader=reader, starts=starts)
+    return TranscriptSource(name, find, folders, mine, transcript=True, reader=reader, starts=starts, **more)
 
 
 def preference_key(event_id: str, preference: Preference) -> str:
@@ -70,9 +72,12 @@ class _Miner:
         match event:
             case Command():
                 return self._ran(event)
+            case Prompt(is_command=False, scripted=True):
+                # However often a script sends its text, that was said once, and nobody asked for a rule.
+                preference = preference_in(event.text)
+                return self._stated("", event.time, preference and preference._replace(requested=False))
             case Prompt(is_command=False):
-                # However often a script sends its text, that was said once.
-                return self._stated("" if event.scripted else event.id, event.time, preference_in(event.text))
+                return self._stated(event.id, event.time, preference_in(event.text))
             case Rejection(feedback=""):
                 return CANCELLED
             case Rejection():

@@ -1,6 +1,6 @@
 """For the hook: whether a command has just failed, and which lines of its output may say why."""
 
-from engrain.core.faults import FAULT_WORDS, without_colours
+from engrain.core.faults import FAULT_WORDS, with_missing_named, without_colours
 from engrain.core.shell import Step, base_name, steps
 
 _HEAD, _TAIL = 3000, 3000
@@ -16,10 +16,11 @@ _CUES = (
 _SHELL_ONLY = ("cd", "export", "true", "set", "pwd")
 
 
-def error_lines(command: str, output: str, failed: bool | None) -> str:
-    """Empty if the command worked. `failed` is its exit status, if known, which a pipe may hide."""
-    if failed is False and not any(mark in command for mark in "|;\n"):
+def error_lines(command: str, output: str, status: int | None) -> str:
+    """Empty if the command worked. A pipe may hide a failure from `status`, which is None if unknown."""
+    if status == 0 and not any(mark in command for mark in "|;\n"):
         return ""
+    output, failed = with_missing_named(command, output, status), bool(status)
     if len(output) > _HEAD + _TAIL:
         output = f"{output[:_HEAD]}\n{output[-_TAIL:]}"
     lower = output.lower()

@@ -20,6 +20,7 @@ NOT_NEEDED = "neither a prompt nor a command"
 MACHINE_TEXT = "not written by a person"
 CANCELLED = "a command that was refused or did not finish"
 OTHER_PROJECT = "work in another project"
+IMPORTED = "a copy of another agent's session"
 UNKNOWN = "an unknown kind of record"
 _OWN_CALL = "a model call by engrain"
 _OWN_STOP = "a command that a gate stopped"
@@ -72,6 +73,7 @@ class Transcript:
         if skipped:
             self._reading.ignore(NOT_NEEDED, skipped)
         self._warn_of_drift()
+        self._note_if_unreadable()
 
     def enter(self, session: str, *, main: bool, folder: str | None) -> bool:
         """Note whose work the next events are, and return whether it is this project's."""
@@ -120,6 +122,7 @@ class Transcript:
             record = None
         if not isinstance(record, dict):
             self._reading.reject(number, line, "not a JSON object")
+            self._count("broken")
             return []
         try:
             taken = [_OWN_STOP if _is_own_stop(one) else one for one in self._reader.take(record, self)]
@@ -130,13 +133,20 @@ class Transcript:
             return []
         if events := [event for event in taken if not isinstance(event, str)]:
             return events
-        if taken == [UNKNOWN] and "understood" not in self.state:
-            self._count("unknown")
+        if "understood" not in self.state:
+            self._count("unknown" if taken == [UNKNOWN] else "known")
         self._reading.ignore(str(taken[0]) if taken else NOT_NEEDED)
         return []
 
     def _count(self, name: str) -> None:
         self.state[name] = self.state.get(name, 0) + 1
+
+    def _note_if_unreadable(self) -> None:
+        """A session in which nothing was said is empty. One of which we can make nothing is counted."""
+        state = self.state
+        is_foreign = "unknown" in state and "known" not in state
+        is_faulty = is_foreign or "broken" in state or "misshapen" in state or self._reading.warning
+        state["unreadable"] = bool(is_faulty) and "understood" not in state and state.get("ours", True)
 
     def _warn_of_drift(self) -> None:
         lost = "understood" not in self.state and self.state.get("unknown", 0) >= _UNKNOWN_BEFORE_WARNING

@@ -29,13 +29,18 @@ EVENTS = {
 }
 
 
-def outcome(payload: dict[str, object]) -> tuple[str, bool | None]:
-    """A command's output, and whether it failed."""
+def outcome(payload: dict[str, object]) -> tuple[str, int | None]:
+    """A command's output and exit status."""
     if payload["hook_event_name"] == "PostToolUseFailure":
-        error = text_at(payload, "error")
-        return error.partition("\n")[2] if error.startswith("Exit code") else error, True
+        return failure_in(text_at(payload, "error"))
     response = payload.get("tool_response")
-    return f"{text_at(response, 'stdout')}\n{text_at(response, 'stderr')}", False
+    return f"{text_at(response, 'stdout')}\n{text_at(response, 'stderr')}", 0
+
+
+def failure_in(error: str) -> tuple[str, int]:
+    first, _, rest = error.partition("\n")
+    status = first.removeprefix("Exit code ").strip()
+    return (rest, int(status) or 1) if status != first.strip() and status.isdecimal() else (error, 1)
 
 
 def other_transcripts(path: str, payload: dict[str, object]) -> list[str]:

@@ -10,10 +10,10 @@ from pathlib import Path
 from engrain.core.model import Project
 from engrain.core.text import digest
 from engrain.worker.agents import claude
-from engrain.worker.agents.claude.hook import EDITORS
+from engrain.worker.agents.claude.hook import EDITORS, failure_in
 from engrain.worker.sessions import files
 from engrain.worker.sessions.authors import typed_text
-from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
+from engrain.worker.sessions.events import Event, Rejection, Reply, ToolError, ToolUse, finished
 from engrain.worker.sessions.mining import transcript_source
 from engrain.worker.sessions.starts import Start
 from engrain.worker.sessions.transcript import (
@@ -41,6 +41,7 @@ _INTERRUPTION = "[Request interrupted by user"
 _NEVER_RAN = ("<tool_use_error>Sibling tool call", "<tool_use_error>Cancelled")
 _REFUSALS = ("<tool_use_error>", "Permission ", "PreToolUse:")
 _FEEDBACK = "the user said:\n"
+_TEXT_BESIDE = re.compile(rb'\}, ?\{"type": ?"text"')
 _MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isSidechain", "isSynthetic")
 # A session in which nothing was said can hold any number of these.
 _BOOKKEEPING = ("summary", "file-history-snapshot", "progress", "system", "last-prompt", "mode")
@@ -134,7 +135,7 @@ def _matters(line: bytes, transcript: Transcript) -> bool:
         for call in transcript.calls:
             if call.encode() in line:
                 return True
-        return b"want to proceed with this" in line[result : result + 300]
+        return b"want to proceed with this" in line[result : result + 300] or bool(_TEXT_BESIDE.search(line))
     if b'"assistant"' in line:
         return b'"Bash"' in line or transcript.in_full or (transcript.wants_edits and b'"tool_use"' in line)
     return b'"user"' in line or b'"queue' in line
@@ -147,7 +148,8 @@ def _take(record: Record, transcript: Transcript) -> Taken:
     elif kind == "attachment" and record["attachment"].get("type") != "queued_command":
         yield NOT_NEEDED
     elif kind not in ("user", "assistant", "attachment"):
-        yield NOT_NEEDED if kind in _BOOKKEEPING else UNKNOWN
+        is_note = isinstance(kind, str) and "sessionId" in record and not {"uuid", "message"} & record.keys()
+        yield NOT_NEEDED if kind in _BOOKKEEPING or is_note else UNKNOWN
     elif not transcript.enter(
         string(record["sessionId"]), main=not record.get("isSidechain"), folder=string(record["cwd"])
     ):
@@ -194,10 +196,11 @@ def _user_turn(record: Record, transcript: Transcript) -> Taken:
     content = record["message"]["content"]
     if results := [] if isinstance(content, str) else [b for b in content if b.get("type") == "tool_result"]:
         yield from (_tool_result(block, record, transcript) for block in results)
-    elif (turn := text_of(content)).startswith(_INTERRUPTION):
-        yield Rejection(_id(record), time_of(record))
-    else:
-        headless = record.get("entrypoint") == "sdk-cli"
+    turn = text_of(content).strip()  # Beside a result, what the person added as they gave permission.
+    if turn.startswith(_INTERRUPTION):
+        yield Rejection(_id(record), time_of(record), feedback=typed_text(turn))
+    elif not results or typed_text(turn):
+        headless = str(record.get("entrypoint")).startswith("sdk-") and not record.get("origin")
         yield transcript.prompt(
             _id(record), turn, time_of(record), by_person=_by_person(record), headless=headless
         )
@@ -221,7 +224,8 @@ def _tool_result(block: Record, record: Record, transcript: Transcript) -> Event
     if "tool" in call or (failed and output.startswith(_REFUSALS)):
         error = output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
         return ToolError(id_, time, call["command"], error)
-    return Command(id_, time, call["command"], output, failed, unconfined=call["unconfined"])
+    output, status = failure_in(output) if failed else (output, 0)
+    return finished(id_, time, call["command"], output, status, unconfined=call["unconfined"])
 
 
 def _queue_operation(record: Record, transcript: Transcript) -> Event | str:

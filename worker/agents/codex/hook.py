@@ -30,10 +30,10 @@ EVENTS = {
 _TRANSCRIPT_TAIL = 1 << 18
 
 
-def outcome(payload: dict[str, object]) -> tuple[str, bool | None]:
-    """A command's output, and whether it failed, if that can be known."""
-    failed = _failed_in_transcript(text_at(payload, "transcript_path"), text_at(payload, "tool_use_id"))
-    return text_at(payload, "tool_response"), failed
+def outcome(payload: dict[str, object]) -> tuple[str, int | None]:
+    """A command's output, and its exit status if that can be known."""
+    status = _status_in_transcript(text_at(payload, "transcript_path"), text_at(payload, "tool_use_id"))
+    return text_at(payload, "tool_response"), status
 
 
 def other_transcripts(path: str, payload: dict[str, object]) -> list[str]:
@@ -67,10 +67,21 @@ def script_of(command: str | list[str]) -> str:
 
 def _older_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
     """Before there were items, a command and its result were a function's call and output."""
-    for record in file.records(b'_call"', b'"apply_patch"'):
+    for record in file.records(b'_call"', b"apply_patch"):
         call = record["payload"]
         if call.get("name") == "apply_patch":
             yield record["timestamp"], None
+        elif call.get("name") == "exec":
+            from engrain.worker.agents.codex.scripts import calls_in
+
+            # A script seldom prints an exit status, so its commands too get the benefit of the doubt.
+            answer = file.later(f'"{call["call_id"]}"'.encode(), b'"custom_tool_call_output"')
+            for tool, given in reversed(calls_in(call["input"])):
+                command = given.get("cmd") or given.get("command")
+                if tool == "apply_patch":
+                    yield record["timestamp"], None
+                elif command and answer and "Script failed" not in str(answer["payload"]["output"])[:80]:
+                    yield record["timestamp"], command
         elif call.get("type") == "function_call":
             arguments = parse(call["arguments"].encode())
             answer = file.later(f'"{call["call_id"]}"'.encode(), b'"function_call_output"')
@@ -80,7 +91,7 @@ def _older_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
                 yield record["timestamp"], script_of(arguments.get("cmd") or arguments.get("command") or "")
 
 
-def _failed_in_transcript(path: str, call_id: str) -> bool | None:
+def _status_in_transcript(path: str, call_id: str) -> int | None:
     """Codex leaves the exit code out of the payload, but has just written it to its transcript."""
     if not call_id or not os.path.isfile(path):
         return None
@@ -89,5 +100,6 @@ def _failed_in_transcript(path: str, call_id: str) -> bool | None:
         lines = file.read(_TRANSCRIPT_TAIL).splitlines()
     for line in reversed(lines):
         if b'"CommandExecution"' in line and f'"{call_id}"'.encode() in line and b'"exit_code":' in line:
-            return not line.rpartition(b'"exit_code":')[2].lstrip().startswith((b"0", b"null"))
+            status = parse(line.rpartition(b'"exit_code":')[2])
+            return status if isinstance(status, int) else 0
     return None

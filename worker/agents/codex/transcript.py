@@ -1,7 +1,7 @@
 """Codex CLI: `sessions/YYYY/MM/DD/rollout-*.jsonl` and `archived_sessions/`, for all projects together."""
 
 import json
-import re
+import os
 from collections.abc import Iterator
 from datetime import timedelta
 from functools import cache, lru_cache
@@ -10,16 +10,22 @@ from typing import Any
 from urllib.parse import unquote
 
 from engrain.core import clock
+from engrain.core.errors import EngrainError
+from engrain.core.faults import with_missing_named
+from engrain.core.files import read_text
 from engrain.core.model import Project
 from engrain.core.scrub import safe
 from engrain.worker.agents import codex
 from engrain.worker.agents.codex.hook import script_of
+from engrain.worker.agents.codex.scripts import Result, calls_in, printed, result_in
 from engrain.worker.sessions import files
-from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
+from engrain.worker.sessions.events import Event, Rejection, Reply, ToolError, ToolUse, finished
+from engrain.worker.sessions.failures import seems_to_fail
 from engrain.worker.sessions.mining import transcript_source
 from engrain.worker.sessions.starts import Start
 from engrain.worker.sessions.transcript import (
     CANCELLED,
+    IMPORTED,
     NOT_NEEDED,
     OTHER_PROJECT,
     UNKNOWN,
@@ -38,8 +44,9 @@ _HEAD = 400  # Bytes that hold a record's types.
 _RANDOM_ID = 24  # Shorter call ids come from models that count from one in every session.
 
 _SHELLS = ("exec_command", "shell", "shell_command", "container.exec")
-_STATUS = r"(?m)^(?:Process exited with code|Exit code:) (-?\d+)$|^Process running with session ID (\d+)$"
-_BOOKKEEPING = ("token_count", "thread_settings_applied", "task_started", "turn_aborted")
+_IMPORTED_TURN = "external-import-turn"
+_IMPORTS = "external_agent_session_imports.json"
+_BOOKKEEPING = ("token_count", "thread_settings_applied", "task_started", "task_complete", "turn_aborted")
 
 _EDIT = ToolUse("apply_patch", edits=True)
 
@@ -48,7 +55,11 @@ _safe_folder = lru_cache(maxsize=64)(safe)
 
 def find(project: Project) -> list[Path]:
     owns = files.owner_test(project)
-    return [Path(path) for folder in _session_folders() for path in files.started_in(folder, owns)]
+
+    def may_be_ours(cwd: str) -> bool:
+        return not cwd or owns(cwd)  # One that names no folder cannot be read, and is counted as such.
+
+    return [Path(path) for folder in _session_folders() for path in files.started_in(folder, may_be_ours)]
 
 
 def starts() -> Iterator[Start]:
@@ -66,7 +77,7 @@ def _session_folders() -> Iterator[str]:
 @cache
 def _start(path: str, cwd: str) -> Start | None:
     match next(files.first_records(path, b'"session_meta"'), {}).get("payload"):
-        case {"source": dict()} | {"thread_source": "subagent"}:
+        case {"source": dict()}:
             return None
         case {"git": dict(git)}:
             return Start(cwd, str(git.get("repository_url") or ""), str(git.get("commit_hash") or ""))
@@ -90,11 +101,14 @@ def _matters(line: bytes, transcript: Transcript) -> bool:
         return wanted or transcript.in_full
     if b'"function_call' in head:
         return "has_items" not in transcript.state
-    if b'"custom_tool_call"' in head:
-        return transcript.wants_edits
+    if b'"custom_tool_call' in head:
+        return transcript.wants_edits or (
+            "has_items" not in transcript.state and b'"apply_patch"' not in head
+        )
     return (
         b'"user_message"' in head
         or b'"turn_context"' in head
+        or (b'"task_started"' in head and (b"external" in head or "imported" in transcript.state))
         or b'"session_meta"' in head
         or b'"type"' not in head
         or (transcript.in_full and b'"event_msg"' in head)
@@ -109,8 +123,46 @@ def _take(record: Record, transcript: Transcript) -> Taken:
         yield UNKNOWN
     elif kind == "turn_context":
         _move(transcript, record["payload"].get("cwd"))
+    elif _is_copy(record["payload"], transcript):
+        yield IMPORTED
+    elif kind == "response_item" and "has_items" not in transcript.state:
+        yield from _older_item(record["payload"], time_of(record), transcript)
     else:
         yield _event(kind, record["payload"], time_of(record), transcript)
+
+
+def _is_copy(payload: Record, transcript: Transcript) -> bool:
+    """Whether this turn was imported from another agent's session, which is read where it lies."""
+    state = transcript.state
+    if payload.get("type") == "task_started":
+        was_imported = state.pop("imported", None)
+        if str(payload.get("turn_id")).startswith(_IMPORTED_TURN):
+            state["imported"] = was_imported or ("orphan" if _original_is_gone(state["lineage"]) else "copy")
+    is_last = payload.get("message") == "<EXTERNAL SESSION IMPORTED>"
+    return (state.pop("imported", "copy") if is_last else state.get("imported")) == "copy"
+
+
+def _original_is_gone(thread: str) -> bool:
+    try:
+        records = json.loads(read_text(Path(codex.folder(), _IMPORTS)) or "")["records"]
+        return any(
+            one["imported_thread_id"] == thread and not os.path.exists(one["source_path"]) for one in records
+        )
+    except (OSError, EngrainError, ValueError, LookupError, TypeError):
+        return False
+
+
+def _older_item(payload: Record, time: str, transcript: Transcript) -> Taken:
+    """Newer versions write each command twice, and their item is the better record."""
+    match payload.get("type"):
+        case "custom_tool_call" if payload["name"] == "exec":
+            yield from _script(string(payload["call_id"]), string(payload["input"]), transcript)
+        case "function_call" if payload["name"] != "apply_patch":
+            yield _call(payload, transcript)
+        case "function_call_output" | "custom_tool_call_output":
+            yield from _call_output(payload, time, transcript)
+        case _:
+            yield _event("response_item", payload, time, transcript)
 
 
 def _event(kind: str, payload: Record, time: str, transcript: Transcript) -> Event | str:
@@ -125,11 +177,6 @@ def _event(kind: str, payload: Record, time: str, transcript: Transcript) -> Eve
             return _item(payload["item"], time, transcript)
         case "function_call" | "custom_tool_call" if payload["name"] == "apply_patch":
             return _EDIT
-        # Newer versions write each command twice, and the item is the better record.
-        case "function_call" if "has_items" not in transcript.state:
-            return _call(payload, transcript)
-        case "function_call_output" if "has_items" not in transcript.state:
-            return _call_output(payload, time, transcript)
         case other:
             return UNKNOWN if kind == "event_msg" and other not in _BOOKKEEPING else NOT_NEEDED
 
@@ -139,7 +186,9 @@ def _header(meta: Record, transcript: Transcript) -> None:
     transcript.state["lineage"] = string(meta.get("forked_from_id") or meta["id"])
     if "session" not in transcript.state:
         source = meta.get("source")
-        main = not isinstance(source, dict) and meta.get("thread_source") != "subagent"
+        main = not isinstance(source, dict)
+        # Another thread gave this one its task, but the person may go on typing in it.
+        transcript.state["delegated"] = main and meta.get("thread_source") == "subagent"
         own = (
             meta["id"] if main else meta.get("session_id") or meta.get("parent_thread_id") or _spawner(source)
         )
@@ -163,7 +212,8 @@ def _prompt(text: str, time: str, transcript: Transcript) -> Event | str:
     if not state["ours"]:
         return OTHER_PROJECT
     # A fork's copy of a prompt has a new time and no id, so the words themselves tell it apart.
-    return transcript.prompt(state["lineage"], text, time, headless=state.get("headless", False))
+    by_person, headless = not state.pop("delegated", False), state.get("headless", False)
+    return transcript.prompt(state["lineage"], text, time, by_person=by_person, headless=headless)
 
 
 def _reply(text: str, transcript: Transcript) -> Event | str:
@@ -193,21 +243,39 @@ def _item(item: Record, time: str, transcript: Transcript) -> Event | str:
                 **_place(folder, transcript),
             }
             if item.get("exit_code") is not None:
-                return _ran(call, item.get("aggregated_output") or "", item["exit_code"], time, transcript)
+                return _ran(
+                    call, Result(item.get("aggregated_output") or "", item["exit_code"]), time, transcript
+                )
             declined = item.get("status") == "declined" and call["ours"]
             return Rejection(call["id"], time, call["command"]) if declined else CANCELLED
     return UNKNOWN
 
 
 def _call(payload: Record, transcript: Transcript) -> str:
-    if payload["name"] not in (*_SHELLS, "write_stdin"):
+    if payload["name"] not in (*_SHELLS, "write_stdin", "wait"):
         return NOT_NEEDED
     try:
         arguments = json.loads(payload["arguments"])
     except ValueError:  # The model's mistake, which the client reports back to it.
         return CANCELLED
-    call_id = string(payload["call_id"])
-    if payload["name"] == "write_stdin":  # Asks for more output from a command that is still running.
+    if payload["name"] == "wait":  # For a script that is still running.
+        _pass_on(f"cell {arguments.get('cell_id')}", string(payload["call_id"]), transcript)
+        return NOT_NEEDED
+    return _started(string(payload["call_id"]), payload["name"], arguments, transcript)
+
+
+def _script(call_id: str, script: str, transcript: Transcript) -> Taken:
+    for number, (tool, arguments) in enumerate(calls_in(script)):
+        if tool == "apply_patch":
+            yield _EDIT
+        elif tool in _SHELLS and not {"cmd", "command"} & arguments.keys():
+            yield "a command that a script put together"
+        elif tool in (*_SHELLS, "write_stdin"):
+            yield _started(f"{call_id}#{number}", tool, arguments, transcript)
+
+
+def _started(call_id: str, tool: str, arguments: Record, transcript: Transcript) -> str:
+    if tool == "write_stdin":  # Asks for more output from a command that is still running.
         running = transcript.calls.pop(f"process {arguments.get('session_id')}", None)
         return transcript.await_result(call_id, **running) if running else NOT_NEEDED
     command = arguments.get("cmd") or arguments.get("command")
@@ -223,21 +291,39 @@ def _call(payload: Record, transcript: Transcript) -> str:
     )
 
 
-def _call_output(payload: Record, time: str, transcript: Transcript) -> Event | str:
-    call = transcript.calls.pop(payload["call_id"], None)
-    if not call:
-        return NOT_NEEDED
-    text = text_of(payload["output"])
-    if text.startswith('{"output"'):
-        result = json.loads(text)
-        return _ran(call, result["output"], result["metadata"]["exit_code"], time, transcript)
-    head, _, output = text.partition("\nOutput:")
-    status = re.search(_STATUS, head)
-    if not status:
-        return CANCELLED
-    if status[2]:
-        return transcript.await_result(f"process {status[2]}", **call)
-    return _ran(call, output, int(status[1]), time, transcript)
+def _call_output(payload: Record, time: str, transcript: Transcript) -> Taken:
+    call_id, output = string(payload["call_id"]), payload["output"]
+    if call := transcript.calls.pop(call_id, None):
+        text = text_of(output)
+        oldest = json.loads(text) if text.startswith('{"output"') else None
+        result = Result(oldest["output"], oldest["metadata"]["exit_code"]) if oldest else result_in(text)
+        yield _ran(call, result, time, transcript) if result else CANCELLED
+    elif waiting := _calls_of(call_id, transcript):
+        cell, results = printed(output)
+        if cell:
+            _pass_on(call_id, f"cell {cell}", transcript)
+            return
+        calls = [transcript.calls.pop(key) for key in waiting]
+        if len(results) != len(calls):  # Nothing says which printed what, as on one line of shell.
+            calls = [calls[0] | {"command": "\n".join(call["command"] for call in calls)}]
+            results = [_joined(results)]
+        yield from (_ran(call, result, time, transcript) for call, result in zip(calls, results, strict=True))
+    elif isinstance(output, str) and output.startswith("<codex_delegation>"):
+        transcript.state.pop("delegated", None)  # The task came this way, so the first prompt is not it.
+
+
+def _calls_of(script: str, transcript: Transcript) -> list[str]:
+    return [key for key in transcript.calls if key.startswith(f"{script}#")]
+
+
+def _pass_on(script: str, successor: str, transcript: Transcript) -> None:
+    for key in _calls_of(script, transcript):
+        transcript.calls[successor + key.removeprefix(script)] = transcript.calls.pop(key)
+
+
+def _joined(results: list[Result]) -> Result:
+    statuses = [result.status for result in results if result.status is not None]
+    return Result("\n".join(result.output for result in results), max(statuses, key=abs, default=None))
 
 
 def _place(folder: str, transcript: Transcript) -> Record:
@@ -245,11 +331,16 @@ def _place(folder: str, transcript: Transcript) -> Record:
     return {"ours": ours, "folder": _safe_folder(folder)}
 
 
-def _ran(call: Record, output: str, exit_code: int, time: str, transcript: Transcript) -> Event | str:
+def _ran(call: Record, result: Result, time: str, transcript: Transcript) -> Event | str:
+    output, status = string(result.output), result.status
+    if status is None and result.process:
+        return transcript.await_result(f"process {result.process}", **call)
     if not call["ours"]:
         return OTHER_PROJECT
+    if status is None:
+        status = int(seems_to_fail(call["command"], with_missing_named(call["command"], output, None)))
     id_, unconfined = _call_id(call["id"], transcript), call.get("unconfined", False)
-    return Command(id_, time, call["command"], string(output), exit_code != 0, call["folder"], unconfined)
+    return finished(id_, time, call["command"], output, status, call["folder"], unconfined)
 
 
 def _call_id(id_: str, transcript: Transcript) -> str:

@@ -28,7 +28,7 @@ EVENTS = {
 _TRAILER = ("Process Group PGID:", "Background PIDs:", "Signal:", "Exit Code:")
 
 
-def outcome(payload: dict[str, object]) -> tuple[str, bool | None]:
+def outcome(payload: dict[str, object]) -> tuple[str, int | None]:
     return shell_outcome(text_at(payload.get("tool_response"), "llmContent"))
 
 
@@ -50,16 +50,18 @@ def latest_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
                     yield time, call["args"]["command"]
 
 
-def shell_outcome(text: str) -> tuple[str, bool]:
-    """The command's own output, and whether it failed. The status is read from the end, where the client
+def shell_outcome(text: str) -> tuple[str, int]:
+    """The command's own output, and its exit status. The status is read from the end, where the client
     puts it: the output could hold the same words."""
     if "<hook_context>" in text:
         text = text.rpartition("\n\n<hook_context>")[0] or text
     output = text.rstrip().removesuffix("</untrusted_context>").rstrip().partition("Output: ")[2]
-    failed = False
+    status = 0
     for label in _TRAILER:
         before, _, last = output.rpartition("\n")
         if last.startswith(label):
             output = before
-            failed |= label in ("Signal:", "Exit Code:") and last[len(label) :].strip() not in ("0", "(none)")
-    return output, failed
+            value = last[len(label) :].strip()
+            if label in ("Signal:", "Exit Code:") and value not in ("0", "(none)"):
+                status = int(value) if value.isdecimal() else 1
+    return output, status

@@ -11,13 +11,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
+from engrain.core.errors import EngrainError
+from engrain.core.files import read_text
 from engrain.core.model import Project
 from engrain.core.scrub import safe
 from engrain.core.text import digest
 from engrain.worker.agents import gemini
 from engrain.worker.agents.gemini.hook import EDITORS, SHELL, shell_outcome
 from engrain.worker.sessions import files
-from engrain.worker.sessions.events import Command, Event, Rejection, Reply, ToolError, ToolUse
+from engrain.worker.sessions.events import Event, Rejection, Reply, ToolError, ToolUse, finished
 from engrain.worker.sessions.mining import transcript_source
 from engrain.worker.sessions.starts import Start
 from engrain.worker.sessions.transcript import (
@@ -39,8 +41,11 @@ _LIVE_SESSIONS = 3
 _LIVE_SECONDS = 6 * 3600
 _MOST_REMEMBERED = 50
 _LONGEST_NOTE = 1 << 22
+_LARGEST_CHAT = 256 << 20
 
-_ONLY_CONTEXT = r"\s*+(?:<session_context>|<hook_context>[^<]*+</hook_context>\s*+$)"
+_ONLY_CONTEXT = (
+    r"(?s)\s*+(?:<session_context>(?!.*</session_context>\s*+\S)|<hook_context>[^<]*+</hook_context>\s*+$)"
+)
 
 
 def find(project: Project) -> list[Path]:
@@ -48,7 +53,7 @@ def find(project: Project) -> list[Path]:
         Path(folder, name)
         for chats in _chat_folders(project)
         for folder in (chats, *files.subfolders(chats))
-        for name in files.listing(folder).transcripts
+        for name in _chats_in(folder)
     ]
 
 
@@ -63,7 +68,25 @@ def folders(project: Project) -> list[Path]:
 
 
 def starts() -> list[Start]:
-    return [Start(root) for _, chats, root in _all_chats() if root for _ in files.listing(chats).transcripts]
+    return [Start(root) for _, chats, root in _all_chats() if root for _ in _chats_in(chats)]
+
+
+def as_lines(path: Path) -> bytes | None:
+    """Older versions keep a chat as one document, with the same header and messages."""
+    if path.suffix != ".json":
+        return None
+    try:
+        header = json.loads(read_text(path, _LARGEST_CHAT) or "")
+        messages = list(header.pop("messages"))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise EngrainError(f"{path} is not a whole Gemini CLI chat.", "Delete it if it stays so.") from None
+    return "".join(f"{json.dumps(record)}\n" for record in (header, *messages)).encode()
+
+
+def _chats_in(folder: str) -> list[str]:
+    listed = files.listing(folder)
+    older = (name for name in listed.documents if f"{name}l" not in listed.transcripts)
+    return [*listed.transcripts, *older]
 
 
 def _chat_folders(project: Project) -> list[str]:
@@ -157,7 +180,9 @@ def _tool_call(call: Record, id_: str, time: str, transcript: Transcript) -> Eve
     if arguments.get("is_background") or "Output: " not in text[:4000] or "cancelled by user" in text[:200]:
         return CANCELLED
     folder = safe(arguments.get("dir_path") or arguments.get("directory") or ".")
-    return Command(id_, time, named, *shell_outcome(text), folder)
+    return finished(id_, time, named, *shell_outcome(text), folder)
 
 
-SOURCE = transcript_source("gemini", Reader("Gemini CLI", _matters, _take), find, folders, starts)
+SOURCE = transcript_source(
+    "gemini", Reader("Gemini CLI", _matters, _take), find, folders, starts, as_lines=as_lines
+)

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from engrain.core.english import code, sentence, terms
+from engrain.core.faults import NOT_FOUND, missing_program
 from engrain.core.guard import bypasses
 from engrain.core.model import Observation
+from engrain.core.shell import base_name
 from engrain.core.text import LONGEST_TITLE, clip, plural, regex
 from engrain.core.titles import title_for
 from engrain.worker.consolidate.drafting.remedies import Remedy, head, main_step, remedy
@@ -38,12 +40,23 @@ def from_failures(failures: Sequence[Observation]) -> Wording:
     if not sign and not best.habit:
         doubts.append("No error message says when it applies.")
         confidence = min(confidence, 0.6)
-    rule, title = _worded(_for_any_path(_for_all_programs(best, remedies), commands), commands, sign)
+    fix = _for_any_path(_for_all_programs(best, remedies), commands)
+    rule, title = _worded(fix, commands, _naming_the_missing(sign, cured))
     return Wording(rule, confidence, title, tuple(doubts))
 
 
 def skips_a_check(failure: Observation) -> bool:
     return bool(failure.resolution) and bypasses(failure.resolution) and not bypasses(failure.command)
+
+
+def _naming_the_missing(sign: str, failures: Sequence[Observation]) -> str:
+    """A bare "command not found" blames the command, though a git hook may have run the program."""
+    if sign != NOT_FOUND:
+        return sign
+    missing = [(base_name(missing_program(f.error)), main_step(f.command).program) for f in failures]
+    inner = Counter(name for name, program in missing if name and name != program)
+    name = max(sorted(inner), key=inner.__getitem__, default="")
+    return f"{name}: {sign}" if 2 * inner[name] > len(failures) else sign
 
 
 def _commonest(remedies: Sequence[Remedy]) -> tuple[Remedy, int]:
@@ -143,7 +156,7 @@ def _common_command(commands: Sequence[str]) -> str:
 
 def _trouble(failures: Sequence[Observation]) -> str:
     errors = [failure.error for failure in failures if failure.error]
-    sign = symptom(errors, errors)
+    sign = _naming_the_missing(symptom(errors, errors), failures)
     subject = _common_command([failure.command for failure in failures if failure.command])
     if subject and sign and len(subject + sign) + 16 <= LONGEST_TITLE:
         return f"{code(subject)} fails with {code(sign)}"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from engrain.core.faults import FAULT_WORDS, missing_program
+from engrain.core.faults import FAULT_WORDS, NOT_FOUND, missing_program
 from engrain.core.text import regex
 
 Clause = tuple[str, ...]
@@ -39,7 +39,7 @@ _QUOTED = r"""(?<!\S)(?:"[^"]{1,120}+"|'[^']{1,120}+'|`[^`]{1,120}+`)"""
 def symptom(cured: Sequence[str], errors: Sequence[str]) -> str:
     """The whole clause of a `cured` error that most of `errors` share, or "" if none is telling."""
     if 2 * sum(bool(missing_program(error[:2000])) for error in cured) > len(cured):
-        return "command not found"
+        return NOT_FOUND
     messages = [_clauses(error) for error in errors]
     options = []
     for clause in list(dict.fromkeys(clause for error in cured for clause in _clauses(error)))[:_TRIED]:
