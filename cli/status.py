@@ -85,6 +85,7 @@ def _project_json(context: Context, project: Project, health: Health) -> dict[st
         "transcripts": project.transcripts,
         "deep": project.reads_deeply(context.settings.assist),
         "unread_sessions": health.unread_sessions,
+        "unreadable_files": health.unreadable_files,
         "drain": project.drain,
         **vars(health.counts),
         "rules": len(current_rules(context.db, project)),

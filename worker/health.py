@@ -18,7 +18,7 @@ from engrain.worker.ingest.stretches import stamp_of
 from engrain.worker.jobs import next_run
 from engrain.worker.projects import require_folder
 from engrain.worker.registry import queue_sources
-from engrain.worker.sessions.unread import unread_ids
+from engrain.worker.sessions.unread import unread_ids, unreadable_files, unreadable_line
 
 _NEARLY_FULL = 0.8
 _BAD_LINES_SHOWN = 5
@@ -43,6 +43,7 @@ class Health:
     problems: list[str]  # Something cannot be read, so the project is unhealthy.
     warnings: list[str]
     unread_sessions: int  # By a model, whether or not one may read them.
+    unreadable_files: int  # Transcripts.
 
 
 def project_counts(db: Database, project: Project) -> Counts:
@@ -81,9 +82,19 @@ def project_health(db: Database, project: Project, settings: Settings, now: date
             require_folder(project)
         except EngrainError as error:
             problems = [str(error)]
+    if unreadable := unreadable_files(db, project) if project.enabled else []:
+        warnings.append(unreadable_line(unreadable))
     due = next_run(project, settings)
     unread = len(unread_ids(db, project)) if project.transcripts else 0
-    return Health(project_counts(db, project), due and max(due, now), ignored, problems, warnings, unread)
+    return Health(
+        project_counts(db, project),
+        due and max(due, now),
+        ignored,
+        problems,
+        warnings,
+        unread,
+        len(unreadable),
+    )
 
 
 def lapsed_consent(project: Project, assist: AssistSettings) -> str | None:

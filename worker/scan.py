@@ -12,6 +12,7 @@ from engrain.worker.consolidate.score import best_first, occurrences
 from engrain.worker.ingest.run import OnProgress
 from engrain.worker.jobs import collect, run_consolidation
 from engrain.worker.sessions.mining import NO_LESSON
+from engrain.worker.sessions.unread import unreadable_files
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Scan:
     candidates: list[Candidate]
     evidence: dict[str, list[Observation]]
     problems: list[str]
+    unreadable: list[str]
 
 
 def scan(
@@ -58,6 +60,7 @@ def scan(
         ),
         evidence=evidence,
         problems=problems,
+        unreadable=unreadable_files(db, here),
     )
 
 

@@ -27,6 +27,7 @@ def scan(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     from engrain.cli.listing import print_candidates
     from engrain.cli.views import candidate_json
     from engrain.worker import scan as scanning
+    from engrain.worker.sessions.unread import unreadable_line
 
     context = open_context(project, read_only=True)
     here = context.project_or_folder
@@ -38,9 +39,12 @@ def scan(project: ProjectOption = None, as_json: JsonOption = False) -> None:
         names = ("sessions", "repeats", "failures", "covered", "unread_prompts")
         figures = {name: getattr(found, name) for name in names}
         listed = [candidate_json(c, found.evidence[c.id], here, context.now) for c in found.candidates]
-        print_json(figures | {"candidates": listed})
+        print_json(figures | {"unreadable_files": len(found.unreadable), "candidates": listed})
         return
-    say(f"{here.name}: {plural(found.sessions, 'session')}, {plural(found.repeats, 'repeat')}.")
+    if found.sessions or not found.unreadable:
+        say(f"{here.name}: {plural(found.sessions, 'session')}, {plural(found.repeats, 'repeat')}.")
+    if found.unreadable:
+        say(f"{here.name}: {unreadable_line(found.unreadable)}")
     if found.failures:
         failures = plural(found.failures, "failure")
         say(f"{found.covered} of {failures} were repeats that a rule would have covered.")
@@ -50,7 +54,7 @@ def scan(project: ProjectOption = None, as_json: JsonOption = False) -> None:
         if len(found.candidates) > _SCAN_SHOWN:
             say(f"…and {len(found.candidates) - _SCAN_SHOWN} more, which --json lists.")
         say("\nNothing was stored or sent. To turn these into rules: engrain setup")
-    else:
+    elif found.sessions or not found.unreadable:
         say("Nothing keeps recurring so far. `engrain setup` starts watching.")
     if found.unread_prompts:
         how = "consolidate --force" if here.reads_deeply(context.settings.assist) else "setup"

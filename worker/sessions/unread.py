@@ -1,4 +1,4 @@
-"""Which sessions a model has yet to read, and when that is due. Light to import."""
+"""Which sessions a model has yet to read, when that is due, and which nobody can. Light to import."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,8 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
+from engrain.core.agents import AGENTS
 from engrain.core.model import Project
-from engrain.db import facts, reads
+from engrain.core.text import plural
+from engrain.db import cursors, facts, reads
 from engrain.db.engine import Database
 from engrain.db.reads import UnreadFile
 
@@ -45,6 +47,18 @@ def unread_sessions(db: Database, project: Project) -> list[UnreadSession]:
 def unread_ids(db: Database, project: Project) -> set[str]:
     with db.read() as connection:
         return {file.session for file in reads.unread_files(connection, project.id)}
+
+
+def unreadable_files(db: Database, project: Project) -> list[str]:
+    """The transcripts that were found, but are damaged, locked away or in a format that we do not know."""
+    with db.read() as connection:
+        return cursors.unreadable(connection, project.id, AGENTS) if project.transcripts else []
+
+
+def unreadable_line(paths: list[str]) -> str:
+    return (
+        f"{plural(len(paths), 'transcript')} could not be read{', such as' if paths[1:] else ':'} {paths[0]}"
+    )
 
 
 def reading_is_due(db: Database, project: Project, now: datetime) -> bool:

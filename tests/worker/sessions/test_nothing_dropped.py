@@ -219,11 +219,13 @@ def test_a_codex_session_counts_once_before_and_after_it_is_compressed(engrain, 
 
 
 def test_an_older_gemini_chat_is_read(engrain, repo):
-    session = Gemini(repo).typed(RULE).ran(*MISSING)
+    session = Gemini(repo).typed(RULE).ran(*MISSING).ran("python3 app.py")
     header, *messages = map(json.loads, session.path.read_text().splitlines())
     session.path.with_suffix(".json").write_text(json.dumps(header | {"messages": messages}, indent=2))
     session.path.unlink()
-    assert sorted(found["type"] for found in candidates(engrain)) == ["correction", "error"]
+    assert (texts(repo), failures(repo)) == ([RULE], [("python app.py", "python3 app.py")])
+    candidates(engrain)
+    assert engrain.counts()["observations"] == 2
 
 
 def test_files_that_cannot_be_read_are_counted(engrain, repo):
