@@ -17,7 +17,7 @@ from engrain.worker.sessions.unread import UnreadSession
 
 _SENT = (
     "a redacted digest of each session (what you typed, what the agent had just said, and failed calls; "
-    "no file contents or successful output), with this project's rules and excerpts of its queues"
+    "no file contents or successful output), with the project's rules and excerpts of its queues"
 )
 
 

@@ -1,5 +1,8 @@
 """`engrain consolidate`."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
 from engrain.cli.context import Context
 from engrain.cli.model_work import reading_summary, work_with_progress
 from engrain.cli.output import note, print_json, say, wrapped
@@ -8,42 +11,72 @@ from engrain.core.errors import DamagedError, EngrainError
 from engrain.core.model import UNDECIDED, Project
 from engrain.core.text import plural
 from engrain.worker.health import lapsed_consent, malformed_lines, project_counts
-from engrain.worker.jobs import run_consolidation, run_replays
+from engrain.worker.jobs import run_consolidation, run_replays, run_sharing
 from engrain.worker.model_work import ModelWork
+from engrain.worker.projects import as_stored
 from engrain.worker.sessions.unread import unread_ids
 
 
-def consolidate_and_report(context: Context, *, force: bool, as_json: bool) -> None:
-    if context.in_project:
-        result = _consolidate(context, context.project, force, as_json)
-        if as_json:
-            print_json(result)
-        return
-    results = []
-    for project in context.enabled_projects():
-        try:
-            results.append(_consolidate(context, project, force, as_json))
-        except DamagedError:
+def bring_up_to_date(context: Context, chosen: Sequence[Project], *, replay: bool) -> list[Project]:
+    """Read and group what is new, across them too. Returns those that could be read."""
+    read = []
+    for project in chosen:
+        with _sparing_the_others(context):
+            context.collect(project)
+            run_consolidation(context.db, project, context.settings)
+            read.append(as_stored(context.db, project.id))
+    run_sharing(context.db)
+    for project in read if replay else ():
+        run_replays(context.db, project, context.settings)
+    return read
+
+
+@contextmanager
+def _sparing_the_others(context: Context) -> Iterator[None]:
+    """Outside a project, one bad project does not stop the others."""
+    try:
+        yield
+    except EngrainError as error:
+        if context.in_project or isinstance(error, DamagedError):
             raise
-        except EngrainError as error:  # One bad project does not stop the others.
-            note(f"warning: {error}")
+        note(f"warning: {error}")
+
+
+def consolidate_and_report(context: Context, *, force: bool, as_json: bool) -> None:
+    grouped: dict[Project, int | None] = {}  # None below the threshold.
+    for project in context.enabled_projects():
+        with _sparing_the_others(context):
+            grouped[project] = _group(context, project, force)
+    if set(grouped.values()) != {None}:
+        run_sharing(context.db)
+    results = []
+    for project, count in grouped.items():
+        with _sparing_the_others(context):
+            results.append(_finish(context, project, count, force, as_json))
     if as_json:
-        print_json({"projects": results})
+        print_json(results[0] if context.in_project else {"projects": results})
+    elif context.db.dry_run:
+        say("Dry run: nothing was changed.")
+    elif any(result["ready"] for result in results):
+        say("Next: engrain review")
 
 
-def _consolidate(context: Context, project: Project, force: bool, as_json: bool) -> Json:
-    db, threshold, dry_run = context.db, context.settings.consolidate.threshold, context.db.dry_run
+def _group(context: Context, project: Project, force: bool) -> int | None:
     context.collect(project)
-    for problem in malformed_lines(db, project):
+    for problem in malformed_lines(context.db, project):
         note(f"warning: {problem}")
-    runs = force or project_counts(db, project).pending >= threshold
-    grouped = run_consolidation(db, project, context.settings) if runs else 0
-    if runs:
+    runs = force or project_counts(context.db, project).pending >= context.settings.consolidate.threshold
+    return run_consolidation(context.db, project, context.settings) if runs else None
+
+
+def _finish(context: Context, project: Project, grouped: int | None, force: bool, as_json: bool) -> Json:
+    db, threshold, dry_run = context.db, context.settings.consolidate.threshold, context.db.dry_run
+    if runs := grouped is not None:
         run_replays(db, project, context.settings, afresh=force)
     work = work_with_progress(context, project, everything=force) if runs and not dry_run else ModelWork()
     unread = len(unread_ids(db, project)) if project.transcripts else 0
     counts = project_counts(db, project)
-    result = {"path": project.path, "ran": runs, "dry_run": dry_run, "grouped": grouped, **vars(counts)}
+    result = {"path": project.path, "ran": runs, "dry_run": dry_run, "grouped": grouped or 0, **vars(counts)}
     result |= {"read_sessions": work.sessions, "unread_sessions": unread}
     result |= {"capped": work.is_capped, "model_stopped": work.failure and str(work.failure)}
     if not as_json:
@@ -62,8 +95,6 @@ def _consolidate(context: Context, project: Project, force: bool, as_json: bool)
             result["candidates"] = listing.candidates_json(context, found)
         else:
             listing.print_candidates(context, found)
-    if not as_json and (dry_run or counts.ready):
-        say("Dry run: nothing was changed." if dry_run else "Next: engrain review")
     return result
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engrain.cli.output import note, progress_bar
+from engrain.cli.output import note, progress_bar, wrapped
 from engrain.cli.resources import OPENED
 from engrain.core import clock
 from engrain.core.errors import EngrainError
@@ -15,7 +15,8 @@ from engrain.core.repository import checkout_root, worktrees
 from engrain.core.settings import Settings, load_settings
 from engrain.db import projects
 from engrain.db.engine import Database, open_database, open_for_reading
-from engrain.worker.projects import find_project, no_project, require_enabled
+from engrain.worker import moves
+from engrain.worker.projects import find_project, identify, no_project, require_enabled
 
 if TYPE_CHECKING:
     from engrain.worker.ingest.run import Ingested
@@ -60,6 +61,11 @@ class Context:
             return [project for project in projects.every(connection) if project != stand_in]
 
     @property
+    def watched(self) -> list[Project]:
+        """As `projects`, but outside one only those that are enabled."""
+        return [project for project in self.projects if project.enabled or self.in_project]
+
+    @property
     def project_or_none(self) -> Project:
         """For commands about rules, since global ones can be managed from anywhere."""
         return self.project if self.in_project else no_project(self.db)
@@ -79,13 +85,21 @@ class Context:
         """As `projects`, for commands that read sources."""
         if self.in_project:
             require_enabled(self.project)
+        else:
+            from engrain.worker.discovery import follow_moves
+
+            follow_moves(self.db)
         if enabled := [project for project in self.projects if project.enabled]:
             return enabled
-        raise EngrainError("No project is enabled yet.", "Run `engrain setup` or `engrain enable` in one.")
+        raise EngrainError("No project is enabled yet.", "`engrain setup` finds your projects.")
 
     def at(self, project: Project) -> "Context":
         same = project.path == self.project_or_folder.path
         return replace(self, folder=self.folder if same else project.path, _found=project)
+
+    def outside(self) -> "Context":
+        """As if the command were run in no project, so that it covers all."""
+        return replace(self, named=False, _found=None)
 
     def for_dry_run(self) -> "Context":
         """The same, on a copy of the database that is thrown away."""
@@ -120,12 +134,25 @@ def load_context(project: Path | None, *, read_only: bool = False, gone_is_fine:
     if not read_only:
         from engrain.worker.jobs import finish_interrupted
 
+        if folder.is_dir() and (was := moves.catch_up(db, folder)):
+            tell_of_move(was)
         finish_interrupted(db)
+    elif moved := moves.moved_here(db, folder):
+        note(wrapped(f"This project was at {moved[0].path}. `engrain enable` here brings its rules along."))
     found = find_project(db, folder)
+    if found and found.enabled and not (found.mark or found.git_folder or read_only) and found.path.is_dir():
+        found = identify(db, found)  # An earlier version enabled it.
     if not folder.is_dir() and not (gone_is_fine and found and found.path == folder):
         db.close()
         raise EngrainError(f"{folder} is not a folder.", "Give --project the path of a project.")
     return Context(db, settings, folder, project is not None, found)
+
+
+def tell_of_move(was: Project) -> None:
+    if was.enabled_at:
+        note(wrapped(f"This project was at {was.path}. Its rules, dismissals and undo have followed."))
+    else:
+        note(wrapped(f"The rules that were waiting for {was.name} now hold here."))
 
 
 def _working_folder() -> str:

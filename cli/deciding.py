@@ -14,9 +14,11 @@ from engrain.cli.views import Json, matches_json, rule_json
 from engrain.core.errors import EngrainError
 from engrain.core.model import UNDECIDED, Candidate, Project, Rule, Scope
 from engrain.db import candidates, projects
+from engrain.worker.consolidate import inbox
 from engrain.worker.decisions import branch
 from engrain.worker.decisions.approval import Approval, ApprovalPlanner, require_consent
 from engrain.worker.decisions.journal import Plan, commit
+from engrain.worker.jobs import run_replays
 from engrain.worker.model.asking import model_for
 
 
@@ -46,8 +48,10 @@ def find_candidate(context: Context, candidate_id: str) -> tuple[Context, Candid
     """An undecided candidate by its id or the start of it, and the context of its project."""
     with context.db.read() as connection:
         found = candidates.starting_with(connection, candidate_id) if candidate_id else []
-        if context.in_project:
-            found = [candidate for candidate in found if candidate.project_id == context.project.id]
+        if context.in_project:  # A shared lesson may have been listed under another project's id.
+            alike = (one for named in found for one in (named, *inbox.twins(connection, named)))
+            own = [candidate for candidate in found if candidate.project_id == context.project.id]
+            found = own or list({c.id: c for c in alike if c.project_id == context.project.id}.values())
         if len(found) != 1:
             problem = "Several candidates start with" if found else "There is no candidate"
             where = f" in {context.project.name}" if context.in_project else ""
@@ -60,7 +64,17 @@ def find_candidate(context: Context, candidate_id: str) -> tuple[Context, Candid
                 f"Candidate {candidate.id} was {candidate.state} already.",
                 f"`engrain undo {candidate.id}` reverses a decision.",
             )
-        return context.at(projects.get(connection, candidate.project_id)), candidate
+        return context.at(projects.get(connection, candidate.project_id)), inbox.as_offered(
+            connection, candidate
+        )
+
+
+def replay_gates(context: Context, candidate: Candidate) -> None:
+    """In each project that has seen its lesson."""
+    with context.db.read() as connection:
+        seen_in = [projects.get(connection, id_) for id_ in inbox.project_ids(connection, candidate)]
+    for project in seen_in:
+        run_replays(context.db, project, context.settings)
 
 
 def carry_out(context: Context, plan: Plan, question: str, *, yes: bool, quiet: bool = False) -> None:
@@ -111,12 +125,10 @@ def _publish(root: Path, paths: Sequence[Path], name: str, approvals: Sequence[A
         note(branch.open_pull_request(root, name, title, body))
 
 
-def where_saved(rule: Rule, context: Context) -> str:
+def where_saved(rule: Rule, project: Project, root: Path) -> str:
     if rule.scope is Scope.PROJECT:
-        return "in " + ", ".join(
-            dict.fromkeys(short_path(Path(p), context.root) for p in rule.places.values())
-        )
-    reach = "every project" if rule.scope is Scope.GLOBAL else context.project.name
+        return "in " + ", ".join(dict.fromkeys(short_path(Path(p), root) for p in rule.places.values()))
+    reach = "every project" if rule.scope is Scope.GLOBAL else project.name
     when = "at each session start" if rule.always else "by its gate" if rule.gate else "when it fits"
     return f"as a personal rule for {reach}, given {when}"
 

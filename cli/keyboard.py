@@ -36,6 +36,34 @@ def ask(question: str) -> bool:
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
+def ask_which(question: str, count: int, *, enter_is_all: bool = False) -> list[int]:
+    """Positions in a numbered list, typed like "1 3-5". A yes is all of them, and a no is none."""
+    while True:
+        print(f"{visible(question)} ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        answer = line.strip().lower()
+        if answer in ("y", "yes", "a", "all") or (enter_is_all and line and not answer):
+            return list(range(count))
+        if answer in ("", "n", "no", "none", QUIT):
+            return []
+        if chosen := _positions(answer, count):
+            return chosen
+        print(f"Give numbers from 1 to {count}, y for all, or n for none.", file=sys.stderr)
+
+
+def _positions(typed: str, count: int) -> list[int]:
+    """Empty if any part is wrong."""
+    chosen: list[int] = []
+    for word in typed.replace(",", " ").split():
+        first, _, last = word.partition("-")
+        if not (first.isdecimal() and (last := last or first).isdecimal() and len(word) < 20):
+            return []
+        if not 1 <= int(first) <= int(last) <= count:
+            return []
+        chosen += range(int(first) - 1, int(last))
+    return list(dict.fromkeys(chosen))
+
+
 def confirm(question: str, yes: bool) -> None:
     """Return only if the person agrees, or --yes was given."""
     if yes:
@@ -87,9 +115,7 @@ def pick(options: Sequence[tuple[str, str]]) -> int | None:
 
 def pick_numbers(question: str, count: int) -> list[int]:
     """Positions in a numbered list, typed like "2 5"."""
-    words = (read_line(question) or "").replace(",", " ").split()
-    valid = all(word.isdecimal() and 1 <= int(word) <= count for word in words)
-    return [int(word) - 1 for word in words] if valid else []
+    return _positions(read_line(question) or "", count)
 
 
 def _read_key() -> str:

@@ -1,54 +1,81 @@
 """Lists of candidates and rules."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
+from rich.table import Table
 from rich.text import Text
 
 from engrain.cli import render
 from engrain.cli.context import Context
 from engrain.cli.gates import described
-from engrain.cli.output import console, say, short_path
+from engrain.cli.output import console, project_names, say, short_path
 from engrain.cli.views import Json, candidate_json
-from engrain.core.model import Candidate, Project, Relation, State
+from engrain.core.model import OPEN, Candidate, Project, Relation, State
 from engrain.core.text import plural
-from engrain.db import candidates, observations
+from engrain.db import candidates, projects
+from engrain.worker.consolidate import inbox
 from engrain.worker.consolidate.score import READY_OCCURRENCES, best_first, score
 from engrain.worker.upkeep.effect import Effect, Period, Standing
 
-Listed = list[tuple[Project, Candidate]]
 _STANDING_STYLES = {Standing.WORKING: "green", Standing.BROKEN: "red", Standing.TOO_EARLY: "dim"}
 
 
-def candidates_in(context: Context, projects: Sequence[Project], states: Sequence[State]) -> Listed:
-    by_id = {project.id: project for project in projects}
+class Row(NamedTuple):
+    candidate: Candidate
+    seen_in: Sequence[Project]  # Its own project first.
+
+
+def candidates_in(context: Context, chosen: Sequence[Project], states: Sequence[State]) -> list[Row]:
+    """Best first, and a lesson that several projects share only once."""
     with context.db.read() as connection:
-        found = [c for project in projects for c in candidates.in_states(connection, project.id, states)]
-    return [(by_id[candidate.project_id], candidate) for candidate in best_first(found, context.now)]
+        stored = [c for project in chosen for c in candidates.in_states(connection, project.id, states)]
+        known = {project.id: project for project in projects.every(connection)}
+        return [
+            Row(candidate, [known[id_] for id_ in inbox.project_ids(connection, candidate)])
+            for candidate in best_first(inbox.once_each(connection, stored), context.now)
+        ]
 
 
-def candidates_json(context: Context, listed: Listed) -> list[Json]:
+def count_open(context: Context, chosen: Sequence[Project]) -> tuple[int, int]:
+    """How many are ready, and how many are being watched."""
+    states = [row.candidate.state for row in candidates_in(context, chosen, OPEN)]
+    return states.count(State.READY), states.count(State.WATCHING)
+
+
+def candidates_json(context: Context, listed: Sequence[Row]) -> list[Json]:
     with context.db.read() as connection:
-        evidence = observations.evidence(connection, (candidate.id for _, candidate in listed))
-    return [candidate_json(c, evidence[c.id], project, context.now) for project, c in listed]
+        evidence = inbox.whole_evidence(connection, (row.candidate for row in listed))
+    return [candidate_json(one, evidence[one.id], seen_in, context.now) for one, seen_in in listed]
 
 
-def print_candidates(context: Context, listed: Listed, *, ids: bool = True) -> None:
-    if not listed:
-        return
+def print_candidates(context: Context, listed: Sequence[Row]) -> None:
+    names = {} if context.in_project else project_names(row.seen_in[0] for row in listed)
+    if listed:
+        console().print(candidate_table(listed, context.now, names))
+
+
+def candidate_table(
+    listed: Sequence[Row], now: datetime, names: Mapping[Path, str], *, ids: bool = True, brief: bool = False
+) -> Table:
+    """With `names`, each says whose it is. If `brief`, its title stands for its rule."""
     table = render.table(*["id"] * ids, "state", "seen", "score", "candidate", right=("seen", "score"))
-    for project, candidate in listed:
-        draft = candidate.draft
-        lesson = render.line(draft.title if context.in_project else f"{project.name}: {draft.title}", "bold")
+    for candidate, seen_in in listed:
+        draft, count = candidate.draft, len(seen_in)
+        whose = f"{count} projects" if count > 1 else names.get(seen_in[0].path)
+        lesson = render.text(f"{whose}: " if whose else "") + render.line(draft.title, "bold")
         if flags := _flags(candidate):
             lesson.append(f"  {', '.join(flags)}", "not bold yellow")
-        if draft.rule and draft.rule.replace("`", "").rstrip(".") != draft.title.replace("`", ""):
-            lesson = Text("\n").join([lesson, render.line(draft.rule, limit=600)])
+        says_more = draft.rule and draft.rule.replace("`", "").rstrip(".") != draft.title.replace("`", "")
+        if says_more and not brief:
+            lesson = Text("\n").join([lesson, render.line(draft.lesson, limit=600)])
         state = Text(candidate.state, style="green" if candidate.state is State.READY else "dim")
         table.add_row(
-            *[candidate.id] * ids, state, f"{candidate.count}×", f"{score(candidate, context.now):g}", lesson
+            *[candidate.id] * ids, state, f"{candidate.count}×", f"{score(candidate, now):g}", lesson
         )
-    console().print(table)
+    return table
 
 
 def _flags(candidate: Candidate) -> list[str]:

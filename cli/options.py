@@ -19,6 +19,7 @@ ProjectOption = Annotated[
         "--project", metavar="PATH", help="Act on this project, not the current one.", show_default=False
     ),
 ]
+AllProjectsOption = Annotated[bool, typer.Option("--all", help="Every project that has sessions.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. Needed without a terminal.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show what would happen and change nothing.")]
@@ -51,3 +52,8 @@ ModeOption = Annotated[
         help="Ask about each, only about the doubtful, or once about all.",
     ),
 ]
+
+
+def refuse_both(everywhere: bool, project: Path | None) -> None:
+    if everywhere and project:
+        raise typer.BadParameter("--all covers every project, so it cannot go with --project.")

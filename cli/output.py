@@ -5,7 +5,8 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +18,7 @@ from engrain.core.text import visible
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from engrain.core.model import Project
     from engrain.worker.ingest.run import OnProgress
 
 _WORTH_A_BAR_BYTES = 1 << 20
@@ -85,6 +87,13 @@ def short_path(path: Path, root: Path | None = None) -> str:
     if root and path != root and path.is_relative_to(root):
         return str(path.relative_to(root))
     return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
+
+
+def project_names(projects: "Iterable[Project]") -> dict[Path, str]:
+    """Each one's name, or its path if another has the same."""
+    paths = {project.path for project in projects}
+    uses = Counter(path.name for path in paths)
+    return {path: path.name if uses[path.name] == 1 else short_path(path) for path in paths}
 
 
 def relative_time(moment: datetime, now: datetime) -> str:

@@ -42,7 +42,7 @@ def remember_rule(
     if flags.quiet:
         print_json(approval_json(approval) | {"state": State.APPROVED})
     else:
-        say(f"Stored {rule.id} {where_saved(rule, context)}.")
+        say(f"Stored {rule.id} {where_saved(rule, context.project_or_folder, context.root)}.")
         say(f"Category: {rule.category or 'none'}. Domain: {rule.domain or 'general'}.")
 
 

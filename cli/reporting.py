@@ -46,7 +46,7 @@ def effect_json(effect: Effect) -> Json:
 
 
 def show_report(context: Context, html: Path | None, as_json: bool) -> None:
-    reports = [build_report(context.db, project, context.now) for project in context.projects]
+    reports = [build_report(context.db, project, context.now) for project in context.watched]
     if html:
         if html.is_dir() or not html.absolute().parent.is_dir():
             raise EngrainError(
@@ -60,7 +60,7 @@ def show_report(context: Context, html: Path | None, as_json: bool) -> None:
     elif html:
         say(f"Wrote {html}.")
     elif not reports:
-        say("No project is enabled yet. Run `engrain setup` in one.")
+        say("No project is enabled yet. `engrain setup` finds your projects.")
     else:
         for report in reports:
             _print_report(report)

@@ -28,7 +28,7 @@ def show_status(folder: Path | None, as_json: bool) -> bool:
         problems.append(f"A damaged database was set aside. {backups.restore_advice(database)}")
     try:
         context = open_context(folder, read_only=True, gone_is_fine=True)
-        rows = [(p, project_health(context.db, p, context.settings, context.now)) for p in context.projects]
+        rows = [(p, project_health(context.db, p, context.settings, context.now)) for p in context.watched]
     except DamagedError as error:
         if as_json:
             print_json(
@@ -71,7 +71,7 @@ def show_status(folder: Path | None, as_json: bool) -> bool:
     for project, health in rows:
         _print_project(context, project, health, daemon.running)
     if not rows:
-        say("\nNo project is enabled yet. Run `engrain setup` in one.")
+        say("\nNo project is enabled yet. `engrain setup` finds your projects.")
     notes = [f"Problem: {text}" for text in problems] + [f"Warning: {text}" for text in warnings]
     if notes:
         say("\n" + "\n".join(wrapped(line, 2) for line in notes))

@@ -43,12 +43,13 @@ def gate_json(gate: Gate | None) -> Json | None:
 
 
 def candidate_json(
-    candidate: Candidate, evidence: Sequence[Observation], project: Project, now: datetime
+    candidate: Candidate, evidence: Sequence[Observation], seen_in: Sequence[Project], now: datetime
 ) -> Json:
     draft = candidate.draft
     return {
         "id": candidate.id,
-        "project": project.path,
+        "project": seen_in[0].path,
+        "projects": [project.path for project in seen_in],
         "state": candidate.state,
         "title": draft.title,
         "rule": draft.rule,

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from engrain.core.repository import checkout_root, repository_root
+from engrain.core.repository import checkout_root, is_checkout_of, takes_in
 from engrain.core.settings import AssistSettings
 
 
@@ -20,11 +20,16 @@ class Project:
     enabled: bool = False
     transcripts: bool = False
     drain: bool = False
-    worktrees: tuple[Path, ...] = ()  # Every one seen so far, so that work in a deleted one still counts.
+    worktrees: tuple[Path, ...] = ()  # Also former ones, and its own former places: that work still counts.
     created_files: tuple[Path, ...] = ()  # Made by `enable`, removed by `disable`.
     enabled_at: datetime | None = None
     last_run: datetime | None = None
     deep_reader: str = ""  # The recipient named when the person agreed to deep reading, if they did.
+    # How it is known after a move: see `worker.moves`. Each is empty if it has none.
+    mark: str = ""
+    git_folder: str = ""
+    remote: str = ""
+    first_commit: str = ""
 
     @property
     def name(self) -> str:
@@ -46,11 +51,13 @@ class Project:
         """Whether work done in `folder` is this project's. A repository nested inside it is not."""
         if not os.path.isabs(folder) or "\0" in folder:
             return False
-        if repository_root(folder) == str(self.path):
-            return True
         real, checkout = Path(os.path.realpath(folder)), checkout_root(folder)
+        if checkout and is_checkout_of(checkout, str(self.path)):
+            return True
         return any(
-            real.is_relative_to(root) and (checkout is None or root.is_relative_to(checkout))
+            real.is_relative_to(root)
+            and takes_in(str(root), str(real))
+            and (checkout is None or root.is_relative_to(checkout))
             for root in self.roots
         )
 
@@ -115,7 +122,8 @@ class State(StrEnum):
     ARCHIVED = "archived"
 
 
-UNDECIDED = (State.READY, State.WATCHING, State.DOCUMENTED)
+OPEN = (State.READY, State.WATCHING)  # What a review may offer.
+UNDECIDED = (*OPEN, State.DOCUMENTED)
 
 
 @dataclass(frozen=True)
@@ -219,6 +227,7 @@ class Candidate:
     gate: Gate | None = None  # As drafted. See `offered_gate`.
     broken: int = 0  # The occurrences since the rule that documents it was written.
     citations: tuple[Citation, ...] = ()
+    shared: str | None = None  # Equal for the candidates of several projects that teach one lesson.
 
     @property
     def offered_gate(self) -> Gate | None:

@@ -5,9 +5,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from engrain.core.errors import BusyError, DamagedError, EngrainError, explain
 from engrain.core.model import Project
+from engrain.core.repository import git_folder
 from engrain.core.settings import Settings
 from engrain.daemon.logs import log
 from engrain.daemon.problems import Problems
@@ -149,7 +151,7 @@ class Collector:
             except (OSError, EngrainError):  # Reading the source reports it.
                 continue
         # A worktree that is added, and a project that comes back, bring folders that no source can name yet.
-        awaited = [project.path / ".git/worktrees"] if (project.path / ".git").is_dir() else []
+        awaited = [Path(shared, "worktrees")] if (shared := git_folder(str(project.path))) else []
         everything = awaited if project.path.is_dir() else [project.path]
         wanted = followed.folders | {_EVERYTHING: list(map(str, everything))}
         self._problems.set(project.id, "watch", self._watcher.watch(project.id, wanted, project.roots))

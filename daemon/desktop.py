@@ -32,6 +32,7 @@ class Notice:
     body: str
     project: Path | None  # What a click reviews; None is every project. It replaces its like on screen.
     terminal: str = ""
+    reviews: bool = True  # False if there is nothing for a click to open.
 
 
 class Desktop:
@@ -97,18 +98,18 @@ class _DBus:
         notification = Notification(
             notice.title,
             html.escape(notice.body, quote=False),  # The body is markup; the title is not.
-            buttons=(Button("Review", on_pressed=review),),
-            on_clicked=review,
+            buttons=(Button("Review", on_pressed=review),) if notice.reviews else (),
+            on_clicked=review if notice.reviews else None,
             on_dispatched=shown.set,
         )
-        if (
-            earlier := self._on_screen.pop(notice.project, None)
-        ) in await backend.get_current_notifications():
+        earlier = self._on_screen.pop(notice.project, None) if notice.reviews else None
+        if earlier in await backend.get_current_notifications():
             await backend.clear(earlier)
         await backend.send(notification)
         if not shown.is_set():
             raise EngrainError("it refused the notification")
-        self._on_screen[notice.project] = notification.identifier
+        if notice.reviews:
+            self._on_screen[notice.project] = notification.identifier
 
 
 def _new_backend() -> "DBusDesktopNotifier":
@@ -139,9 +140,10 @@ def show_on_macos(notice: Notice) -> None:
         options = {
             "-title": _as_text(notice.title),
             "-message": _as_text(notice.body),
-            "-group": f"engrain {notice.project or 'all'}",
-            "-execute": macos_click_command(notice.project, notice.terminal),
         }
+        if notice.reviews:
+            options["-group"] = f"engrain {notice.project or 'all'}"
+            options["-execute"] = macos_click_command(notice.project, notice.terminal)
         if not _failure_of([program, *(word for pair in options.items() for word in pair)]):
             return
     script = [word for line in _APPLESCRIPT for word in ("-e", line)]

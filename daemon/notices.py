@@ -1,7 +1,8 @@
 """What a notification says."""
 
 import shlex
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,11 @@ class News:
     candidates: Sequence[Candidate]  # Best first.
     ready: int  # Including those that they already know of.
     reminder: bool
+    twins: Sequence[Candidate] = ()  # The same lessons in other projects.
+
+    @property
+    def ids(self) -> list[str]:
+        return [candidate.id for candidate in (*self.candidates, *self.twins)]
 
 
 def project_notice(news: News, terminal: str) -> Notice:
@@ -35,11 +41,23 @@ def project_notice(news: News, terminal: str) -> Notice:
     return Notice(title, f"{line}\nRun: {command}", news.project.path, terminal)
 
 
-def summary_notice(every: Sequence[News], best: Candidate, terminal: str) -> Notice:
-    title = f"{plural(sum(news.ready for news in every), 'candidate')} to review in {len(every)} projects"
-    names = _plain(", ".join(f"{news.project.name} ({news.ready})" for news in every), 120)
+def summary_notice(
+    every: Sequence[News], projects: Collection[Project], best: Candidate, terminal: str
+) -> Notice:
+    """About several projects, so it leads to the review of all."""
+    shared = Counter(twin.project_id for news in every for twin in news.twins)
+    ready = {news.project.id: news.ready for news in every}
+    total = sum(count - shared[id_] for id_, count in ready.items())
+    counts = [f"{p.name} ({n})" for p in projects if (n := ready.get(p.id, shared[p.id]))]
+    title = f"{plural(total, 'candidate')} to review in {len(counts)} projects"
+    names = _plain(", ".join(counts), 120)
     line = f"{'Keeps being broken: ' if best.rule_id else ''}{_plain(best.draft.title, 120)}"
     return Notice(title, f"{line}\n{names}\nRun: engrain review", None, terminal)
+
+
+def new_projects_notice(count: int, words: str) -> Notice:
+    title = f"Your agents have worked in {plural(count, 'new project')}"
+    return Notice(title, f"{_plain(words, 200)}\nRun: engrain setup --all", None, reviews=False)
 
 
 def _plain(text: str, limit: int) -> str:

@@ -34,6 +34,11 @@ def starting_with(connection: Connection, prefix: str) -> list[Candidate]:
     return _load(connection, candidates.c.id.startswith(prefix, autoescape=True))
 
 
+def linked(connection: Connection, shared: str | None = None) -> list[Candidate]:
+    """Those of one lesson that several projects share, or of every such lesson."""
+    return _load(connection, candidates.c.shared == shared if shared else candidates.c.shared.is_not(None))
+
+
 def of_other_projects(connection: Connection, project_id: int, limit: int) -> list[Candidate]:
     """The most recent ones elsewhere that have not been turned down."""
     wanted = candidates.c.state.not_in((State.DISMISSED, State.ARCHIVED))
@@ -72,6 +77,10 @@ def save(connection: Connection, changed: Iterable[Candidate], now: datetime) ->
 def set_state(connection: Connection, candidate_id: str, state: State, rule_id: str | None) -> None:
     query = update(candidates).where(candidates.c.id == candidate_id)
     connection.execute(query.values(state=state, rule_id=rule_id))
+
+
+def set_shared(connection: Connection, candidate_id: str, shared: str | None) -> None:
+    connection.execute(update(candidates).where(candidates.c.id == candidate_id).values(shared=shared))
 
 
 def set_gate(connection: Connection, candidate_id: str, gate: Gate | None) -> None:

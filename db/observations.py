@@ -123,6 +123,12 @@ def newest_from(connection: Connection, project_id: int, source: str, limit: int
     )
 
 
+def lone(connection: Connection, project_id: int, sources: Sequence[str], limit: int) -> list[Observation]:
+    """The newest of those that a run left in no candidate, and that nobody put apart."""
+    free = (observations.c.candidate_id.is_(None), ~observations.c.placed, observations.c.source.in_(sources))
+    return _newest(connection, limit, *_in_stages(project_id, [Stage.PENDING]), *free)
+
+
 def evidence(
     connection: Connection, candidate_ids: Iterable[str], stages: Sequence[Stage] = LIVE
 ) -> defaultdict[str, list[Observation]]:

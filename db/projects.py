@@ -27,6 +27,12 @@ def at(connection: Connection, path: Path) -> Project | None:
     return _project(row) if row else None
 
 
+def sharing(connection: Connection, git_folder: str) -> list[Project]:
+    """Those that were checkouts of one repository when last seen."""
+    query = select(projects).where(projects.c.git_folder == git_folder).order_by(projects.c.id)
+    return [_project(row) for row in connection.execute(query)]
+
+
 def register(connection: Connection, path: Path) -> Project:
     """The project at `path`, added (not enabled) if it is new."""
     if known := at(connection, path):
@@ -37,12 +43,15 @@ def register(connection: Connection, path: Path) -> Project:
 
 
 def change(connection: Connection, project: Project, **changes: Any) -> Project:
-    values = {
-        name: [str(path) for path in value] if isinstance(value, tuple) else value
-        for name, value in changes.items()
-    }
+    values = {name: _stored(value) for name, value in changes.items()}
     connection.execute(update(projects).where(projects.c.id == project.id).values(values))
     return replace(project, **changes)
+
+
+def _stored(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return list(map(str, value))
+    return str(value) if isinstance(value, Path) else value
 
 
 def _project(row: Row[Any]) -> Project:

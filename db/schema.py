@@ -79,7 +79,10 @@ projects = Table(
     Column("created_files", JSON, nullable=False),
     Column("enabled_at", Time),
     Column("last_run", Time),
-    Column("deep_reader", Text, nullable=False, server_default=""),
+    *(
+        Column(name, Text, nullable=False, server_default="")
+        for name in ("deep_reader", "mark", "git_folder", "remote", "first_commit")
+    ),
 )
 
 cursors = Table(
@@ -169,7 +172,9 @@ candidates = Table(
     Column("gate", StoredGate),
     Column("broken", Integer, nullable=False, server_default="0"),
     Column("citations", JSON, nullable=False, server_default="[]"),
+    Column("shared", Text),
     Index("candidates_by_state", "project_id", "state"),
+    Index("candidates_by_lesson", "shared"),
 )
 
 rules = Table(

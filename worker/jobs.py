@@ -13,7 +13,7 @@ from engrain.core.source import Source
 from engrain.db import backups, cursors, decisions, facts, observations, projects
 from engrain.db.engine import Database
 from engrain.worker.ingest.run import Ingested, OnProgress, ingest
-from engrain.worker.projects import keep_out_of_git, remember_worktrees, require_folder
+from engrain.worker.projects import identify, keep_out_of_git, remember_worktrees, require_folder
 from engrain.worker.registry import sources_for
 
 if TYPE_CHECKING:
@@ -44,6 +44,10 @@ def collect(
 ) -> Ingested:
     """Ingest, then make room in the queues that are ours to keep short."""
     finish_interrupted(db)
+    if sources is None and project.transcripts and project.path.is_dir():
+        from engrain.worker.discovery import claim_removed_worktrees
+
+        project = claim_removed_worktrees(db, project)
     chosen = sources_for(project) if sources is None else list(sources)
     result = ingest(db, project, settings, chosen, budget=budget, on_progress=on_progress)
     for source in () if db.dry_run else chosen:
@@ -75,8 +79,16 @@ def run_consolidation(db: Database, project: Project, settings: Settings) -> int
         from engrain.worker.decisions.follow_up import refresh_recall
 
         refresh_recall(db, project)
-        keep_out_of_git(remember_worktrees(db, project))
+        keep_out_of_git(identify(db, remember_worktrees(db, project)))
     return taken
+
+
+def run_sharing(db: Database) -> None:
+    """After candidates have changed in any project: count their lessons across all."""
+    from engrain.worker.consolidate.sharing import share_lessons
+
+    with db.lock("sharing", 600):
+        share_lessons(db, clock.now())
 
 
 def run_replays(db: Database, project: Project, settings: Settings, *, afresh: bool = False) -> None:
@@ -89,9 +101,13 @@ def run_replays(db: Database, project: Project, settings: Settings, *, afresh: b
 
 
 def run_project(db: Database, project: Project, settings: Settings) -> None:
+    from engrain.worker.discovery import look_around
+
     collect(db, project, settings)
     run_consolidation(db, project, settings)
+    run_sharing(db)
     run_replays(db, project, settings)
+    look_around(db)
 
 
 def next_run(project: Project, settings: Settings) -> datetime | None:
@@ -133,13 +149,15 @@ def run_pruning(
 
 
 def run_daily(db: Database, settings: Settings, now: datetime) -> None:
+    from engrain.worker import discovery
     from engrain.worker.consolidate.gates import return_overridden
 
-    with db.read() as connection:
-        enabled = projects.enabled(connection)
     if db.path:
         db.require_intact()  # Or a damaged copy would push out a good one.
         backups.back_up_daily(db.path, now)
+    discovery.look_around(db)
+    with db.read() as connection:
+        enabled = projects.enabled(connection)
     for project in enabled:
         try:
             run_pruning(db, project, settings, now, unattended=True)
@@ -150,6 +168,7 @@ def run_daily(db: Database, settings: Settings, now: datetime) -> None:
             raise
         except (OSError, EngrainError):
             continue  # `status` reports the project; the others go on.
+    run_sharing(db)
     with db.write() as connection:
         facts.put(connection, LAST_DAILY, now.timestamp())
 

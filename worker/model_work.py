@@ -14,6 +14,7 @@ from engrain.core.model import Project
 from engrain.core.settings import AssistSettings, Settings
 from engrain.db import decisions, facts
 from engrain.db.engine import Database
+from engrain.worker.jobs import run_sharing
 from engrain.worker.model import ledger
 from engrain.worker.model.calls import CappedError, ModelError
 from engrain.worker.model.turns import is_taken, turn
@@ -79,6 +80,7 @@ def run_model_work(
                 _catch_up(model, as_stored(db, project.id), settings, everything, work, tell)
         except ModelError as error:
             work.failure = error
+    run_sharing(db)
     return work
 
 

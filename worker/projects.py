@@ -1,18 +1,32 @@
 """Finding the current project, and starting and stopping collection in it."""
 
 import os
+import secrets
 import shlex
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from engrain.core import paths
+from sqlalchemy import Connection
+
+from engrain.core import identity, paths
 from engrain.core.edits import unlinked
 from engrain.core.errors import EngrainError
 from engrain.core.files import inside, private_dir, write_atomically
 from engrain.core.model import Project
-from engrain.core.repository import repository_root, worktrees
+from engrain.core.repository import (
+    MARK_FILE,
+    MARK_LENGTH,
+    checkout_root,
+    git_folder,
+    home_folder,
+    is_checkout_of,
+    mark_in,
+    repository_root,
+    worktrees,
+)
 from engrain.core.source import Source
 from engrain.db import projects
 from engrain.db.engine import Database
@@ -22,14 +36,29 @@ def find_project(db: Database, folder: Path) -> Project | None:
     """The project that `folder` is in. A repository that we do not know yet comes back with id 0."""
     root = repository_root(str(folder))
     with db.read() as connection:
-        if root and (known := projects.at(connection, Path(root))):
+        known = _of_repository(connection, checkout_root(str(folder)) or root, root) if root else None
+        if root == home_folder() and not (known and known.enabled):
+            return None  # A repository of settings is a project only for someone who makes it one.
+        if known:
             return known
         # A plain folder takes in its subfolders only once it has been enabled.
         known_here = (p for p in projects.every(connection) if p.enabled_at or p.path == folder)
-        owners = [project for project in known_here if project.owns(str(folder))]
+        owners = [p for p in known_here if _may_hold(p, root) and p.owns(str(folder))]
     if owners:
         return max(owners, key=lambda project: len(project.path.parts))
     return Project(Path(root)) if root else None
+
+
+def _may_hold(project: Project, root: str | None) -> bool:
+    """A repository in a project's former place is another project."""
+    return root is None or project.path.is_relative_to(root)
+
+
+def _of_repository(connection: Connection, checkout: str, root: str) -> Project | None:
+    """Whichever worktree first stood for a bare repository goes on doing so."""
+    known = projects.at(connection, Path(checkout)) or projects.at(connection, Path(root))
+    siblings = () if known else projects.sharing(connection, git_folder(root))
+    return known or next((other for other in siblings if is_checkout_of(str(other.path), root)), None)
 
 
 def no_project(db: Database) -> Project:
@@ -43,7 +72,32 @@ def registered(db: Database, project: Project) -> Project:
     if project.id:
         return project
     with db.write() as connection:
-        return projects.register(connection, project.path)
+        project = projects.register(connection, project.path)
+    return identify(db, project)
+
+
+def identify(db: Database, project: Project) -> Project:
+    """Note what the project will be known by if its folder moves."""
+    path = project.path
+    if not db.dry_run and project.enabled and not (project.mark and mark_in(str(path)) == project.mark):
+        with suppress(OSError, EngrainError):  # A read-only project is known by its commits alone.
+            own_folder(path)
+            write_atomically(
+                unlinked(path, path / MARK_FILE), f"{secrets.token_hex(MARK_LENGTH // 2)}\n".encode()
+            )
+    with db.read() as connection:
+        taken = {other.mark for other in projects.every(connection) if other.id != project.id}
+    mark = mark_in(str(path))
+    found = {
+        "mark": "" if mark in taken else mark,  # A copy of a folder is not that folder.
+        "git_folder": git_folder(str(path)),
+        "remote": identity.origin(path),
+        "first_commit": project.first_commit or identity.first_commit(path),
+    }
+    if found.items() <= vars(project).items():
+        return project
+    with db.write() as connection:
+        return projects.change(connection, project, **found)
 
 
 def as_stored(db: Database, project_id: int) -> Project:
@@ -56,7 +110,8 @@ def require_folder(project: Project) -> None:
     if not project.path.is_dir():
         raise EngrainError(
             f"The project folder {project.path} is gone.",
-            f"Bring it back, or run `engrain disable --project {shlex.quote(str(project.path))}`.",
+            "If it has moved, run `engrain enable` in its new place. Otherwise bring it back, or run "
+            f"`engrain disable --project {shlex.quote(str(project.path))}`.",
         )
 
 
@@ -87,12 +142,31 @@ def keep_out_of_git(project: Project) -> None:
 
 def remember_worktrees(db: Database, project: Project) -> Project:
     """Note each worktree while it exists, so that its transcripts still count after it is deleted."""
-    present = set(map(Path, worktrees(str(project.path))))
-    if present <= set(project.worktrees):
+    return add_worktrees(db, project, ())
+
+
+def add_worktrees(db: Database, project: Project, folders: Collection[Path]) -> Project:
+    if with_worktrees(project, folders) == project:
         return project
     with db.write() as connection:
-        known = projects.get(connection, project.id).worktrees
-        return projects.change(connection, project, worktrees=tuple(sorted({*known, *present})))
+        current = with_worktrees(projects.get(connection, project.id), folders)
+        return projects.change(connection, project, worktrees=current.worktrees)
+
+
+def with_worktrees(project: Project, more: Collection[Path] = ()) -> Project:
+    """With those that it has now, and without the former ones whose place something else has taken."""
+    present = map(Path, worktrees(str(project.path)))
+    every = {*project.worktrees, *present, *more}
+    kept = (root for root in every if _is_vacant(root) or is_checkout_of(str(root), str(project.path)))
+    return replace(project, worktrees=tuple(sorted(kept)))
+
+
+def _is_vacant(folder: Path) -> bool:
+    """Tools leave their hidden folders behind, or make them again."""
+    try:
+        return all(name.startswith(".") and name != ".git" for name in os.listdir(folder))
+    except OSError:
+        return True
 
 
 def enable(
@@ -109,7 +183,7 @@ def enable(
     require_folder(project)
     with suppress(PermissionError):  # A read-only project can still be read.
         own_folder(project.path)
-    project = registered(db, project)
+    found_in, project = project.worktrees, registered(db, project)
     created = list(project.created_files)
     for switch in filter(None, (source.switch for source in producers)):
         path, content = switch(project, now)
@@ -131,7 +205,7 @@ def enable(
             drain=project.drain if drain is None else drain,
             created_files=tuple(dict.fromkeys(created)),
         )
-    return remember_worktrees(db, project)
+    return add_worktrees(db, identify(db, project), found_in)
 
 
 def disable(db: Database, project: Project) -> Project:

@@ -1,66 +1,114 @@
-"""A look at what a project's agents keep repeating, in a database that is thrown away."""
+"""A look at what the agents keep repeating in some projects, in a database that is thrown away."""
 
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from engrain.core.errors import EngrainError
 from engrain.core.model import UNDECIDED, Candidate, Observation, Project, State, Type, Voice
 from engrain.core.settings import Settings
 from engrain.db import candidates, cursors, observations, projects, rules, sessions
 from engrain.db.engine import Database, open_in_memory
 from engrain.db.observations import LIVE
+from engrain.worker.consolidate import inbox
 from engrain.worker.consolidate.score import best_first, occurrences
 from engrain.worker.ingest.run import OnProgress
-from engrain.worker.jobs import collect, run_consolidation
+from engrain.worker.jobs import collect, run_consolidation, run_sharing
+from engrain.worker.registry import sources_for
 from engrain.worker.sessions.mining import NO_LESSON
 from engrain.worker.sessions.unread import unreadable_files
 
 
 @dataclass(frozen=True)
-class Scan:
+class Scanned:
+    project: Project
     sessions: int
-    failures: int
     repeats: int  # Occurrences after each lesson's first.
-    covered: int  # The failures among those for which there is a rule to propose, or one already.
+    failures: int
     unread_prompts: int  # What the person typed, and only a model could make anything of.
+
+
+@dataclass(frozen=True)
+class Scan:
+    projects: list[Scanned]  # Those with most repeats first.
+    covered: int  # The repeated failures for which there is a rule to propose, or one already.
     candidates: list[Candidate]
     evidence: dict[str, list[Observation]]
+    seen_in: dict[str, list[Project]]
     problems: list[str]
     unreadable: list[str]
 
+    def total(self, figure: str) -> int:
+        return sum(getattr(scanned, figure) for scanned in self.projects)
+
 
 def scan(
-    known: Database, project: Project, settings: Settings, now: datetime, on_progress: OnProgress | None
+    known: Database,
+    chosen: Sequence[Project],
+    settings: Settings,
+    now: datetime,
+    on_progress: Callable[[int], OnProgress | None],
 ) -> Scan:
-    """`known` lends the rules that were approved already, and is only read."""
-    db = open_in_memory()
+    """`known` lends the approved rules, and is only read. `on_progress` gets each project's position."""
+    with closing(open_in_memory()) as db:
+        read, problems = [], []
+        for position, project in enumerate(chosen):
+            here = _copy(known, db, project)
+            try:
+                tell = on_progress(position)
+                problems += collect(db, here, settings, sources=sources_for(here), on_progress=tell).problems
+            except EngrainError as error:  # One bad project does not stop the others.
+                problems.append(str(error))
+                continue
+            run_consolidation(db, here, settings)
+            read.append(here)
+        run_sharing(db)
+        return _findings(db, {project.id: project for project in read}, problems, now)
+
+
+def _copy(known: Database, db: Database, project: Project) -> Project:
     with known.read() as connection:
         approved = rules.of_project(connection, project.id)
     with db.write() as connection:
         here = projects.register(connection, project.path)
-        here = projects.change(connection, here, enabled=True, transcripts=True, worktrees=project.worktrees)
-        rules.save(connection, here.id, (replace(rule, project_id=here.id) for rule in approved))
-    problems = collect(db, here, settings, on_progress=on_progress).problems
-    run_consolidation(db, here, settings)
+        same = {"worktrees": project.worktrees, "remote": project.remote}
+        here = projects.change(connection, here, enabled=True, transcripts=True, **same)
+        rules.save(connection, here.id, (replace(r, project_id=r.project_id and here.id) for r in approved))
+    return here
+
+
+def _findings(db: Database, read: dict[int, Project], problems: list[str], now: datetime) -> Scan:
     with db.read() as connection:
-        found = candidates.in_states(connection, here.id, UNDECIDED)
-        evidence = observations.evidence(connection, (candidate.id for candidate in found))
-        everything = observations.in_stages(connection, here.id, LIVE)
-        session_count = len(sessions.starts(connection, here.id))
-        passed_over = cursors.ignored(connection, here.id).get(NO_LESSON, 0)
-    lone = {c.id for c in found if _is_lone_remark(c, evidence[c.id])}
+        stored = [one for id_ in read for one in candidates.in_states(connection, id_, UNDECIDED)]
+        found = inbox.once_each(connection, stored)
+        evidence = inbox.whole_evidence(connection, found)
+        seen_in = {one.id: [read[id_] for id_ in inbox.project_ids(connection, one)] for one in found}
+        lone = {one.id: one.project_id for one in found if _is_lone_remark(one, evidence[one.id])}
+        repeats, remarks = Counter[int](), Counter(lone.values())
+        for one in stored:  # The first occurrence of a shared lesson is the only one that repeats nothing.
+            repeats[one.project_id] += one.count - (one.id in evidence)
+        scanned = [
+            Scanned(
+                project,
+                len(sessions.starts(connection, id_)),
+                repeats[id_],
+                _failures(observations.in_stages(connection, id_, LIVE)),
+                cursors.ignored(connection, id_).get(NO_LESSON, 0) + remarks[id_],
+            )
+            for id_, project in read.items()
+        ]
     worded = (c for c in found if c.draft.rule or c.state is State.DOCUMENTED)
+    shown = best_first((c for c in found if c.state is not State.DOCUMENTED and c.id not in lone), now)
     return Scan(
-        session_count,
-        failures=_failures(everything),
-        repeats=sum(candidate.count - 1 for candidate in found),
+        sorted(scanned, key=lambda one: (-one.repeats, -one.sessions)),
         covered=sum(_failures(evidence[c.id]) - (evidence[c.id][0].type is Type.ERROR) for c in worded),
-        unread_prompts=passed_over + len(lone),
-        candidates=best_first(
-            (c for c in found if c.state is not State.DOCUMENTED and c.id not in lone), now
-        ),
+        candidates=sorted(shown, key=lambda candidate: candidate.state is not State.READY),
         evidence=evidence,
+        seen_in=seen_in,
         problems=problems,
-        unreadable=unreadable_files(db, here),
+        unreadable=[path for project in read.values() for path in unreadable_files(db, project)],
     )
 
 

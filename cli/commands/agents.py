@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from engrain.cli.options import JsonOption, ProjectOption, YesOption
+from engrain.cli.options import AllProjectsOption, JsonOption, ProjectOption, YesOption, refuse_both
 from engrain.core.agents import CLIENTS
 
 AgentNames = Annotated[
@@ -32,18 +32,20 @@ def setup(
     deep: Annotated[
         bool, typer.Option("--deep", help="Agree to have your model read a digest of each session.")
     ] = False,
+    everywhere: AllProjectsOption = False,
     project: ProjectOption = None,
     yes: YesOption = False,
 ) -> None:
-    """Get going in this project. It asks first.
+    """Choose projects, connect your agents and review your history. It asks first.
 
-    Enables it, connects your agents, offers deep reading, installs the service and reviews your history.
+    Outside a project, it lists those that have sessions. It offers deep reading and installs the service.
     """
     from engrain.cli.context import open_context
     from engrain.cli.setup import ask_to_set_up, set_up
 
-    agents = ask_to_set_up(open_context(project, read_only=True), yes=yes, deep=deep)
-    if not set_up(open_context(project), agents, yes=yes, deep=deep):
+    refuse_both(everywhere, project)
+    agreed = ask_to_set_up(open_context(project, read_only=True), everywhere=everywhere, yes=yes, deep=deep)
+    if not set_up(open_context(project), agreed, yes=yes, deep=deep):
         raise typer.Exit(1)
 
 

@@ -1,11 +1,12 @@
 """Starting and stopping collection, and seeing how it goes."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from engrain.cli.options import DryRunOption, JsonOption, ProjectOption, YesOption
-from engrain.cli.output import print_json, say, wrapped
+from engrain.cli.options import DryRunOption, JsonOption, ProjectOption, YesOption, refuse_both
+from engrain.cli.output import print_json, say
 from engrain.core.text import plural
 
 
@@ -26,63 +27,46 @@ def enable(
         bool | None,
         typer.Option("--drain/--no-drain", help="Archive stored entries, so that capped queues never fill."),
     ] = None,
+    everywhere: Annotated[
+        bool,
+        typer.Option("--all", help="Every project that has sessions, with its transcripts. It asks first."),
+    ] = False,
+    former: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="PATH", help="Where this project was, if that is not recognised."),
+    ] = None,
+    yes: YesOption = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Start collecting in this project."""
-    from engrain.cli.consent import require_provider, what_goes_where
+    """Start collecting in this project, or in all."""
     from engrain.cli.context import open_context
-    from engrain.daemon.state import daemon_state
-    from engrain.worker import projects
-    from engrain.worker.decisions.follow_up import refresh_recall
-    from engrain.worker.registry import all_sources
+    from engrain.cli.enabling import Consents, agree_to_all, enable_all, enable_here
 
     if deep and transcripts is False:
         raise typer.BadParameter("--deep reads transcripts, so it cannot go with --no-transcripts.")
-    context = open_context(project)
-    assist = context.settings.assist
-    if deep:
-        require_provider(assist)
-    enabled = projects.enable(
-        context.db,
-        context.project_or_folder,
-        context.now,
-        transcripts=deep or transcripts,
-        deep_reader=None if deep is None else assist.recipient if deep else "",
-        drain=drain,
-        producers=[all_sources()["afc"]] if afc else [],
+    if everywhere and former:
+        raise typer.BadParameter("--from is about one project, so it cannot go with --all.")
+    refuse_both(everywhere, project)
+    consents = Consents(
+        deep or (everywhere or None if transcripts is None else transcripts), deep, drain, afc
     )
-    refresh_recall(context.db, enabled)
-    if as_json:
-        print_json(
-            {
-                "path": enabled.path,
-                "enabled": True,
-                "transcripts": enabled.transcripts,
-                "deep": enabled.reads_deeply(assist),
-                "drain": enabled.drain,
-            }
-        )
-        return
-    say(f"Enabled {enabled.path}: reading its queues{' and transcripts' if enabled.transcripts else ''}.")
-    if enabled.reads_deeply(assist):
-        say(wrapped(what_goes_where(assist)))
-        say("To have the sessions read now: engrain consolidate --force")
-    elif deep is False:
-        say("Deep reading is off: no digest is sent.")
-    if not enabled.transcripts:
-        say("To learn from your agents' sessions too: engrain enable --transcripts")
-    if not daemon_state().running:
-        say("To be notified when something keeps recurring: engrain service install")
+    if everywhere:
+        found = agree_to_all(open_context(None, read_only=True), consents, yes=yes)
+        enable_all(open_context(None), found, consents, as_json=as_json)
+    else:
+        enable_here(open_context(project), consents, former, as_json=as_json)
 
 
 def disable(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Stop collecting in this project. Its rules stay."""
     from engrain.cli.context import open_context
     from engrain.worker import projects
+    from engrain.worker.jobs import run_sharing
 
     context = open_context(project, gone_is_fine=True)
     projects.disable(context.db, context.project)
+    run_sharing(context.db)
     if as_json:
         print_json({"path": context.project.path, "enabled": False})
     else:

@@ -69,7 +69,7 @@ def candidates(
     from engrain.core.model import UNDECIDED, State
 
     context = open_context(project)
-    listed = listing.candidates_in(context, context.projects, UNDECIDED if everything else [State.READY])
+    listed = listing.candidates_in(context, context.watched, UNDECIDED if everything else [State.READY])
     if as_json:
         print_json(listing.candidates_json(context, listed))
     elif listed:
@@ -98,16 +98,16 @@ def approve(
         approval_json,
         find_candidate,
         judging_planner,
+        replay_gates,
         save_approvals,
         where_saved,
     )
     from engrain.cli.output import print_json, say
-    from engrain.worker.jobs import run_replays
     from engrain.worker.registry import PERSONAL
 
     context, candidate = find_candidate(open_context(project), candidate_id)
     if gate and candidate.gate and not candidate.gate.replay:
-        run_replays(context.db, context.project, context.settings)
+        replay_gates(context, candidate)
         _, candidate = find_candidate(context, candidate.id)
     with judging_planner(context, context.project) as planner:
         rule = planner.rule_for(candidate, text, gated=gate)
@@ -121,7 +121,8 @@ def approve(
     if as_json:
         print_json(approval_json(approval))
     else:
-        say(f"Saved {where_saved(approval.rule, context)}. To reverse it: engrain undo {candidate.id}")
+        saved = where_saved(approval.rule, context.project, context.root)
+        say(f"Saved {saved}. To reverse it: engrain undo {candidate.id}")
 
 
 def dismiss(

@@ -206,7 +206,11 @@ def _gate_rows(card: Card, layout: Layout) -> list[render.Row]:
 
 def _target(context: Context, card: Card) -> Text:
     rule = card.approval and card.approval.rule
-    target = render.text(where_saved(rule, context).partition(" ")[2] if rule else ", ".join(card.targets))
+    target = render.text(
+        where_saved(rule, context.project_or_folder, context.root).partition(" ")[2]
+        if rule
+        else ", ".join(card.targets)
+    )
     if rule:
         target.append(f" · {rule.rule_type} · for {', '.join(rule.globs) or 'all files'}", "dim")
     if card.elsewhere:

@@ -1,11 +1,14 @@
 """Correcting a candidate's group by hand. Later runs respect it."""
 
+from dataclasses import replace
+
 from engrain.cli import keyboard, render
 from engrain.cli.context import Context
 from engrain.cli.output import console
 from engrain.cli.review.card import Card
 from engrain.core.model import Observation
 from engrain.core.text import plural
+from engrain.db import observations
 from engrain.worker.consolidate import regroup
 from engrain.worker.consolidate.suggestions import suggest_merges
 
@@ -14,7 +17,10 @@ _LISTED = 30
 
 def fix_group(context: Context, card: Card) -> tuple[str, str | None]:
     """Returns the id that the candidate has afterwards, and that of one split off it."""
-    candidate, members = card.candidate, card.evidence[-_LISTED:]
+    candidate = card.candidate
+    with context.db.read() as connection:  # Of a shared lesson, only this project's part.
+        card = replace(card, evidence=observations.evidence(connection, [candidate.id])[candidate.id])
+    members = card.evidence[-_LISTED:]
     console().print(
         render.labelled(((f"  {n}", render.line(_gist(o), limit=140)) for n, o in enumerate(members, 1)), 3)
     )

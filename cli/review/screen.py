@@ -8,21 +8,22 @@ from rich.text import Text
 
 from engrain.cli import keyboard, render
 from engrain.cli.context import Context
-from engrain.cli.deciding import where_saved
+from engrain.cli.deciding import replay_gates, where_saved
 from engrain.cli.gates import announce_hook, hook_following
 from engrain.cli.keyboard import edit_text
-from engrain.cli.output import console
+from engrain.cli.listing import Row
+from engrain.cli.output import console, project_names
 from engrain.cli.review.card import LAYOUTS, Card, Choices, Layout, deal, draw
 from engrain.cli.review.examples import example_rows
 from engrain.cli.review.groups import fix_group
 from engrain.cli.review.targets import pick_targets
 from engrain.core.errors import DamagedError, EngrainError
-from engrain.core.model import UNDECIDED, Candidate, State, Type
-from engrain.db import candidates
+from engrain.core.model import UNDECIDED, Candidate, Project, State, Type
+from engrain.db import candidates, projects
+from engrain.worker.consolidate import inbox
 from engrain.worker.decisions.journal import commit
 from engrain.worker.decisions.queues import plan_dismissal
 from engrain.worker.decisions.undo import plan_undo, undo
-from engrain.worker.jobs import run_replays
 from engrain.worker.registry import PERSONAL
 
 _LINES_AROUND_A_CARD = 5  # What the last decision did, the heading, two of keys, and the cursor.
@@ -50,15 +51,20 @@ _HELP = {
 class Screen:
     def __init__(self, context: Context) -> None:
         self.context = context
+        self.owners: dict[str, Project] = {}  # By candidate.
         self.decided: dict[str, State] = {}
         self.quit = False
         self._choices: dict[str, Choices] = {}
         self._ids: list[str] = []
         self._position = 0
         self._problem = ""
+        self._here = context  # In the project of the card on the screen.
 
-    def run(self, listed: Sequence[Candidate]) -> None:
-        self._ids, self._position = [candidate.id for candidate in listed], 0
+    def deal(self, row: Row, targets: Sequence[str] | None = None) -> Card:
+        return deal(self.context.at(row.seen_in[0]), row.candidate, Choices(targets=targets))
+
+    def run(self, listed: Sequence[Row]) -> None:
+        self._ids, self._position = [row.candidate.id for row in listed], 0
         while self._position < len(self._ids) and not self.quit:
             try:
                 self._step()
@@ -75,31 +81,35 @@ class Screen:
         with hook_following(card.approval.plan.rules):
             commit(self.context.db, card.approval.plan, self.context.now)
         self.decided[card.candidate.id] = State.APPROVED
-        saved = where_saved(card.approval.rule, self.context)
+        owner = self.owners[card.candidate.id] = card.approval.plan.project
+        saved = where_saved(card.approval.rule, owner, self.context.root)
         _tell(f"✓ Saved {saved}. Undo: engrain undo {card.candidate.id}", "green")
 
     def _step(self) -> None:
         candidate_id = self._ids[self._position]
         with self.context.db.read() as connection:
-            candidate = candidates.by_id(connection, [candidate_id]).get(candidate_id)
-        if candidate is None or (candidate.state not in UNDECIDED and candidate_id not in self.decided):
-            _tell(f"{candidate_id} was {candidate.state if candidate else 'regrouped'} meanwhile.", "dim")
-            del self._ids[self._position]
-            return
-        heading = f"{self.context.project.name} · {self._position + 1} of {len(self._ids)} · {candidate_id}"
-        console().print("", Divider(render.text(heading), align="left", style="dim"))
+            stored = candidates.by_id(connection, [candidate_id]).get(candidate_id)
+            if stored is None or (stored.state not in UNDECIDED and candidate_id not in self.decided):
+                _tell(f"{candidate_id} was {stored.state if stored else 'regrouped'} meanwhile.", "dim")
+                del self._ids[self._position]
+                return
+            candidate = inbox.as_offered(connection, stored)
+            seen_in = [projects.get(connection, id_) for id_ in inbox.project_ids(connection, stored)]
+        self._here = self.context.at(seen_in[0])
+        place = f"{self._position + 1} of {len(self._ids)} · {candidate_id}"
+        console().print("", heading(self.context, seen_in, place))
         if candidate_id in self.decided:
             self._tell_problem()
             self._revisit(candidate)
             return
-        card = deal(self.context, candidate, self._choices.get(candidate_id, Choices()))
+        card = deal(self._here, candidate, self._choices.get(candidate_id, Choices()))
         layout = self._show(card)
         keys, shown = self._keys(card, layout), layout.examples
         while (key := keyboard.choose({key: _HELP[key][0] for key in keys})) in "?xv":
             if key == "x":
                 shown = self._show_examples(card, shown)
             elif key == "v" and card.approval:
-                console().print(render.diff(card.approval.plan.edits, self.context.root))
+                console().print(render.diff(card.approval.plan.edits, self._here.root))
             else:
                 console().print(render.labelled((f"{key} {_HELP[key][0]}", _HELP[key][1]) for key in keys))
         self._act(key, card)
@@ -107,7 +117,7 @@ class Screen:
     def _show(self, card: Card) -> Layout:
         out = console()
         for layout in LAYOUTS:
-            drawn = draw(self.context, card, layout)
+            drawn = draw(self._here, card, layout)
             if len(out.render_lines(drawn)) + _LINES_AROUND_A_CARD + layout.airy <= out.height:
                 break
         out.print(drawn, *[""] * layout.airy)
@@ -120,7 +130,7 @@ class Screen:
         start = shown if shown < total else 0
         for count in range(_MORE_EXAMPLES, 0, -1):
             more = card.examples[start : start + count]
-            rows = [row for example in more for row in (*example_rows(example, self.context.now), ("", ""))]
+            rows = [row for example in more for row in (*example_rows(example, self._here.now), ("", ""))]
             page = render.labelled(rows, 9)
             if len(out.render_lines(page)) + _LINES_AROUND_A_CARD <= out.height:
                 break
@@ -149,10 +159,10 @@ class Screen:
             case "a" | "o":
                 self._approve_if_confirmed(card)
             case "w":
-                self._approve_if_confirmed(deal(self.context, card.candidate, replace(choices, gated=True)))
+                self._approve_if_confirmed(deal(self._here, card.candidate, replace(choices, gated=True)))
             case "p":
                 with console().status("Replaying past commands"):
-                    run_replays(self.context.db, self.context.project, self.context.settings)
+                    replay_gates(self._here, card.candidate)
             case "k":
                 self._choices[candidate_id] = replace(choices, supersede=False)
             case "e":
@@ -163,10 +173,10 @@ class Screen:
             case "r":
                 self._choices[candidate_id] = replace(choices, targets=[PERSONAL], recall_only=True)
             case "t":
-                targets = pick_targets(self.context, card.targets) or choices.targets
+                targets = pick_targets(self._here, card.targets) or choices.targets
                 self._choices[candidate_id] = replace(choices, targets=targets, recall_only=False)
             case "g":
-                kept, split_off = fix_group(self.context, card)
+                kept, split_off = fix_group(self._here, card)
                 later = [other for other in self._ids[self._position + 1 :] if other != kept]
                 self._ids[self._position :] = [kept, *filter(None, [split_off]), *later]
             case "d":
@@ -184,9 +194,9 @@ class Screen:
             self._position += 1
 
     def _dismiss(self, candidate: Candidate) -> None:
-        context = self.context
+        context = self._here
         commit(context.db, plan_dismissal(context.db, context.project, candidate, context.now), context.now)
-        self.decided[candidate.id] = State.DISMISSED
+        self.decided[candidate.id], self.owners[candidate.id] = State.DISMISSED, context.project
         _tell(f"✗ Dismissed. Undo: engrain undo {candidate.id}", "yellow")
         self._position += 1
 
@@ -201,7 +211,7 @@ class Screen:
         }
         if (key := keyboard.choose(keys)) == "u":
             with hook_following():
-                undo(self.context.db, plan_undo(self.context.db, self.context.project, candidate.id))
+                undo(self._here.db, plan_undo(self._here.db, self._here.project, candidate.id))
             del self.decided[candidate.id]
         else:
             self._move(key)
@@ -209,6 +219,14 @@ class Screen:
     def _move(self, key: str) -> None:
         self.quit = key == "q"
         self._position += {"s": 1, "b": -1}.get(key, 0)
+
+
+def heading(context: Context, seen_in: Sequence[Project], place: str) -> Divider:
+    with context.db.read() as connection:
+        names = project_names([*projects.enabled(connection), *seen_in])
+    whose = names[seen_in[0].path] if seen_in else "all projects"
+    others = f" +{len(seen_in) - 1}" * (len(seen_in) > 1)
+    return Divider(render.text(f"{whose}{others} · {place}"), align="left", style="dim")
 
 
 def _tell(message: str, style: str) -> None:

@@ -32,7 +32,7 @@ from engrain.worker.consolidate.score import (
 from engrain.worker.rulebook import Rulebook
 from engrain.worker.sessions.orders import is_standing_order
 
-_DRAFTED_FROM = 50
+DRAFTED_FROM = 50
 
 
 class Builder:
@@ -51,10 +51,11 @@ class Builder:
             worded = previous.draft
         ripe = keeps_recurring(members) or any(map(_stands_alone, members)) or bool(worded and worded.lasting)
         repeated = occurrences(members) > 1 or members[0].voice is Voice.OVERHEARD
-        if not (ripe or repeated or worded or (previous and previous.state not in UNDECIDED)):
+        shared = previous.shared if previous else None
+        if not (ripe or repeated or worded or shared or (previous and previous.state not in UNDECIDED)):
             return None
         ordered = sorted(members, key=lambda o: (o.time, o.source, o.key))
-        drafted = _backed(worded, members) if worded else draft(ordered[-_DRAFTED_FROM:])
+        drafted = _backed(worded, members) if worded else draft(ordered[-DRAFTED_FROM:])
         # A queue's author meant its entries to be looked at. A transcript's did not.
         if drafted.rule is None and all(member.source in CLIENTS for member in members):
             ripe = False
@@ -71,9 +72,10 @@ class Builder:
             sessions=len({observation.session for observation in members} - {None}),
             first_seen=ordered[0].time,
             last_seen=ordered[-1].time,
-            ripe=ripe,
+            ripe=ripe or bool(shared and previous and previous.ripe),  # Other projects count too.
             rule_id=previous.rule_id if previous else None,
-            gate=_gate(previous, drafted, ordered[-_DRAFTED_FROM:]),
+            gate=_gate(previous, drafted, ordered[-DRAFTED_FROM:]),
+            shared=shared,
         )
         if previous and previous.state in UNDECIDED and previous.draft.lesson == built.draft.lesson:
             built = replace(built, matches=previous.matches, broken=previous.broken)

@@ -32,6 +32,7 @@ from engrain.db import candidates, observations
 from engrain.db.engine import Database
 from engrain.worker.compare.index import RuleIndex
 from engrain.worker.compare.with_model import offline_relations, relations
+from engrain.worker.consolidate import inbox
 from engrain.worker.consolidate.build import Builder
 from engrain.worker.consolidate.gates import overridden_rules
 from engrain.worker.consolidate.score import READY_OCCURRENCES, score
@@ -94,7 +95,11 @@ class ApprovalPlanner:
 
     def evidence(self, candidate: Candidate) -> list[Observation]:
         with self.db.read() as connection:
-            return observations.evidence(connection, [candidate.id])[candidate.id]
+            return inbox.whole_evidence(connection, [candidate])[candidate.id]
+
+    def twins(self, candidate: Candidate) -> list[Candidate]:
+        with self.db.read() as connection:
+            return inbox.twins(connection, candidate)
 
     def new_rule(self, text: str, **known: Any) -> Rule:
         """A rule from someone's own words. What `known` leaves out is inferred from them."""
@@ -166,6 +171,8 @@ class ApprovalPlanner:
 
     def seen_elsewhere(self, candidate: Candidate) -> int:
         """How many other projects have a candidate with the same lesson."""
+        if sharing := {twin.project_id for twin in self.twins(candidate)} - {self.project.id}:
+            return len(sharing)
         if not candidate.draft.rule or not self._elsewhere:
             return 0
         found = self._elsewhere.matches(candidate.draft.rule)
@@ -206,7 +213,8 @@ class ApprovalPlanner:
 
         Give `matches` if the rule was judged along with others.
         """
-        evidence = self.evidence(candidate) if candidate else []
+        with self.db.read() as connection:  # Another project's evidence stays out of this one's files.
+            evidence = observations.evidence(connection, [candidate.id])[candidate.id] if candidate else []
         proposal = Proposal(rule, self.now, evidence)
         if candidate:
             parts = candidate.draft.parts if rule.text == candidate.draft.rule else {}
@@ -221,6 +229,8 @@ class ApprovalPlanner:
         edits = [*(edit for old in losers for edit in edits_to_change(self.project, old, None)), *written]
         if candidate:
             edits += settle(self.project, Outcome(Verdict.APPROVED, evidence, self.now, rule.title, written))
+        twins = self.twins(candidate) if candidate else []
+        answered_too = [t for t in twins if rule.scope is Scope.GLOBAL or t.project_id == self.project.id]
         plan = Plan(
             self.project,
             "approve",
@@ -228,7 +238,7 @@ class ApprovalPlanner:
             f"Approved: {rule.title}",
             combine(edits),
             [rule, *(replace(old, active=False, superseded_by=rule.id) for old in losers)],
-            [(candidate, State.APPROVED)] if candidate else [],
+            [(one, State.APPROVED) for one in (candidate, *answered_too) if one],
         )
         held = [f'holds the word "{word}"' for word in keywords if word in rule.text.lower()]
         return Approval(plan, rule, matches, [*concerns(rule.text), *held], warnings, self.model_error)

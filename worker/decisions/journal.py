@@ -48,7 +48,8 @@ def combine(edits: Iterable[Edit]) -> list[Edit]:
 
 
 def commit(db: Database, plan: Plan, now: datetime) -> None:
-    require_folder(plan.project)
+    if plan.edits or not plan.project.id:
+        require_folder(plan.project)
     project = registered(db, plan.project)
     edits = combine(plan.edits)
     with exclusive(db, project):

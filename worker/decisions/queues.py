@@ -10,6 +10,7 @@ from engrain.core.source import Outcome, Reading, Source, Verdict
 from engrain.db import candidates, observations
 from engrain.db.engine import Database
 from engrain.db.observations import PENDING, Stage
+from engrain.worker.consolidate import inbox
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.registry import all_sources, sources_for
 
@@ -28,9 +29,10 @@ def settle(project: Project, outcome: Outcome) -> list[Edit]:
 def plan_dismissal(db: Database, project: Project, candidate: Candidate, now: datetime) -> Plan:
     with db.read() as connection:
         evidence = observations.evidence(connection, [candidate.id], PENDING)[candidate.id]
+        twins = inbox.twins(connection, candidate)
     title = candidate.draft.title
     edits = settle(project, Outcome(Verdict.DISMISSED, evidence, now, title))
-    closed = [(candidate, State.DISMISSED)]
+    closed = [(one, State.DISMISSED) for one in (candidate, *twins)]
     return Plan(project, "dismiss", candidate.id, f"Dismissed: {title}", edits, candidates=closed)
 
 

@@ -31,7 +31,6 @@ class Reversal:
 
 def plan_undo(db: Database, project: Project, subject: str | None = None) -> Reversal:
     """Plan to reverse the last decision, or the last about one candidate or rule."""
-    require_folder(project)
     with db.read() as connection:
         made = decisions.done(connection, project.id)
     matching = [decision for decision in made if subject is None or _concerns(decision, subject)]
@@ -41,6 +40,8 @@ def plan_undo(db: Database, project: Project, subject: str | None = None) -> Rev
     if subject and len({decision.subject for decision in matching}) > 1 and len(subject) < 8:
         raise EngrainError(f"Several ids start with {subject!r}.", "Give the whole id.")
     decision = matching[0]
+    if decision.files:
+        require_folder(project)
     later = [other for other in made if other.id > decision.id]
     for other in later:
         if other.previous["rules"].keys() & decision.previous["rules"].keys():
@@ -117,13 +118,24 @@ def _sparing_later_rules(
     ]
 
 
+def _followers(connection: Connection, decision: Decision) -> list[tuple[str, State, None]]:
+    """Candidates of other projects that took on the decision later, because they teach the same lesson."""
+    first_decided = (id_ for id_, _, rule_id in decision.previous["candidates"] if not rule_id)
+    return [
+        (other.id, State.READY if other.ripe else State.WATCHING, None)
+        for own in candidates.by_id(connection, first_decided).values()
+        for other in candidates.linked(connection, own.shared or own.id)
+        if (other.state, other.rule_id) == (own.state, own.rule_id)
+    ]
+
+
 def _restore_rows(connection: Connection, decision: Decision) -> None:
     previous = decision.previous
     rules.remove(connection, decision.project_id, previous["rules"])
     rules.save(
         connection, decision.project_id, map(rules.from_json, filter(None, previous["rules"].values()))
     )
-    for candidate_id, state, rule_id in previous["candidates"]:
+    for candidate_id, state, rule_id in [*_followers(connection, decision), *previous["candidates"]]:
         candidates.set_state(connection, candidate_id, State(state), rule_id)
         observations.stage_candidate(connection, candidate_id, Stage.PENDING)
     observations.set_archived(connection, previous["archived"], None)

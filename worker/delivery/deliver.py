@@ -3,14 +3,15 @@
 import os
 import time
 
-from engrain.core.repository import repository_root
 from engrain.db import recall_index as index
 from engrain.worker.agents import hook_events
 from engrain.worker.agents.hook_events import HookEvent
 from engrain.worker.delivery import context, loaded, stamps
+from engrain.worker.delivery.place import enclosing_projects, project_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from sqlite3 import Connection as Driver
 
 _MOST_AT_START, _ROOM_AT_START = 30, 4000
@@ -22,7 +23,8 @@ class Delivery:
 
     def __init__(self, driver: "Driver", event: HookEvent) -> None:
         self.driver, self.event = driver, event
-        self.root, self.project_id, self.enabled = _project(driver, event.folder)
+        self.root, self.project_id, self.enabled = project_at(driver, event.folder)
+        self.enclosing = enclosing_projects(driver, event.folder)
         self.outdated: list[str] = []  # Targets whose entries cannot be trusted.
 
     def answer(self) -> tuple[str, str]:
@@ -37,7 +39,11 @@ class Delivery:
         starting = event.kind == hook_events.START
         forgets = starting and event.text in ("compact", "clear")
         given = set() if forgets else index.given(driver, event.session, after_failure=after_failure)
-        new = [entry for entry in self._fitting() if entry.key not in given and self._stands(entry)]
+        new = [
+            entry
+            for entry in self._with_enclosing(self._fitting)
+            if entry.key not in given and self._stands(entry)
+        ]
         files = loaded.at_start(driver, event.agent, event.folder) if starting and not forgets else None
         if new:
             new = self._not_loaded(new, index.loaded_files(driver, event.session) if files is None else files)
@@ -54,21 +60,29 @@ class Delivery:
         """A rule's words today, which for a project rule are its file's. Empty if it no longer stands."""
         if self.enabled:
             self._catch_up()
-        entries = index.entries_of_rule(self.driver, self.project_id, rule_id)
+        entries = self._with_enclosing(lambda id_: index.entries_of_rule(self.driver, id_, rule_id))
         return next((entry.text for entry in entries if self._stands(entry)), "")
 
-    def _fitting(self) -> list[index.Entry]:
+    def _with_enclosing(self, entries_of: "Callable[[int], list[index.Entry]]") -> list[index.Entry]:
+        """In a submodule, the personal rules of the projects around it hold too."""
+        found = entries_of(self.project_id)
+        for project_id in self.enclosing:
+            keys = {entry.key for entry in found}
+            found += [e for e in entries_of(project_id) if e.scope == "personal" and e.key not in keys]
+        return found
+
+    def _fitting(self, project_id: int) -> list[index.Entry]:
         event = self.event
         if event.kind == hook_events.START:
-            return index.always_entries(self.driver, self.project_id)
+            return index.always_entries(self.driver, project_id)
         if event.kind == hook_events.PROMPT:
             from engrain.worker.delivery.ranking import judge
 
-            verdicts = judge(self.driver, self.project_id, event.text)
+            verdicts = judge(self.driver, project_id, event.text)
         else:
             from engrain.worker.delivery.fixes import known_fixes
 
-            verdicts = known_fixes(self.driver, self.project_id, event.command, event.text)
+            verdicts = known_fixes(self.driver, project_id, event.command, event.text)
         return [verdict.entry for verdict in verdicts]
 
     def _catch_up(self) -> None:
@@ -117,17 +131,6 @@ class Delivery:
         count = index.ready_candidates(self.driver, self.project_id) if self.enabled else 0
         waiting = "1 candidate is" if count == 1 else f"{count} candidates are"
         return f"engrain: {waiting} waiting. Run `engrain review`." if count else ""
-
-
-def _project(driver: "Driver", folder: str) -> tuple[str, int, bool]:
-    known = index.projects(driver)
-    root = repository_root(folder)
-    path = os.path.realpath(folder)
-    # A plain folder is a project too, but a repository nested inside a project is not part of it.
-    while root not in known and path != root and path != os.path.dirname(path) and path not in known:
-        path = os.path.dirname(path)
-    path = root if root in known else path
-    return path, *known.get(path, (index.EVERY_PROJECT, False))
 
 
 def now() -> float:

@@ -35,7 +35,8 @@ def _stop(driver: "Driver", event: "HookEvent", matching: list[stored.GateRow]) 
 
     delivery, reasons = Delivery(driver, event), {}
     for rule_id, project_id, _, unless_ran in matching:
-        text = delivery.standing_text(rule_id) if project_id in (0, delivery.project_id) else ""
+        reaches = project_id in (0, delivery.project_id, *delivery.enclosing)
+        text = delivery.standing_text(rule_id) if reaches else ""
         if text and not (unless_ran and has_run(unless_ran, event)):
             first = f" `{unless_ran}` has not succeeded since the last edit." if unless_ran else ""
             reasons[rule_id] = text + first

@@ -9,7 +9,7 @@ from engrain.core.diffs import COMMIT_START, PLAIN_DIFF, PLAIN_LOG, split_diff
 from engrain.core.errors import EngrainError, explain
 from engrain.core.files import decode, read_bytes, read_text, with_plain_ends
 from engrain.core.git import git
-from engrain.core.repository import checkout_root, repository_root
+from engrain.core.repository import checkout_root, is_checkout_of
 from engrain.worker.formats.pwrl.folder import FOLDER
 from engrain.worker.formats.pwrl.passage import STDIN, Document
 from engrain.worker.library.readers import READERS
@@ -43,8 +43,8 @@ def documents(root: Path, material: Material, problems: list[str]) -> Iterator[D
         yield _text(STDIN, material.text)
         return
     here = str(Path.cwd())
-    if repository_root(here) == str(root):  # In a worktree, HEAD and the files are that worktree's.
-        root = Path(checkout_root(here) or root)
+    if (checkout := checkout_root(here)) and is_checkout_of(checkout, str(root)):
+        root = Path(checkout)  # In a worktree, HEAD and the files are that worktree's.
     path = next(
         (p for p in (Path(os.path.expanduser(material.source)), root / material.source) if os.path.exists(p)),
         None,

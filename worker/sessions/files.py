@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from engrain.core.errors import EngrainError
 from engrain.core.model import Project
-from engrain.core.repository import repository_root
+from engrain.core.repository import checkout_root, git_folder
 from engrain.worker.ingest.compressed import COMPRESSED, decompressed
 
 _SETTLED_SECONDS = 2  # A folder changed more recently may change again within the same time stamp.
@@ -100,7 +100,7 @@ def some_cwd(folder: str) -> str:
 
 def owner_test(project: Project) -> Callable[[str], bool]:
     """`project.owns` for one search, with a quick no for the many folders that lie elsewhere."""
-    roots = tuple(f"{root}/" for root in project.roots)
+    roots = tuple(f"{root}/" for root in (*project.roots, git_folder(str(project.path))) if root)
 
     @cache
     def owns(cwd: str) -> bool:
@@ -127,7 +127,8 @@ def _modified(path: str) -> float:
 
 @lru_cache(maxsize=4096)
 def _places(cwd: str) -> tuple[str, str]:
-    return f"{os.path.realpath(cwd)}/", f"{repository_root(cwd)}/"
+    checkout = checkout_root(cwd)
+    return f"{os.path.realpath(cwd)}/", f"{git_folder(checkout)}/" if checkout else ""
 
 
 @contextmanager
