@@ -56,3 +56,8 @@ def plural(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {noun[:-1]}ies" if re.search(r"[^aeiou]y$", noun) else f"{count:,} {noun}s"
+
+
+def as_read(text: str) -> str:
+    """With the bytes that are not UTF-8 replaced, as a reader of its file sees them."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")

@@ -9,27 +9,34 @@ from itertools import pairwise
 from pathlib import Path
 
 from engrain.core.clock import parse_time
-from engrain.core.edits import Edit, as_read, plan_edit, split_lines, where_readable
+from engrain.core.edits import Edit, plan_edit, split_lines, where_readable
 from engrain.core.errors import EngrainError
 from engrain.core.markdown import plain, prose, sections
 from engrain.core.model import Observation, Project, Type
 from engrain.core.scrub import safe_line
 from engrain.core.source import Outcome, Reading, Source, Verdict, own_key
-from engrain.core.text import one_line
+from engrain.core.text import as_read, one_line
 from engrain.worker.formats.queues import existing
 
 _FOLDER = ".learnings"
+_ERRORS = "ERRORS.md"
 _HEADING = re.compile(r" {0,3}(#{1,4})[ \t]++\[?((?:LRN|ERR|FEAT)-[\w-]{1,60})\]?:?(.*)", re.IGNORECASE)
+_ANY_HEADING = re.compile(r" {0,3}(#{2,4})[ \t]++(\S.*)")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SUMMARY = re.compile(r"###[ \t]++Summary\b", re.IGNORECASE)
 _FIELD = re.compile(r"\s*+(?:[-*+]\s++)?(\*\*|__)?([A-Za-z][A-Za-z -]{1,24}?)(?:[:：]\1|\1?[:：])(.*)")
 _FENCE_LINE = re.compile(r"^[ \t]*+(?:```|~~~).*\n?", re.MULTILINE)
 _IGNORED_STATUSES = {"promoted": "already promoted", "wontfix": "wont_fix"}
+_LESSON = ("summary", "lesson", "learning")
+_DETAILS = ("details", "context")
+_REMEDY = ("suggested action", "suggested fix", "fix", "solution", "notes", "resolution")
+_ABOUT = (*_LESSON, "logged", "status", "priority", "area", "category", "promoted")
 _MOST_RECURRENCES = 10_000
 
 
 @dataclass
 class _Entry:
-    id: str
+    id: str  # Empty under a heading of the author's own.
     label: str  # A category, or what failed.
     start: int
     end: int
@@ -49,19 +56,29 @@ def _entries(lines: Sequence[str]) -> Iterator[_Entry]:
     headings = {
         index: found for index, line in enumerate(lines) if (found := _HEADING.match(line.rstrip("\n")))
     }
+    heads = {index: (len(found[1]), found[2], found[3].strip()) for index, found in headings.items()}
+    usual = max(2, min((level for level, _, _ in heads.values()), default=2))
+    for index, line in prose(lines):
+        if (other := _ANY_HEADING.match(line)) and len(other[1]) == usual and not _is_part(other[2]):
+            heads.setdefault(index, (usual, "", other[2].strip()))
     seen: Counter[str] = Counter()
-    for start, end in pairwise([*headings, len(lines)]):
-        heading = headings[start]
-        entry = _Entry(heading[2], heading[3].strip(), start, end)
-        _fill(entry, lines[start + 1 : end], level=len(heading[1]))
+    for start, end in pairwise([*sorted(heads), len(lines)]):
+        level, entry_id, label = heads[start]
+        entry = _Entry(entry_id, label, start, end)
+        _fill(entry, lines[start + 1 : end], level)
         # An entry is reworded as it recurs, so its text is in its key only where its id is not enough.
-        entry.key = own_key(entry.id, entry.part("logged"))
+        entry.key = own_key(entry.id or entry.label, entry.part("logged"))
         if seen[entry.key]:
             entry.key = own_key(entry.key, one_line(entry.part("summary")))
         seen[entry.key] += 1
         if seen[entry.key] > 1:
             entry.key = own_key(entry.key, str(seen[entry.key]))
         yield entry
+
+
+def _is_part(title: str) -> bool:
+    """Where entries are headed at the third level, their own parts may be too."""
+    return title.strip(" *:").lower() in (*_LESSON, *_DETAILS, *_REMEDY, "error", "metadata")
 
 
 def _fill(entry: _Entry, body: Sequence[str], level: int) -> None:
@@ -94,9 +111,10 @@ def _read(text: str, reading: Reading) -> None:
     entries = list(_entries(lines))
     for entry in entries:
         try:
-            reading.take(_observation(entry))
+            reading.take(_observation(entry, is_error=reading.path.name == _ERRORS))
         except ValueError as error:
-            reading.reject(entry.start + 1, "".join(lines[entry.start : entry.end]), f"{entry.id}: {error}")
+            reason = f"{entry.id}: {error}" if entry.id else str(error)
+            reading.reject(entry.start + 1, "".join(lines[entry.start : entry.end]), reason)
     _reject_headless(lines, entries, reading)
 
 
@@ -110,39 +128,59 @@ def _reject_headless(lines: Sequence[str], entries: Sequence[_Entry], reading: R
                 reading.reject(end + index + 1, "".join(lines[end + index : end + index + 3]), reason)
 
 
-def _observation(entry: _Entry) -> Observation | str:
-    kind = entry.id.upper().partition("-")[0]
+def _observation(entry: _Entry, is_error: bool) -> Observation | str:
+    """`is_error` is what its file says of an entry without an id."""
+    kind = entry.id.upper().partition("-")[0] or ("ERR" if is_error else "LRN")
+    dated = None if entry.id else _DATE.search(entry.label)
+    if not entry.id and not dated and not entry.part(*_LESSON):
+        return "no id, date or summary"
     status = re.sub("[^a-z]", "", entry.fields.get("status", "").lower())
-    if "YYYY" in entry.id:
+    if "YYYY" in (entry.id or entry.label):
         return "template"
     if kind == "FEAT":
         return "feature request"
     for prefix, reason in _IGNORED_STATUSES.items():
         if status.startswith(prefix):
             return reason
-    details = entry.part("details", "context")
-    resolution = entry.part("suggested action", "suggested fix", "fix", "solution", "notes", "resolution")
+    details = entry.part(*_DETAILS) or ("" if entry.id else _unlabelled(entry))
+    resolution = entry.part(*_REMEDY)
     error = _FENCE_LINE.sub("", entry.part("error")).strip()
-    titled = entry.label if " " in entry.label else ""
-    text = safe_line(entry.part("summary") or titled or (details or resolution).partition("\n\n")[0])
+    label = entry.label if entry.id else entry.part("category")
+    titled = label if " " in label else ""
+    text = safe_line(
+        entry.part("summary")
+        or titled
+        or entry.part(*_LESSON)
+        or (details or resolution).partition("\n\n")[0]
+    )
     if not text and not error:
         raise ValueError('the entry has no "### Summary"')
     times = [parse_time(entry.part(name).strip("` ")) for name in ("logged", "last seen")]
-    is_correction = entry.label.lower() == "correction"
+    is_correction = label.lower() == "correction"
     return Observation(
         type=Type.ERROR if kind == "ERR" else Type.CORRECTION if is_correction else Type.DISCOVERY,
         text=text,
         error=error,
         resolution=resolution,
         context=details,
-        category="" if kind == "ERR" or titled else entry.label,
+        category="" if kind == "ERR" or titled else label,
         files=_files(entry.part("related files")),
-        timestamp=max(filter(None, times), default=None),
+        timestamp=max(filter(None, times), default=parse_time(dated and dated[0])),
         count=_count(entry.part("recurrence count")),
         topic=_value(entry.part("pattern key")).lower(),
-        source_id=entry.id,
+        source_id=entry.id or None,
         key=entry.key,
     )
+
+
+def _unlabelled(entry: _Entry) -> str:
+    """What stands under the heading, apart from the fields that only describe the entry."""
+    lines = split_lines(entry.sections.get("", ""))
+    fields = (_FIELD.match(line) for line in lines)
+    kept = (
+        line for line, found in zip(lines, fields, strict=True) if not found or found[2].lower() not in _ABOUT
+    )
+    return "".join(kept).strip()
 
 
 def _value(text: str) -> str:
@@ -165,7 +203,7 @@ def _count(text: str) -> int:
 
 
 def _find(project: Project) -> list[Path]:
-    return existing(project.path / _FOLDER / "LEARNINGS.md", project.path / _FOLDER / "ERRORS.md")
+    return existing(project.path / _FOLDER / "LEARNINGS.md", project.path / _FOLDER / _ERRORS)
 
 
 def _settle(project: Project, outcome: Outcome) -> list[Edit]:

@@ -84,11 +84,28 @@ def test_no_entry_is_lost_to_a_repeated_id_or_an_unclosed_fence(repo, learnings)
     assert [seen.text for seen in read("dot-learnings", repo).observations] == ["One", "Two", "Two"]
 
 
-def test_an_entry_without_a_heading_of_the_format_is_malformed(repo, learnings):
+@pytest.mark.parametrize(
+    "section",
+    [
+        "## 2026-12-03 9:10 AM - Stale quotes\n\n**Category:** correction\n\n**Lesson:** Clear the cache.\n",
+        "## Stale quotes (2026-12-03)\n**Category**: correction\n\nClear the cache.\n\nIt goes stale.\n",
+    ],
+)
+def test_an_entry_under_a_heading_of_its_own_is_read_and_promoted(repo, learnings, section):
+    put(learnings, entry("One") + section + "## How to use this file\nAdd entries at the end.\n")
+    reading = read("dot-learnings", repo)
+    _, own = reading.observations
+    assert (own.text, own.type, own.timestamp.day) == ("Clear the cache.", Type.CORRECTION, 3)
+    assert (reading.ignored, reading.malformed) == ({"no id, date or summary": 1}, [])
+    settle("dot-learnings", repo, Verdict.APPROVED, [own])
+    assert [seen.text for seen in read("dot-learnings", repo).observations] == ["One"]
+
+
+def test_a_summary_without_a_heading_is_malformed(repo, learnings):
     put(learnings, entry("One") + "### Summary\nTwo\n## [BUG-7] crash\n### Summary\nThree\n" + entry("Four"))
     reading = read("dot-learnings", repo)
-    assert [seen.text for seen in reading.observations] == ["One", "Four"]
-    assert [line.line for line in reading.malformed] == [7, 10]
+    assert [seen.text for seen in reading.observations] == ["One", "Three", "Four"]
+    assert [line.line for line in reading.malformed] == [7]
 
 
 def test_decided_entries_are_ignored_by_name(repo, learnings):
