@@ -2,7 +2,7 @@
 
 import os
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from engrain.core.errors import EngrainError
 
@@ -21,6 +21,11 @@ def now() -> datetime:
         raise EngrainError(
             f"ENGRAIN_NOW is {fixed!r}, which is not an ISO time.", "Set it like 2026-03-15T12:00:00Z."
         ) from None
+
+
+def credible(moment: datetime, now: datetime) -> datetime:
+    """`moment`, or `now` if it lies further ahead than a time zone explains."""
+    return now if moment - now > timedelta(days=1) else moment
 
 
 def iso(moment: datetime, timespec: str = "seconds") -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
+from engrain.core.clock import credible
 from engrain.core.model import Observation, Type, Voice
 from engrain.db.batches import batches
 from engrain.db.schema import observations, projects
@@ -55,7 +56,7 @@ def store(
             project_id, o.source, o.key, copy, stored_at, str(o.type), str(o.voice), o.category, o.text,
             o.command, o.error, o.resolution, o.context, o.topic, o.origin,
             json.dumps(o.files) if o.files else None, json.dumps(o.extra, default=str) if o.extra else None,
-            o.session, o.source_id, o.count, o.timestamp.timestamp() if o.timestamp else stored_at,
+            o.session, o.source_id, o.count, credible(o.timestamp or now, now).timestamp(),
         )
         for o, copy in found
     ]  # fmt: skip

@@ -55,6 +55,15 @@ def test_an_older_database_is_copied_and_then_migrated_but_not_by_status(engrain
     assert [revision(file) for file in (path, *backups.available(path))] == [head_revision(), "0001"]
 
 
+def test_a_stored_time_in_the_future_becomes_the_time_of_storing(engrain, repo, path):
+    at_first_revision(path, repo)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE observations SET stored_at = 1000, timestamp = 3e9")
+    engrain("candidates")
+    with closing(sqlite3.connect(path)) as db:
+        assert db.execute("SELECT timestamp FROM observations").fetchall() == [(1000,)]
+
+
 def test_a_newer_database_is_refused_and_left_alone(engrain, path):
     engrain("enable")
     with closing(sqlite3.connect(path)) as db, db:

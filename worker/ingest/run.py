@@ -178,11 +178,12 @@ def _commit(db: Database, step: Stretch, seen: Counter[str], settings: Settings)
         may_be_stored = step.from_start and not (step.after_emptying and observation.timestamp is None)
         found.append((observation, _copy_number(observation.key, seen, may_be_stored)))
     bad = (BadLine(line.key, cursor.path, line.line, safe(line.reason)) for line in reading.malformed)
-    begun = {label(session): started for session, started in reading.sessions.items()}
+    now = clock.now()
+    begun = {label(session): clock.credible(started, now) for session, started in reading.sessions.items()}
     with db.write() as connection:
         if step.from_start and step.first:
             cursors.mark_bad_lines_gone(connection, cursor)
-        stored = observations.store(connection, cursor.project_id, found, clock.now())
+        stored = observations.store(connection, cursor.project_id, found, now)
         sessions.note(connection, cursor.project_id, begun)
         cursors.add_bad_lines(connection, cursor.project_id, bad)
         cursors.save(connection, cursor)
