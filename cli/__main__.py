@@ -1,3 +1,3 @@
-from engrain.cli.app import run
+from engrain.cli.entry import run
 
 run()

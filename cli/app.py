@@ -1,6 +1,5 @@
 """The `engrain` command."""
 
-import gc
 import io
 import os
 import sys
@@ -12,6 +11,7 @@ import typer
 from engrain.cli.output import note
 from engrain.cli.resources import OPENED
 from engrain.core.errors import EngrainError, explain
+from engrain.core.text import as_read
 
 # In the order of `--help`.
 _COMMAND_MODULES = ("start", "agents", "collect", "decide", "rules", "recall", "library", "upkeep", "service")
@@ -33,15 +33,6 @@ def build_app() -> typer.Typer:
     return app
 
 
-def run() -> None:
-    """The installed command. Collecting garbage during imports and at exit would cost a fifth of its time."""
-    gc.set_threshold(200_000)
-    try:
-        main()
-    finally:
-        gc.freeze()
-
-
 def main(arguments: list[str] | None = None) -> None:
     sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()  # They may be closed.
     for stream in (sys.stdout, sys.stderr):
@@ -51,7 +42,7 @@ def main(arguments: list[str] | None = None) -> None:
         with OPENED:
             _dispatch(sys.argv[1:] if arguments is None else arguments)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass
     except Exception as error:
         if os.environ.get("ENGRAIN_DEBUG"):
             raise
@@ -60,6 +51,11 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _dispatch(arguments: list[str]) -> None:
+    for argument in arguments:
+        if (shown := as_read(argument)) != argument and not os.path.lexists(argument):
+            raise EngrainError(
+                f"The argument “{shown}” is not UTF-8.", "Set your terminal or script to UTF-8."
+            )
     # Shell prompts and status bars poll these two, and parsing options takes a fifth of their time.
     if arguments in (["status"], ["status", "--json"]):
         from engrain.cli.status import show_status
@@ -75,6 +71,8 @@ def _report(error: Exception) -> None:
         lines = [error.cause, error.fix]
     elif isinstance(error, OSError):
         lines = [explain(error), "Check the path, its permissions and the disk's free space."]
+    elif isinstance(error, UnicodeEncodeError):
+        lines = [f"“{as_read(error.object)[:200]}” is not UTF-8.", "Rename it, or give it in UTF-8."]
     else:
         lines = [f"unexpected {explain(error)}", "This is a bug. ENGRAIN_DEBUG=1 shows where it happened."]
     note(redact("engrain: " + "\n".join(filter(None, lines))))
