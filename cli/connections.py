@@ -7,6 +7,7 @@ from typing import Any
 from engrain.cli.keyboard import confirm
 from engrain.cli.output import note, print_json, say, short_path
 from engrain.core.errors import EngrainError, explain
+from engrain.core.files import real_path
 from engrain.worker.agents import connection
 from engrain.worker.agents.catalog import Agent, all_agents, choose
 from engrain.worker.agents.connection import SettingsEdit
@@ -107,7 +108,7 @@ def _state(agent: Agent) -> dict[str, Any]:
 def _described(action: Operation, change: SettingsEdit) -> str:
     path = short_path(change.path)
     if change.path.is_symlink():
-        path += f" (a link to {short_path(change.path.resolve())})"
+        path += f" (a link to {short_path(real_path(change.path))})"
     if action is DISCONNECT:
         what = "delete it; it holds only" if change.after is None else "remove"
     else:

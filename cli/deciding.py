@@ -101,7 +101,7 @@ def save_approvals(context: Context, approvals: Sequence[Approval], plan: Plan, 
             say(f"Retires {retired.id}: {retired.text}")
     for warning in dict.fromkeys(warning for approval in approvals for warning in approval.warnings):
         note(f"warning: {warning} --recall-only keeps a rule out of the file.")
-    name, tracked = f"engrain/{plan.subject}", _tracked_paths(plan)
+    name, tracked = branch.branch_for(plan.subject), _tracked_paths(plan)
     if flags.branch and context.root != root:
         raise EngrainError(f"Rules are written to the main checkout, {root}.", "Use --branch from there.")
     if flags.branch:

@@ -12,7 +12,7 @@ from engrain.cli.output import console, print_json, say
 from engrain.cli.report_page import report_page
 from engrain.cli.views import Json, observation_json, rule_json
 from engrain.core.errors import EngrainError
-from engrain.core.files import write_atomically
+from engrain.core.files import real_path, write_atomically
 from engrain.core.model import Project
 from engrain.core.text import plural
 from engrain.worker.upkeep.effect import Effect, effects
@@ -52,9 +52,9 @@ def show_report(context: Context, html: Path | None, as_json: bool) -> None:
             raise EngrainError(
                 f"{html} is not a file name in a folder that exists.", "Name one like report.html."
             )
-        if html.exists() and html.resolve().suffix.lower() not in (".html", ".htm"):
+        if html.exists() and real_path(html).suffix.lower() not in (".html", ".htm"):
             raise EngrainError(f"{html} exists and is not a web page.", "Name a file that ends in .html.")
-        write_atomically(html.resolve(), report_page(reports, context.now).encode(), new_mode=0o600)
+        write_atomically(real_path(html), report_page(reports, context.now).encode(), new_mode=0o600)
     if as_json:
         print_json({"projects": [_report_json(report) for report in reports]})
     elif html:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from engrain.core.text import one_line
 
-# A repository's settings must neither start programs nor change the shape of the output.
-PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
-PLAIN_LOG = ("--format=medium", "--no-notes", "--no-show-signature")
+# A repository's settings must not change the shape of the output.
+PLAIN_DIFF = ("--no-color", "--src-prefix=a/", "--dst-prefix=b/")
+PLAIN_LOG = ("--format=medium", "--no-notes")
 COMMIT_START = re.compile(r"^(?:commit|From) ([0-9a-f]{7,64})\b.*\n", re.MULTILINE)
 _ONE_LINE = re.compile(r"([0-9a-f]{7,40}) (?:\((?:HEAD|tag:|origin/)[^)]*+\) )?(.+)")
 _FILE_START = re.compile(r'^diff --git (?:.* "?b/|\S++ )(.*)\n', re.MULTILINE)

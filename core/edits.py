@@ -12,11 +12,13 @@ from pathlib import Path
 import webencodings
 
 from engrain.core.errors import EngrainError
-from engrain.core.files import decode, inside, read_bytes, with_plain_ends
+from engrain.core.files import MAX_FILE_BYTES, decode, inside, read_bytes, real_path, with_plain_ends
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # Claude Code's own instructions, which are never written.
 _PROTECTED_NAMES = ("claude.md", "claude.local.md")
+# Text added to any other file behind a link could be run as a script, or read as settings.
+_PROSE = re.compile(r"\.(?:md|mdc|markdown|\w*rules)$", re.IGNORECASE)
 _PLANNED: ContextVar[dict[Path, bytes | None]] = ContextVar("planned")
 
 
@@ -59,6 +61,7 @@ def plan_edit(
     lock: Path | None = None,
     private: bool = False,
     shown: bool = True,
+    largest: int = MAX_FILE_BYTES,
 ) -> Edit:
     """Plan to pass the text of `path`, which must really lie inside `root`, through `change`.
 
@@ -72,6 +75,11 @@ def plan_edit(
     after: bytes | None = rewrite(start, change)
     if before is None and after == start:
         after = None
+    if after and len(after) > max(largest, len(before or b"")):
+        raise EngrainError(
+            f"{path} would be larger than the {largest >> 20} MB that engrain reads of it.",
+            "Move some of it elsewhere, or choose another target.",
+        )
     planned[real] = after
     return Edit(real, before, after, style, None if blank is None else blank.encode(), lock, private, shown)
 
@@ -100,12 +108,17 @@ def one_after_another() -> Iterator[None]:
 
 
 def writable(root: Path, path: Path) -> Path:
-    """Where a write to `path` would land, refused if that is outside `root` or is CLAUDE.md."""
+    """Where a write to `path` would land, refused if that is outside `root`, CLAUDE.md, or a script."""
     real = inside(root, path)
-    behind_links = {(root / name).resolve() for name in ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")}
+    behind_links = {real_path(root / name) for name in ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")}
     if real.name.lower() in _PROTECTED_NAMES or real in behind_links:
         raise EngrainError(
             f"{path} is the same file as CLAUDE.md, which engrain never writes.", "Choose another target."
+        )
+    if real.name != path.name and not (_PROSE.search(path.name) and _PROSE.search(real.name)):
+        raise EngrainError(
+            f"{path} is a link to {real}, which is another kind of file.",
+            "Put a real file there, or choose another target.",
         )
     return real
 
@@ -141,11 +154,6 @@ def _with_own_ends(text: str, change: Callable[[str], str]) -> str:
     for start, new_start, size in difflib.SequenceMatcher(None, plain, new).get_matching_blocks():
         lines[new_start : new_start + size] = old[start : start + size]
     return "".join(lines)
-
-
-def as_read(text: str) -> str:
-    """Text being edited, as a reader saw it: bytes that are not UTF-8 replaced. Keys agree only then."""
-    return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def split_lines(text: str) -> list[str]:

@@ -39,6 +39,11 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str | None:
     return None if data is None else decode(data)
 
 
+def read_inside(root: Path, path: Path) -> str:
+    """The text of one of a project's files. Empty if there is none, or if a link leads out of the project."""
+    return (read_text(path) or "") if is_inside(root, path) else ""
+
+
 def decode(data: bytes, errors: str = "replace") -> str:
     """Text with plain line ends, for reading. To change a file, use `core.edits`."""
     return with_plain_ends(webencodings.decode(data, "utf-8", errors)[0])
@@ -79,12 +84,22 @@ def private_dir(path: Path) -> Path:
     return path
 
 
+def real_path(path: Path) -> Path:
+    """`Path.resolve` raises on a link that leads to itself, before Python 3.13."""
+    return Path(os.path.realpath(path))
+
+
+def is_inside(root: Path, path: Path) -> bool:
+    real, real_root = real_path(path), real_path(root)
+    return real.is_relative_to(real_root) and ".git" not in real.relative_to(real_root).parts
+
+
 def inside(root: Path, path: Path) -> Path:
     """Where `path` really is, refused if a link leads it out of `root` or into git's own files."""
-    real, real_root = Path(os.path.realpath(path)), Path(os.path.realpath(root))
-    if not real.is_relative_to(real_root) or ".git" in real.relative_to(real_root).parts:
+    real = real_path(path)
+    if not is_inside(root, path):
         raise EngrainError(
             f"{path} leads to {real}, outside the files of {root}.",
-            "engrain writes only inside it: replace the link with a real file or folder.",
+            "engrain stays inside it: replace the link with a real file or folder.",
         )
     return real

@@ -26,12 +26,44 @@ _NO_TITLE = re.compile(r"\n|\*\*|[.:]$|.{100}")
 _DEEP_FENCE = re.compile(r"^(?: {4}| *+\t)[ \t]*+(?=```|~~~)", re.MULTILINE)
 # What would begin a heading, quote, fence, list, rule or HTML block at the start of a line.
 _BLOCK_START = r"(?:[#><]|```|~~~|[-+*](?: |$)|[-=_*]{3})"
+_CODE_OR_WORD = re.compile(
+    r"\\`|(`{1,3}+)(?!`).{1,1000}?(?<!`)\1(?!`)|(?P<lone>`++)|(?P<word>(?:(?!\\`)[^\s`])++)"
+)
+# An import, `__init__.py`, `**/*.ts` and `<name>`.
+_READS_AS_MARKUP = re.compile(
+    r"(?<![\w/])@[\w~./]|(?<![\w\\])_++[^\W_]|\*[./][\w*]|[./]\*(?!\*\W*$)|</?[A-Za-z][^<>]*+>"
+)
 _NEEDS_ESCAPE = re.compile(rf"^(?=\\*+{_BLOCK_START})")
 _IS_ESCAPE = re.compile(rf"^\\(?=\\*+{_BLOCK_START})")
 
 
 def plain(text: str) -> str:
-    """`text` on one line, unable to begin a block or to open or close a comment."""
+    """`text` on one line, unable to begin a block, open or close a comment, or import a file."""
+    return _inert(names_as_code(text))
+
+
+def names_as_code(text: str) -> str:
+    """With backticks round each name that would be read as markup. An escape would hide it from a search."""
+
+    def quoted(found: re.Match[str]) -> str:
+        word = found["word"] or ""
+        if not _READS_AS_MARKUP.search(word):
+            return found[0]
+        name = _without_punctuation(word)
+        return word.replace(name, f"`{name}`", 1)
+
+    if _CODE_OR_WORD.sub(quoted, text) == text:
+        return text
+    # A lone backtick would pair with one of ours.
+    return _CODE_OR_WORD.sub(lambda found: "\\`" * len(found["lone"] or "") or quoted(found), text)
+
+
+def _without_punctuation(word: str) -> str:
+    name = word.lstrip("(\"'").rstrip(".,;:!?\"'")
+    return name[:-1] if name.endswith(")") and "(" not in name else name
+
+
+def _inert(text: str) -> str:
     text = one_line(without_controls(text)).replace("<!--", "&lt;!--")
     return _NEEDS_ESCAPE.sub(r"\\", text.replace("-->", "--&gt;").replace("--!>", "--!&gt;"))
 
@@ -57,7 +89,7 @@ def cells(row: str) -> list[str]:
 
 
 def code_span(text: str) -> str:
-    text = from_plain(plain(text)).replace("<!--", "< !--")
+    text = from_plain(_inert(text)).replace("<!--", "< !--")
     ticks = "`" * (_longest_ticks(text) + 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 

@@ -274,5 +274,8 @@ class Rule:
         return next(map(Path, self.places.values()), None)
 
 
+CONFIDENCES = {"high": 0.85, "medium": 0.6, "low": 0.4}
+
+
 def confidence_level(confidence: float) -> str:
     return "high" if confidence >= 0.75 else "medium" if confidence >= 0.5 else "low"

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engrain.core.edits import Edit
+from engrain.core.files import inside, is_inside
 from engrain.core.model import Observation, Project
 from engrain.core.text import digest
 
@@ -129,3 +130,9 @@ class Source:
     tidy: Callable[[Project, Collection[Path]], None] | None = None
     # The file that switches the producer on, and its content, for `enable --<name>`.
     switch: Callable[[Project, datetime], tuple[Path, str]] | None = None
+
+    def require_readable(self, project: Project, path: Path) -> None:
+        """A file among the project's may have come by git, so a link must not lead the read elsewhere."""
+        homes = [] if self.transcript else [root for root in project.roots if path.is_relative_to(root)]
+        if homes and not any(is_inside(root, path) for root in project.roots):
+            inside(homes[0], path)

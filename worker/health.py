@@ -1,5 +1,6 @@
 """How a project is doing: its counts, and what is wrong with its sources. Changes nothing."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,7 +8,9 @@ from pathlib import Path
 
 from engrain.core.errors import EngrainError
 from engrain.core.files import open_regular, read_text
+from engrain.core.git import is_tracked
 from engrain.core.model import Project, State
+from engrain.core.paths import PROJECT_FOLDER
 from engrain.core.settings import AssistSettings, Settings
 from engrain.core.source import Reading
 from engrain.db import candidates, cursors, decisions, observations
@@ -20,6 +23,7 @@ from engrain.worker.projects import require_folder
 from engrain.worker.registry import queue_sources
 from engrain.worker.sessions.unread import unread_ids, unreadable_files, unreadable_line
 
+_TRACKED = "engrain does not clear a file that git tracks: untrack it with `git rm --cached`."
 _NEARLY_FULL = 0.8
 _BAD_LINES_SHOWN = 5
 
@@ -75,7 +79,7 @@ def project_health(db: Database, project: Project, settings: Settings, now: date
         f"Not finished: {d.summary}. The next command that writes rolls it back." for d in interrupted
     ]
     if project.enabled:
-        warnings += [*malformed_lines(db, project), *_full_queues(project)]
+        warnings += [*malformed_lines(db, project), *_full_queues(project), *_unignored_folder(project)]
         warnings += filter(None, [lapsed_consent(project, settings.assist)])
         problems += _unreadable_queues(db, project)
         try:
@@ -126,6 +130,7 @@ def _unreadable_queues(db: Database, project: Project) -> list[str]:
             with db.read() as connection:
                 cursor = cursors.of_source(connection, project.id, source.name).get(str(path))
             try:
+                source.require_readable(project, path)
                 if cursor is None or cursor.stamp != stamp_of(path.stat()):
                     open_regular(path).close()
                     if source.read_text:
@@ -143,12 +148,25 @@ def _full_queues(project: Project) -> list[str]:
     for source in queue_sources():
         with suppress(OSError, EngrainError):  # Ingest reports what cannot be read.
             for path in source.find(project) if source.cap else ():
+                source.require_readable(project, path)
                 if source.cap and (lines := _count_lines(path)) >= source.cap * _NEARLY_FULL:
                     warnings.append(
                         f"{path} is {'full' if lines >= source.cap else 'nearly full'}: {lines} of "
-                        f"{source.cap} entries, the cap at which {source.name} drops new ones. Run {remedy}."
+                        f"{source.cap} entries, the cap at which {source.name} drops new ones. "
+                        + (_TRACKED if is_tracked(path) else f"Run {remedy}.")
                     )
     return warnings
+
+
+def _unignored_folder(project: Project) -> list[str]:
+    ignore = project.path / PROJECT_FOLDER / ".gitignore"
+    with suppress(OSError, EngrainError):
+        if os.path.lexists(ignore) and (ignore.is_symlink() or "*" not in (read_text(ignore) or "").split()):
+            return [
+                f"{ignore} does not hide its folder from git, and queues and undo copies are unredacted. "
+                "Make it a file with the one line `*`."
+            ]
+    return []
 
 
 def _count_lines(path: Path) -> int:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from engrain.core.errors import EngrainError
+from engrain.core.markdown import names_as_code
 from engrain.core.model import KnownRule, Project, Rule, Scope
 from engrain.core.scrub import safe
 from engrain.core.text import LONGEST_TITLE, clip
@@ -32,9 +33,13 @@ def read_rulebook(db: Database, project: Project) -> Rulebook:
     rules = {rule.id: rule for rule in stored.values() if rule.active and rule.scope is not Scope.PROJECT}
     known = [KnownRule(rule.text, None, rule.id, rule.title, rule.globs) for rule in rules.values()]
     # Some formats have no room for our id, so there a rule is recognised by its file and text.
-    by_text = {(path, rule.text): rule.id for rule in stored.values() for path in rule.places.values()}
+    by_text = {
+        (path, names_as_code(rule.text)): rule.id for rule in stored.values() for path in rule.places.values()
+    }
     for target, written in _written(project):
-        rule_id = written.id or by_text.get((str(written.path), written.text))
+        rule_id = written.id or by_text.get((str(written.path), names_as_code(written.text)))
+        if rule_id in stored and names_as_code(stored[rule_id].text) == written.text:
+            written = replace(written, text=stored[rule_id].text)  # Our own backticks are no edit by hand.
         known.append(replace(written, id=rule_id))
         if rule_id and written.path:
             earlier = rules.get(rule_id)

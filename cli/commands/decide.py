@@ -159,7 +159,7 @@ def undo(
     from engrain.cli.context import open_context
     from engrain.cli.gates import hook_following
     from engrain.cli.keyboard import confirm
-    from engrain.cli.output import console, print_json, say
+    from engrain.cli.output import console, note, print_json, say
     from engrain.worker.decisions import undo as undoing
 
     context = open_context(project)
@@ -177,3 +177,5 @@ def undo(
         )
     else:
         say(f"Undid “{decision.summary}”.")
+    for caveat in undoing.caveats(reversal):
+        note(caveat)

@@ -16,13 +16,11 @@ from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Proposal, Target
 from engrain.core.text import digest
 from engrain.worker.agents import blocks, module_of
-from engrain.worker.agents.account import Layout, Load, globs_in, real
+from engrain.worker.agents.account import LARGEST, Layout, Load, globs_in, real
 
 MOST_LOADED_RULES = 30
 _DEEPEST = 6  # Folders below a rules folder that are watched for changes.
 HEADING = "# Rules approved with engrain\n"
-# Some agents replace "@some/file" with that file's content, except inside code.
-_CODE_OR_IMPORT = re.compile(r"`[^`]*+`|(?<!\S)(@[\w~./][^\s`]*[\w/])")
 
 # Given a name for a set of globs, and the globs: a file's path and how it starts.
 Scoped = Callable[[str, tuple[str, ...]], tuple[str, str]]
@@ -57,20 +55,22 @@ class AgentFiles:
         path, start = self.path, self.start
         if rule.globs and self.scoped:
             path, start = self.scoped(_name_for(rule.globs), rule.globs)
-        text = _without_imports(rule.text)
         return [
             plan_edit(
-                project.path, project.path / path, lambda old: blocks.added(old, rule.id, text), blank=start
+                project.path,
+                project.path / path,
+                lambda old: blocks.added(old, rule.id, rule.text),
+                blank=start,
+                largest=LARGEST,
             )
         ]
 
     def change(self, project: Project, rule: Rule, text: str | None) -> list[Edit]:
-        wording = text and _without_imports(text)
         holders = dict.fromkeys(
             known.path for known in self.read(project) if known.id == rule.id and known.path
         )
         return [
-            plan_edit(project.path, path, lambda old: blocks.changed(old, rule.id, wording), blank=self.start)
+            plan_edit(project.path, path, lambda old: blocks.changed(old, rule.id, text), blank=self.start)
             for path in holders
         ]
 
@@ -166,7 +166,3 @@ def _globs(content: str) -> tuple[str, ...]:
 def _name_for(globs: tuple[str, ...]) -> str:
     endings = [found[1] for glob in globs if (found := re.fullmatch(r"\*\*/\*\.([a-z0-9]{1,10})", glob))]
     return "-".join(endings) if len(endings) == len(globs) <= 4 else digest(",".join(globs), 8)
-
-
-def _without_imports(text: str) -> str:
-    return _CODE_OR_IMPORT.sub(lambda found: f"`{found[1]}`" if found[1] else found[0], text)

@@ -11,7 +11,7 @@ from pathlib import Path
 from engrain.core import markdown
 from engrain.core.agents import CLIENTS
 from engrain.core.errors import EngrainError
-from engrain.core.files import read_text
+from engrain.core.files import read_text, real_path
 from engrain.core.gates import runs
 from engrain.core.git import git
 from engrain.core.markdown import Kind, Statement
@@ -115,9 +115,9 @@ def _statements(path: Path) -> list[Statement]:
 
 def _committed(path: Path) -> dict[int, datetime]:
     """When each committed line was written, by its position. Moving or indenting one does not renew it."""
-    real = path.resolve()
+    real = real_path(path)
     try:
-        blame = git(real.parent, "blame", "--line-porcelain", "--no-textconv", "-w", "-M", "--", real.name)
+        blame = git(real.parent, "blame", "--line-porcelain", "-w", "-M", "--", real.name)
     except EngrainError:
         return {}
     return {

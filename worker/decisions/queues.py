@@ -4,7 +4,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from engrain.core.edits import Edit
-from engrain.core.files import read_text
+from engrain.core.files import read_inside
+from engrain.core.git import is_tracked
 from engrain.core.model import UNDECIDED, Candidate, Project, State
 from engrain.core.source import Outcome, Reading, Source, Verdict
 from engrain.db import candidates, observations
@@ -22,8 +23,17 @@ def settle(project: Project, outcome: Outcome) -> list[Edit]:
     for source in all_sources().values():
         own = [observation for observation in outcome.observations if observation.source == source.name]
         if own and source.settle:
-            edits += source.settle(project, replace(outcome, observations=own))
+            edits += _told(project, source, replace(outcome, observations=own))
     return edits
+
+
+def _told(project: Project, source: Source, outcome: Outcome) -> list[Edit]:
+    """A queue that git tracks changes only on approval, and then by a diff like any other tracked file."""
+    edits = source.settle(project, outcome) if source.settle else []
+    tracked = {edit.path for edit in edits if not edit.shown and is_tracked(edit.path)}
+    if tracked and outcome.verdict is not Verdict.APPROVED:
+        return [edit for edit in edits if edit.shown]  # Entries move by several edits, so none is made.
+    return [replace(edit, shown=True) if edit.path in tracked else edit for edit in edits]
 
 
 def plan_dismissal(db: Database, project: Project, candidate: Candidate, now: datetime) -> Plan:
@@ -50,10 +60,9 @@ def plan_documented(db: Database, project: Project, now: datetime) -> Plan:
 def plan_drain(db: Database, project: Project, source: Source, now: datetime) -> Plan:
     with db.read() as connection:
         stored = observations.newest_from(connection, project.id, source.name, _DRAINED_AT_ONCE)
-    assert source.settle
     outcome = Outcome(Verdict.DRAINED, stored, now, clutter=_clutter(project, source))
     return Plan(
-        project, "drain", "", "Drained a queue", combine(source.settle(project, outcome)), undoable=False
+        project, "drain", "", "Drained a queue", combine(_told(project, source, outcome)), undoable=False
     )
 
 
@@ -63,7 +72,7 @@ def _clutter(project: Project, source: Source) -> set[str]:
     assert source.cap
     found = []
     for path in source.find(project):
-        for line in filter(str.strip, (read_text(path) or "").split("\n")[:-1]):
+        for line in filter(str.strip, read_inside(project.path, path).split("\n")[:-1]):
             source.read_lines([(0, line.encode())], reading := Reading(project, path))
             found += [] if reading.observations else [line.strip()]
     return set(found) if len(found) * 2 >= source.cap else set()
@@ -78,7 +87,7 @@ def plan_reset(db: Database, project: Project, now: datetime) -> Plan:
     for source in sources_for(project):
         if source.settle:
             own = [observation for observation in pending if observation.source == source.name]
-            edits += source.settle(project, Outcome(Verdict.RESET, own, now))
+            edits += _told(project, source, Outcome(Verdict.RESET, own, now))
     # A rule that came back for rewording is still an approved one.
     back = [c for c in undecided if c.rule_id and c.state is State.READY]
     closed = [(c, State.APPROVED if c in back else State.ARCHIVED) for c in undecided]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -14,7 +15,7 @@ from engrain.db import candidates, cursors, decisions, observations, projects, r
 from engrain.db.decisions import Decision, Progress
 from engrain.db.engine import Database
 from engrain.db.observations import Stage
-from engrain.worker.decisions import follow_up, journal, snapshots
+from engrain.worker.decisions import branch, follow_up, journal, snapshots
 from engrain.worker.decisions.merge import merged
 from engrain.worker.decisions.rules import edits_to_change
 from engrain.worker.decisions.write import require_unchanged
@@ -27,6 +28,7 @@ class Reversal:
     project: Project
     decision: Decision
     edits: Sequence[Edit]
+    untouched: Sequence[Path] = ()  # Files that the decision changed, and that hold its change no more.
 
 
 def plan_undo(db: Database, project: Project, subject: str | None = None) -> Reversal:
@@ -51,7 +53,13 @@ def plan_undo(db: Database, project: Project, subject: str | None = None) -> Rev
             )
     edits = [_onto_current(edit.reversed()) for edit in snapshots.load(decision.files)]
     edits = _sparing_later_rules(db, project, decision, later, edits)
-    return Reversal(project, decision, changing(edits))
+    untouched = [edit.path for edit in edits if edit.shown and edit.before == edit.after]
+    if untouched and (elsewhere := branch.holder_of(project.path, decision.subject)):
+        raise EngrainError(
+            f"That decision was committed on the branch {elsewhere}, which is not checked out.",
+            f"Undo it there, or first delete the branch: `git branch -D {elsewhere}`.",
+        )
+    return Reversal(project, decision, changing(edits), untouched)
 
 
 def project_that_decided(db: Database, here: Project, subject: str | None) -> Project:
@@ -79,6 +87,15 @@ def undo(db: Database, reversal: Reversal) -> None:
         snapshots.remove_new_folders(decision.files)
     follow_up.compare_listed(db, project, clock.now())
     follow_up.refresh_recall(db, project)
+
+
+def caveats(reversal: Reversal) -> list[str]:
+    """What an undo left as it was, though the person might think it changed."""
+    said = [f"{path} no longer held the change, and is as it was." for path in reversal.untouched]
+    if branch.is_committed(reversal.project.path, reversal.decision.subject) and reversal.edits:
+        name = branch.branch_for(reversal.decision.subject)
+        said.append(f"The commit on the branch {name} stays; only the working files were changed back.")
+    return said
 
 
 def _concerns(decision: Decision, subject: str) -> bool:

@@ -6,10 +6,11 @@ from functools import cache, partial
 from pathlib import Path
 
 from engrain.core.clock import iso, parse_time
-from engrain.core.edits import Edit, Style, as_read, plan_edit, where_readable
+from engrain.core.edits import Edit, Style, plan_edit, where_readable
 from engrain.core.model import Observation, Project, Type, Voice
 from engrain.core.parsing import Entry, text_field
 from engrain.core.source import Outcome, Reading, Source, Verdict, own_key
+from engrain.core.text import as_read
 from engrain.worker.agents import claude
 from engrain.worker.formats.excerpts import lesson_in
 from engrain.worker.formats.json_lists import list_in, read_list, without_items

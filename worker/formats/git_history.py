@@ -56,7 +56,7 @@ def recurring_corrections(project: Project) -> list[list[Observation]]:
 def _commits(root: Path) -> list[_Commit]:
     """Oldest first."""
     search = ("--no-merges", "--regexp-ignore-case", "--extended-regexp", f"--grep={_FIX_OR_CHORE}")
-    log = git(root, "log", f"-{_COMMITS}", *search, "--no-show-signature", "--format=%H %ct %s", "-z")
+    log = git(root, "log", f"-{_COMMITS}", *search, "--format=%H %ct %s", "-z")
     records = (re.match(r"(\w+) (\d{1,11}) (.*)", record) for record in reversed(log.split("\0")))
     return [
         _Commit(found[1], datetime.fromtimestamp(int(found[2]), UTC), _bare(found[3][:300]))

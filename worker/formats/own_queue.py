@@ -10,6 +10,7 @@ from typing import Any
 from engrain.core.clock import parse_time
 from engrain.core.edits import Edit, Style, unlinked
 from engrain.core.files import decode, open_regular, read_bytes
+from engrain.core.git import is_tracked
 from engrain.core.model import Observation, Project, Type
 from engrain.core.parsing import list_field, parse_entry, read_entries, text_field
 from engrain.core.paths import PROJECT_FOLDER
@@ -86,26 +87,33 @@ def _tidy(project: Project, stored: Collection[Path]) -> None:
     for folder in _folders(project):
         unlinked(folder.parent, folder)
         for old in _rotated(folder):
-            quiet = abs(time.time() - old.stat().st_ctime) >= KEEP_ROTATED_SECONDS
-            if old in stored and quiet and not has_writer(old):
-                _keep_malformed(old, folder / "malformed.jsonl")
-                old.unlink()
+            quiet = abs(time.time() - old.lstat().st_ctime) >= KEEP_ROTATED_SECONDS
+            if old in stored and quiet and _is_ours(old) and not has_writer(old):
+                _delete(old, folder / "malformed.jsonl")
         queue = folder / QUEUE_NAME
-        if queue in stored and not queue.is_symlink():
+        if queue in stored:
             status = queue.stat()
             stale = status.st_size and time.time() - status.st_mtime > 86_400
-            if status.st_size >= ROTATE_AT_BYTES or stale:
+            if (status.st_size >= ROTATE_AT_BYTES or stale) and _is_ours(queue):
                 queue.rename(f"{queue}.rotated-{time.time_ns()}")
 
 
-def _keep_malformed(queue: Path, kept: Path) -> None:
-    """Lines that were not stored would otherwise vanish with the file."""
+def _is_ours(path: Path) -> bool:
+    """The folder can arrive by git, with links and tracked files in it."""
+    return not path.is_symlink() and not is_tracked(path)
+
+
+def _delete(queue: Path, kept: Path) -> None:
+    """Lines that were not stored move to `kept`. If they cannot, the queue stays."""
     with open_regular(queue) as file:
         bad = [line.rstrip(b"\n") + b"\n" for line in file if not line.isspace() and not _is_valid(line)]
     if bad:
+        if not _is_ours(kept):
+            return
         flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
         with os.fdopen(os.open(kept, flags, 0o600), "ab") as file:
             file.writelines(bad)
+    queue.unlink()
 
 
 def _is_valid(line: bytes) -> bool:

@@ -8,10 +8,11 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-from engrain.core.edits import Edit, Style, as_read, ended, plan_edit, split_lines
+from engrain.core.edits import Edit, Style, ended, plan_edit, split_lines
 from engrain.core.model import Observation
 from engrain.core.parsing import parse_entry, text_field
 from engrain.core.source import content_key
+from engrain.core.text import as_read
 
 
 def entry_key(entry: dict[str, Any]) -> str:

@@ -40,6 +40,7 @@ def stretches(project: Project, source: Source, cursor: Cursor) -> Iterator[Stre
         for status in source.statuses([cursor.path]).values():
             yield from _new_lines(project, source, cursor, io.BytesIO(source.as_lines(path) or b""), status)
         return
+    source.require_readable(project, path)
     with open_regular(path) as file:
         found = os.fstat(file.fileno())
         settled = abs(time.time_ns() - found.st_ctime_ns) > _SETTLE_NANOSECONDS

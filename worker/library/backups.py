@@ -9,6 +9,7 @@ from pathlib import Path
 
 from engrain.core.edits import Edit, writable
 from engrain.core.files import open_regular, read_bytes
+from engrain.core.git import is_tracked
 from engrain.worker.formats.pwrl.folder import FOLDER
 
 BACKUPS = ".backups"
@@ -31,7 +32,9 @@ def plan_backup(root: Path, now: datetime) -> list[Edit]:
     if not os.path.lexists(folder / ".gitignore"):
         edits.insert(0, Edit(folder / ".gitignore", None, b"*\n", shown=False))
     ours = sorted(filter(_is_ours, folder.glob("*.tar.gz")))
-    return edits + [Edit(old, read_bytes(old), None, shown=False) for old in ours[: 1 - _KEPT]]
+    return edits + [
+        Edit(old, read_bytes(old), None, shown=False) for old in ours[: 1 - _KEPT] if not is_tracked(old)
+    ]
 
 
 def _tarball(library: Path, names: list[str]) -> bytes:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engrain.core.diffs import COMMIT_START, PLAIN_DIFF, PLAIN_LOG, split_diff
 from engrain.core.errors import EngrainError, explain
-from engrain.core.files import decode, read_bytes, read_text, with_plain_ends
+from engrain.core.files import decode, read_bytes, read_text, real_path, with_plain_ends
 from engrain.core.git import git
 from engrain.core.repository import checkout_root, is_checkout_of
 from engrain.worker.formats.pwrl.folder import FOLDER
@@ -53,10 +53,10 @@ def documents(root: Path, material: Material, problems: list[str]) -> Iterator[D
         yield from _in_revisions(root, material)
     elif material.kind == "commit" and not _holds_commits(root, path):
         yield Document(
-            _name(root, path), git(root, *_LOG, f"-{_COMMITS_OF_A_PATH}", "--", str(path.resolve()))
+            _name(root, path), git(root, *_LOG, f"-{_COMMITS_OF_A_PATH}", "--", str(real_path(path)))
         )
     elif path.is_dir():
-        yield from _in_folder(root, path.resolve(), material.kind, problems)
+        yield from _in_folder(root, real_path(path), material.kind, problems)
     elif path.is_fifo() or (path.is_char_device() and str(path) == "/dev/stdin"):  # As in `<(command)`.
         yield _text(STDIN, decode(path.read_bytes()))
     else:
@@ -71,7 +71,7 @@ def _text(name: str, text: str) -> Document:
 
 def _name(root: Path, path: Path) -> str:
     """Outside the project only the file's name is kept, since the library is shared."""
-    real = path.resolve()
+    real = real_path(path)
     return real.relative_to(root).as_posix() if real.is_relative_to(root) else real.name
 
 
@@ -82,7 +82,7 @@ def _holds_commits(root: Path, path: Path) -> bool:
         return bool(names) and all(map(READERS["commit"].takes, names))
     if not path.is_file() or COMMIT_START.match(read_text(path) or ""):
         return True
-    real = path.resolve()
+    real = real_path(path)
     return not (
         real.is_relative_to(root) and checkout_root(str(root)) and git(root, "ls-files", "--", str(real))
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError
-from engrain.core.files import read_bytes
+from engrain.core.files import read_bytes, real_path
 from engrain.core.git import git
 from engrain.core.model import Project
 from engrain.core.repository import checkout_root
@@ -41,7 +41,7 @@ def plan_for(project: Project, prepared: Prepared) -> Plan:
 def save(db: Database, plan: Plan, now: datetime) -> Saved:
     """Carry out any plan, with a backup and a check if it touches the library."""
     project = registered(db, plan.project)
-    folder = (project.path / FOLDER).resolve()
+    folder = real_path(project.path / FOLDER)
     pages = [edit for edit in plan.edits if edit.path.is_relative_to(folder)]
     backup = plan_backup(project.path, now) if pages else []
     journal.commit(db, replace(plan, project=project, edits=[*backup, *plan.edits]), now)
@@ -60,7 +60,7 @@ def _restore(db: Database, project: Project, subject: str, edits: Sequence[Edit]
 
 def _fault(root: Path, edits: Sequence[Edit]) -> str:
     library = load_library(root)
-    folder = library.folder.resolve()
+    folder = real_path(library.folder)
     for edit in edits:
         path = edit.path.relative_to(folder).as_posix()
         if path in library.problems:

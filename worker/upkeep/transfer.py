@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from engrain.core.edits import one_after_another
 from engrain.core.errors import EngrainError
-from engrain.core.model import KnownRule, Relation, Rule, Scope, Type
+from engrain.core.model import CONFIDENCES, KnownRule, Relation, Rule, Scope, Type
 from engrain.core.parsing import list_field, parse_entry, parse_json, text_field
 from engrain.core.scrub import label
 from engrain.core.text import plural
@@ -94,8 +95,8 @@ def _rule(planner: ApprovalPlanner, entry: dict[str, Any]) -> Rule:
     }
     if entry.get("type") in list(Type):
         known["type"] = Type(entry["type"])
-    if isinstance(confidence := entry.get("confidence"), int | float) and 0 <= confidence <= 1:
-        known["confidence"] = float(confidence)
+    if entry.get("confidence") not in (None, ""):
+        known["confidence"] = _confidence(entry["confidence"])
     if globs := list_field(entry, "globs"):
         if not all(re.fullmatch(r"[\w*?./{},\[\]@+-]{1,200}", glob) for glob in globs):
             raise ValueError('"globs" must be file patterns such as "**/*.py"')
@@ -105,6 +106,16 @@ def _rule(planner: ApprovalPlanner, entry: dict[str, Any]) -> Rule:
             raise ValueError('"gate" must be an object with "on"')
         known["gate"] = written_gate(text_field(gate, "on"), text_field(gate, "unless_ran"))
     return planner.new_rule(text, always=False, **known)
+
+
+def _confidence(value: object) -> float:
+    text = str(value).strip().lower()
+    with suppress(ValueError):
+        whole = 100 if text.endswith("%") else 1
+        number = CONFIDENCES.get(text) or float(text.removesuffix("%").replace(",", ".")) / whole
+        if 0 <= number <= 1:
+            return number
+    raise ValueError('"confidence" must be a number from 0 to 1, or high, medium or low')
 
 
 def _wording(text: str) -> str:

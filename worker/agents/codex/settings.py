@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from engrain.core.files import real_path
 from engrain.worker.agents import codex
 from engrain.worker.agents.catalog import Agent
 from engrain.worker.agents.entries import Hook
@@ -38,7 +39,7 @@ def obstacles(hooks: Sequence[Hook]) -> Iterator[tuple[str, str]]:
 def _untrusted_events(codex: Agent, hooks: Sequence[Hook]) -> list[str]:
     """Starting Codex to ask would write to its folder, so this reads what it recorded in config.toml."""
     config, listed = read_settings(codex.servers_file), read_settings(codex.hooks_file)
-    files = (codex.hooks_file, os.path.realpath(codex.hooks_file), codex.folder.resolve() / "hooks.json")
+    files = (codex.hooks_file, os.path.realpath(codex.hooks_file), real_path(codex.folder) / "hooks.json")
     untrusted = []
     for hook in hooks:
         event = re.sub(r"(?<!^)(?=[A-Z])", "_", hook.event).lower()

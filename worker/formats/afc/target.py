@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from engrain.core.edits import Edit, append_paragraph, plan_edit, split_lines
-from engrain.core.files import decode, read_text
+from engrain.core.files import decode, read_inside
 from engrain.core.labels import infer_globs
 from engrain.core.markdown import Kind, from_plain, labelled, plain, statements, unlisted, with_fences_closed
-from engrain.core.model import Draft, KnownRule, Project, Rule, confidence_level
+from engrain.core.model import CONFIDENCES, Draft, KnownRule, Project, Rule, confidence_level
 from engrain.core.target import Form, Part, PartKind, Parts, Proposal, Target
 from engrain.worker.formats.marks import Shape, edit_if_changed, mark
 
@@ -22,7 +22,6 @@ _BLANK = (
 _MOST_RULES = 30  # afc's own health check warns above this.
 # afc's pipeline writes each rule as three labelled bullets, of which only the first is the rule.
 _NOT_THE_RULE = ("rationale", "enforcement", "scope")
-_CONFIDENCE = {"high": 0.85, "medium": 0.6, "low": 0.4}
 
 
 def _revised(draft: Draft, parts: Parts) -> Draft:
@@ -31,7 +30,7 @@ def _revised(draft: Draft, parts: Parts) -> Draft:
     stands = level == confidence_level(draft.confidence) or (draft.doubts and level == "high")
     return replace(
         draft,
-        confidence=draft.confidence if stands else _CONFIDENCE[level],
+        confidence=draft.confidence if stands else CONFIDENCES[level],
         rule_type=parts.get("type", draft.rule_type),
         globs=tuple(f"**/*.{extension}" for extension in parts.get("scope", ())) or draft.globs,
     )
@@ -46,7 +45,7 @@ _FORM = Form(
             "confidence",
             PartKind.CHOICE,
             "How clearly the person gave this as a lasting rule. One direct order can be high.",
-            tuple(_CONFIDENCE),
+            tuple(CONFIDENCES),
         ),
         Part(
             "type",
@@ -87,7 +86,7 @@ def _change(project: Project, rule: Rule, wording: str | None) -> list[Edit]:
 
 def _read(project: Project) -> Iterator[KnownRule]:
     path = project.path / _FILE
-    lines = split_lines(read_text(path) or "")
+    lines = split_lines(read_inside(project.path, path))
     ours = set()
     for rule_id, block in _SHAPE.blocks(lines).items():
         if text := _SHAPE.text(lines, block):

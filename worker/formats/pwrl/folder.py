@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engrain.core.errors import EngrainError, explain
-from engrain.core.files import decode, read_bytes
+from engrain.core.files import decode, is_inside, read_bytes
 from engrain.worker.formats.pwrl.learning import ARCHIVES, Learning, parse_learning
 
 FOLDER = "docs/learnings"
@@ -32,7 +32,7 @@ class Library:
 def load_library(root: Path, *, archives: bool = True) -> Library:
     library = Library(root)
     folder = library.folder
-    for path in _page_paths(str(folder), "", archives):
+    for path in _page_paths(str(folder), "", archives) if is_inside(root, folder) else ():
         loose = "/" not in path  # Indexes and session summaries, unless the page names a category.
         try:
             data = read_bytes(folder / path, MAX_PAGE_BYTES) or b""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engrain.core import front_matter
 from engrain.core.errors import EngrainError
-from engrain.core.files import read_text
+from engrain.core.files import is_inside, read_text
 from engrain.core.model import Project
 from engrain.core.words import stem, words
 from engrain.worker.compare.thesaurus import ORDINARY
@@ -39,7 +39,7 @@ _ANYTHING_ELSE = "rsid"
 def skills(project: Project) -> dict[str, Path]:
     """The project's skill files, by the name of their folder."""
     files = sorted((project.path / ".claude/skills").glob("*/SKILL.md"))
-    return {file.parent.name: file for file in files if file.is_file()}
+    return {file.parent.name: file for file in files if file.is_file() and is_inside(project.path, file)}
 
 
 def descriptions(project: Project) -> dict[str, str]:

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from engrain.core.clock import iso, parse_time
-from engrain.core.edits import Edit, as_read, changing, plan_edit
+from engrain.core.edits import Edit, changing, plan_edit
 from engrain.core.errors import EngrainError, unreadable
 from engrain.core.model import Observation, Project, Type
 from engrain.core.parsing import parse_yaml, text_field
 from engrain.core.scrub import safe_line
 from engrain.core.sentences import first_sentence
 from engrain.core.source import Outcome, Reading, Source, Verdict, content_key
-from engrain.core.text import one_line
+from engrain.core.text import as_read, one_line
 from engrain.worker.formats.queues import Wanted, existing, keyword_field
 from engrain.worker.formats.rsid.yaml_lists import Address, Positions, with_item, without_items
 

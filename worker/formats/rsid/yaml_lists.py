@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from engrain.core.edits import as_read, ended, split_lines
+from engrain.core.edits import ended, split_lines
 from engrain.core.errors import EngrainError
 from engrain.core.parsing import parse_yaml
+from engrain.core.text import as_read
 
 # The way from the top of a document to a value: names in mappings and positions in lists.
 Address = tuple[str | int, ...]

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from engrain.core.clock import parse_time
-from engrain.core.edits import Edit, as_read, plan_edit, where_readable
+from engrain.core.edits import Edit, plan_edit, where_readable
 from engrain.core.model import Observation, Project, Type
 from engrain.core.parsing import parse_json, text_field
 from engrain.core.source import Outcome, Reading, Source, Verdict, own_key
+from engrain.core.text import as_read
 from engrain.worker.agents import json_text
 from engrain.worker.formats.json_lists import list_in, read_list
 from engrain.worker.formats.queues import keyword_field

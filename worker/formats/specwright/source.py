@@ -7,7 +7,7 @@ from typing import Any
 
 from engrain.core.clock import iso, parse_time
 from engrain.core.edits import Edit, Style, changing, split_lines
-from engrain.core.files import read_text
+from engrain.core.files import read_inside
 from engrain.core.model import Observation, Project, Type
 from engrain.core.parsing import parse_entry, read_entries, text_field
 from engrain.core.source import Line, Outcome, Reading, Source, Verdict
@@ -30,7 +30,7 @@ _ESCAPED = re.compile(r'\\([\\"])')
 
 
 def _read(lines: Sequence[Line], reading: Reading) -> None:
-    dismissed = _dismissed_keys(reading.project.path / _STATE / _DISMISSED)
+    dismissed = _dismissed_keys(reading.project.path)
 
     def convert(entry: dict[str, Any]) -> Observation | str:
         observation = _observation(entry)
@@ -59,9 +59,9 @@ def _observation(entry: dict[str, Any]) -> Observation:
     )
 
 
-def _dismissed_keys(path: Path) -> set[str]:
+def _dismissed_keys(root: Path) -> set[str]:
     keys = set()
-    for line in split_lines(read_text(path) or ""):
+    for line in split_lines(read_inside(root, root / _STATE / _DISMISSED)):
         try:
             entry = parse_entry(line)
         except ValueError:

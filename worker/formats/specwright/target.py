@@ -8,7 +8,7 @@ from pathlib import Path
 
 from engrain.core import markdown
 from engrain.core.edits import Edit, append_paragraph, plan_edit, split_lines
-from engrain.core.files import read_text
+from engrain.core.files import read_inside
 from engrain.core.markdown import Kind, add_to_section, fenced, from_plain, plain, prose, with_fences_closed
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Form, Part, PartKind, Proposal, Target
@@ -133,7 +133,7 @@ def _change(project: Project, rule: Rule, wording: str | None) -> list[Edit]:
 
 def _read(project: Project) -> Iterator[KnownRule]:
     for path in (project.path / _V1, project.path / _V2):
-        lines = split_lines(read_text(path) or "")
+        lines = split_lines(read_inside(project.path, path))
         ours = {block.start: (rule_id, block) for rule_id, block in _SHAPE.blocks(lines).items()}
         starts = [index for index, line in prose(lines) if re.match(_SHAPE.first_line, line)]
         for start, end in pairwise([*starts, len(lines)]):

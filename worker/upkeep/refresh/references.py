@@ -13,7 +13,7 @@ from pathlib import Path
 
 from engrain.core import markdown
 from engrain.core.errors import EngrainError
-from engrain.core.files import read_text
+from engrain.core.files import read_inside
 from engrain.core.git import git
 from engrain.worker.formats.pwrl.folder import FOLDER
 from engrain.worker.formats.pwrl.learning import Learning
@@ -160,7 +160,7 @@ class Inventory:
             endings = _DEFINED_IN[tool]
             files = [name for name in self._files if name.lower().endswith(endings)]
             had_one = any(name.lower().endswith(endings) for name in self._history)
-            found = [_tasks_in(self._root / name, tool) for name in files]
+            found = [_tasks_in(self._root, name, tool) for name in files]
             unknown = None in found or not (files or had_one)
             self._defined[tool] = None if unknown else {task for tasks in found for task in tasks or ()}
         return self._defined[tool]
@@ -171,9 +171,10 @@ class Inventory:
         )
         if name in _COMMON_PROGRAMS or "_" in name or shutil.which(name) or shutil.which(name, path=local):
             return False
-        return not self._git(
-            "grep", "--untracked", "-lIFw", "-e", name, "--", ":!*.md", ":!*.mdc", f":!{FOLDER}"
-        )
+        search = ("--untracked", "-lIFw", "-e", name, "--", ":!*.md", ":!*.mdc", f":!{FOLDER}")
+        with suppress(EngrainError):
+            return not git(self._root, "grep", *search, ok=(0, 1))
+        return False  # A search that failed shows nothing.
 
     @cached_property
     def _files(self) -> list[str]:
@@ -202,7 +203,7 @@ class Inventory:
         return history
 
     def _git(self, *arguments: str) -> str:
-        with suppress(EngrainError):  # No repository, no commit yet, or no match.
+        with suppress(EngrainError):  # No repository, or no commit yet.
             return git(self._root, *arguments)
         return ""
 
@@ -215,9 +216,9 @@ def _names_for(path: str) -> Iterator[str]:
             yield from ("/".join(parts[start:end]), "/".join(parts[start:end]) + "/")
 
 
-def _tasks_in(path: Path, tool: str) -> set[str] | None:
+def _tasks_in(root: Path, name: str, tool: str) -> set[str] | None:
     try:
-        text = read_text(path) or ""
+        text = read_inside(root, root / name)
         if not tool:
             return set(json.loads(text).get("scripts") or ())
     except (OSError, EngrainError, ValueError, AttributeError, TypeError, RecursionError):
