@@ -29,10 +29,11 @@ def mark(rule_id: str) -> str:
 
 @dataclass(frozen=True)
 class Shape:
-    """How to find a tool's blocks. Both are regular expressions."""
+    """How to find a tool's blocks. All are regular expressions."""
 
     first_line: str
     before_text: str  # What comes directly before the rule's text.
+    how_to: str = ""  # What spells out the rule's steps. It goes when the rule is reworded.
 
     def blocks(self, lines: Sequence[str]) -> dict[str, range]:
         """The lines of each of our rules, by id."""
@@ -55,7 +56,10 @@ class Shape:
             "".join, (lines[: block.start], lines[block.start : block.stop], lines[block.stop :])
         )
         if found := self._statement(body):
-            return before + body[: found.start("text")] + plain(wording) + body[found.end("text") :] + after
+            head, tail = body[: found.start("text")], body[found.end("text") :]
+            if self.how_to and wording != self.text(lines, block):
+                head, tail = (re.sub(self.how_to, "", part) for part in (head, tail))
+            return before + head + plain(wording) + tail + after
         return f"{before}{lines[block.start]}{plain(wording)}\n{''.join(lines[block.start + 1 :])}"
 
     def _statement(self, body: str) -> re.Match[str] | None:

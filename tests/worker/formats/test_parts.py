@@ -124,6 +124,35 @@ def test_specwrights_context_and_steps_go_only_with_the_drafted_wording(scene, r
     assert not [rule for rule in scene.engrain.json("rules") if "Migrate" in rule["text"]]
 
 
+def test_rewording_a_rule_takes_its_old_steps_out(scene):
+    scene.start("specwright")
+    scene.script("specwright", context="The client is stale.", steps=["Migrate.", "Check the types."])
+    scene.fill()
+    before = scene.approve("prisma", PATTERNS)
+    [rule] = scene.engrain.json("rules")
+    scene.engrain("rules", "edit", rule["id"], "--text", "Generate the client in CI.", "--yes")
+    text = (scene.root / PATTERNS).read_text()
+    assert "**Solution**:\n- Generate the client in CI.\n\n**Example Commands**" in text
+    assert "**Context**: The client is stale.\n" in text
+    scene.engrain("undo", "--yes")
+    assert (scene.root / PATTERNS).read_text() == before
+
+
+def test_rewording_a_skills_rule_takes_out_the_command_and_title_that_were_the_old_one(engrain, repo):
+    blocks = [
+        "### 1. Use pnpm\n\n**The Pattern**:\nUse pnpm.\n<!-- engrain rule aaaaaaaa -->",
+        "### `npm i`\n\n**Use instead:**\n```bash\npnpm i\n```\n\n**Why:** Install with pnpm.\n"
+        "<!-- engrain rule bbbbbbbb -->",
+    ]
+    put(repo / SKILL, "---\nname: coding-patterns\n---\n\n## Principles\n\n" + "\n\n".join(blocks) + "\n")
+    engrain("rules", "edit", "aaaaaaaa", "--text", "Keep the lock file sorted.", "--yes")
+    engrain("rules", "edit", "bbbbbbbb", "--text", "Install with bun.", "--yes")
+    text = (repo / SKILL).read_text()
+    assert "pnpm" not in text
+    assert "### 1. Keep the lock file sorted\n" in text
+    assert "### `npm i`\n\n**Why:** Install with bun.\n" in text
+
+
 def test_afcs_confidence_type_and_scope_reach_the_draft_and_the_file(scene):
     scene.start("afc")
     scene.script("afc", confidence="low", type="architecture", scope=["py"])

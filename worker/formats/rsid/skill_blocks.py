@@ -23,6 +23,7 @@ from engrain.worker.formats.rsid.skill_routing import descriptions
 SHAPE = Shape(
     first_line=r"### |\*\*Key Insight:\*\*",
     before_text=r"^\*\*(?:The Pattern|Right|Why|Key Insight):\*\*\s*+(?:> )?|^\*\*The Pattern\*\*:\s*+",
+    how_to=r"(?ms)^\*\*Use instead:\*\*\s*+(`{3,}+).*?^\1\s*+",
 )
 FORM = Form(
     purpose="The rule becomes a section of one of the project's skills. Fill in the rest of that section.",

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from engrain.core.edits import Edit, plan_edit, split_lines
 from engrain.core.errors import EngrainError
-from engrain.core.markdown import SAYINGS, Kind, cell, cells, from_cell, labelled, prose, statements
+from engrain.core.markdown import SAYINGS, Kind, cell, cells, from_cell, labelled, plain, prose, statements
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Proposal, Target
+from engrain.core.titles import title_for
 from engrain.worker.formats.marks import MARK, edit_if_changed, mark
 from engrain.worker.formats.rsid.skill_blocks import FORM, SHAPE, with_block
 from engrain.worker.formats.rsid.skill_routing import folder_of, route, skill_text, skills
@@ -49,6 +50,10 @@ def _destination(project: Project, proposal: Proposal) -> Path:
 def _change(project: Project, rule: Rule, wording: str | None) -> list[Edit]:
     def change(text: str) -> str:
         lines = split_lines(SHAPE.changed(text, rule.id, wording))
+        if wording and (block := SHAPE.blocks(lines).get(rule.id)):
+            old, first = plain(rule.title.rstrip(".")), lines[block.start]
+            if re.fullmatch(r"### (?:\d+\. )?", first.rstrip().removesuffix(old)):  # It was the rule's title.
+                lines[block.start] = plain(title_for(wording)).join(first.rsplit(old, 1))
         if (index := _rows(lines).get(rule.id)) is not None:
             question = cells(lines[index])[0]
             lines[index] = "" if wording is None else f"|{question}| {cell(wording)} {mark(rule.id)} |\n"
