@@ -8,20 +8,21 @@ from typing import Annotated
 
 import typer
 
+from engrain.cli.help import Commands
 from engrain.cli.output import note
 from engrain.cli.resources import OPENED
 from engrain.core.errors import EngrainError, explain
 from engrain.core.text import as_read
 
-# In the order of `--help`.
 _COMMAND_MODULES = ("start", "agents", "collect", "decide", "rules", "recall", "library", "upkeep", "service")
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
         name="engrain",
+        cls=Commands,
         help="Notices what your coding agents keep getting wrong, and turns what you approve into rules.",
-        epilog="New here? Try `engrain demo`, then `engrain scan` and `engrain setup` in a project.",
+        epilog="New here? Try `engrain scan`, then `engrain setup`.",
         no_args_is_help=True,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from engrain.cli.keyboard import confirm
-from engrain.cli.output import note, print_json, say, short_path
+from engrain.cli.output import note, print_json, say, short_path, wrapped
 from engrain.core.errors import EngrainError, explain
 from engrain.core.files import real_path
 from engrain.worker.agents import connection
@@ -75,7 +75,7 @@ def report(action: Operation, outcomes: Sequence[Attempt]) -> None:
         elif not outcome.changes:
             say(f"{title} is {action.needless}.")
         else:
-            say(f"{title} is {action.verb}ed. {_next_step(action, outcome)}".strip())
+            say(wrapped(f"{title} is {action.verb}ed. {_next_step(action, outcome)}".strip()))
 
 
 def show(as_json: bool) -> None:

@@ -81,6 +81,12 @@ class Context:
         path = self.project_or_folder.path
         return Path(here) if here and here in worktrees(str(path)) else path
 
+    def project_in_hand(self) -> Project | None:
+        """For a first look, when a plain folder need not be enabled to be a project."""
+        from engrain.worker.discovery import plain_project
+
+        return self.project if self.in_project else plain_project(self.db, self.folder)
+
     def enabled_projects(self) -> list[Project]:
         """As `projects`, for commands that read sources."""
         if self.in_project:

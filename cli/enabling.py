@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engrain.cli.consent import require_provider, what_goes_where
 from engrain.cli.context import Context
-from engrain.cli.finding import list_projects, with_its_past
+from engrain.cli.finding import list_projects, start_watching
 from engrain.cli.keyboard import confirm
 from engrain.cli.output import note, print_json, say, short_path, wrapped
 from engrain.core.errors import EngrainError
@@ -15,9 +15,7 @@ from engrain.core.model import Project
 from engrain.core.text import plural
 from engrain.daemon.state import daemon_state
 from engrain.db import projects
-from engrain.worker.decisions.follow_up import refresh_recall
 from engrain.worker.discovery import Found, survey
-from engrain.worker.projects import enable
 from engrain.worker.registry import all_sources
 
 
@@ -35,7 +33,7 @@ def enable_here(context: Context, consents: Consents, former: Path | None, *, as
     if consents.deep:
         require_provider(context.settings.assist)
     former = former and Path(os.path.realpath(os.path.expanduser(former)))
-    enabled = _enable(context, with_its_past(context, context.project_or_folder, former), consents)
+    enabled = _enable(context, context.project_or_folder, consents, former)
     if as_json:
         print_json(_as_json(context, enabled))
         return
@@ -64,7 +62,7 @@ def agree_to_all(context: Context, consents: Consents, *, yes: bool) -> list[Fou
 
 
 def enable_all(context: Context, found: Sequence[Found], consents: Consents, *, as_json: bool) -> None:
-    enabled = [_enable(context, with_its_past(context, one.project), consents) for one in found]
+    enabled = [_enable(context, one.project, consents) for one in found]
     if as_json:
         counts = ({"sessions": one.sessions} for one in found)
         print_json(
@@ -75,19 +73,17 @@ def enable_all(context: Context, found: Sequence[Found], consents: Consents, *, 
     _advise(context, enabled, consents)
 
 
-def _enable(context: Context, project: Project, consents: Consents) -> Project:
+def _enable(context: Context, project: Project, consents: Consents, former: Path | None = None) -> Project:
     reader = context.settings.assist.recipient if consents.deep else ""
-    enabled = enable(
-        context.db,
+    return start_watching(
+        context,
         project,
-        context.now,
+        former,
         transcripts=consents.transcripts,
         deep_reader=None if consents.deep is None else reader,
         drain=consents.drain,
         producers=[all_sources()["afc"]] if consents.afc else [],
     )
-    refresh_recall(context.db, enabled)
-    return enabled
 
 
 def _as_json(context: Context, project: Project) -> dict[str, object]:

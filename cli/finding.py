@@ -1,8 +1,8 @@
 """The person's projects at the terminal: which one is meant, choosing among them, and enabling one."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from rich.columns import Columns
 from rich.text import Text
@@ -11,30 +11,16 @@ from engrain.cli import render
 from engrain.cli.context import Context, tell_of_move
 from engrain.cli.keyboard import ask_which
 from engrain.cli.output import console, note, short_path, wrapped
-from engrain.core.errors import DeclinedError, EngrainError
+from engrain.core.errors import DeclinedError
 from engrain.core.model import Project
 from engrain.core.text import plural
 from engrain.worker import discovery, moves
+from engrain.worker.decisions.follow_up import refresh_recall
 from engrain.worker.discovery import Found
-from engrain.worker.projects import find_project, with_worktrees
-from engrain.worker.registry import queue_sources
+from engrain.worker.projects import enable, find_project, with_worktrees
+from engrain.worker.upkeep.transfer import offer_awaited_rules
 
 _ONE_COLUMN = 16
-
-
-def project_in_hand(context: Context) -> Project | None:
-    """The current project. A plain folder is one if sessions were held in it, or if it has a queue."""
-    if context.in_project:
-        return context.project
-    if not discovery.may_be_project(context.folder):
-        return None
-    here = context.project_or_folder
-    for source in queue_sources():
-        with suppress(OSError, EngrainError):
-            if any(path.is_relative_to(here.path) and path.is_file() for path in source.find(here)):
-                return here
-    found = (one.project for one in discovery.survey(context.db).found)
-    return next((project for project in found if project.owns(str(context.folder))), None)
 
 
 def list_projects(found: Sequence[Found]) -> None:
@@ -61,14 +47,21 @@ def choose_projects(found: Sequence[Found]) -> list[Found]:
     raise DeclinedError("Nothing was changed.")
 
 
-def with_its_past(context: Context, project: Project, former: Path | None = None) -> Project:
-    """A project that is about to be enabled, with what it had in another folder or on another machine."""
-    moved = moves.catch_up(context.db, project.path)
-    here = find_project(context.db, project.path) or Project(project.path)
-    if was := moved or moves.adopt(context.db, here, former):
+def start_watching(
+    context: Context, project: Project, former: Path | None = None, **consents: Any
+) -> Project:
+    """Enable it, with what it had in another folder or on another machine."""
+    db = context.db
+    moved = moves.catch_up(db, project.path)
+    here = find_project(db, project.path) or Project(project.path)
+    if was := moved or moves.adopt(db, here, former):
         tell_of_move(was)
-    here = find_project(context.db, project.path) or here
-    return with_worktrees(here, project.worktrees)
+    here = with_worktrees(find_project(db, project.path) or here, project.worktrees)
+    enabled = enable(db, here, context.now, **consents)
+    if lacking := offer_awaited_rules(db, enabled, context.settings):
+        note(wrapped(f"Its files lack {plural(lacking, 'imported rule')}. To add: engrain review"))
+    refresh_recall(db, enabled)
+    return enabled
 
 
 def mention_new_projects(context: Context) -> None:

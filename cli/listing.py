@@ -14,7 +14,7 @@ from engrain.cli.gates import described
 from engrain.cli.output import console, project_names, say, short_path
 from engrain.cli.views import Json, candidate_json
 from engrain.core.model import OPEN, Candidate, Project, Relation, State
-from engrain.core.text import plural
+from engrain.core.text import plural, visible
 from engrain.db import candidates, projects
 from engrain.worker.consolidate import inbox
 from engrain.worker.consolidate.score import READY_OCCURRENCES, best_first, score
@@ -93,24 +93,24 @@ def _flags(candidate: Candidate) -> list[str]:
     return [flag for flag, applies in flags.items() if applies]
 
 
-def print_rules(project: Project, effects: Sequence[Effect]) -> None:
+def print_rules(name: str, root: Path, effects: Sequence[Effect]) -> None:
     if not effects:
-        say(f"{project.name} has no rules yet. `engrain review` and `engrain remember` make them.")
+        say(f"{name} has no rules yet. `engrain review` and `engrain remember` make them.")
         return
-    table = render.table("id", f"rules for {project.name}")
+    table = render.table("id", f"rules for {visible(name)}")
     for effect in effects:
         rule = effect.rule
-        places = dict.fromkeys(short_path(Path(path), project.path) for path in rule.places.values())
+        places = dict.fromkeys(short_path(Path(path), root) for path in rule.places.values())
         about = render.text(f"{', '.join(places) or rule.scope} · confidence ", "dim")
-        about += render.confidence(effect.confidence)
-        standing = Text(effect.standing, style=_STANDING_STYLES[effect.standing])
-        counts = (
-            f" · before {period(effect.before)} · after {period(effect.after)} · recalled {effect.recalled}×"
-        )
-        lines = [render.text(rule.text), about, standing + Text(counts, "dim")]
+        lines = [render.text(rule.text), about + render.confidence(effect.confidence), standing(effect)]
         lines += [render.text(gate_effect(effect), "cyan")] if rule.gate else []
         table.add_row(rule.id, Text("\n").join(lines))
     console().print(table)
+
+
+def standing(effect: Effect) -> Text:
+    counts = f" · before {period(effect.before)} · after {period(effect.after)} · recalled {effect.recalled}×"
+    return Text(effect.standing, style=_STANDING_STYLES[effect.standing]) + Text(counts, "dim")
 
 
 def gate_effect(effect: Effect) -> str:

@@ -78,7 +78,7 @@ def _consenting(context: Context, assist: AssistSettings, unread: _Unread, agree
             lines.append('As assist.projects is "all", other projects\' rules and excerpts go there too.')
         if not context.in_project:
             names = project_names(asked)
-            lines.append("For: " + ", ".join(f"{n} {names[one.path]}" for n, one in enumerate(asked, 1)))
+            lines.append("For: " + ", ".join(f"{n}:{names[one.path]}" for n, one in enumerate(asked, 1)))
         note("\n" + "\n".join(wrapped(line) for line in lines))
         question = f"Let {assist.recipient} read {_whose(unread)} sessions?"
         if agreed or len(asked) == 1:

@@ -8,28 +8,30 @@ from rich.text import Text
 
 from engrain.cli import listing, render
 from engrain.cli.context import Context
-from engrain.cli.output import console, print_json, say
+from engrain.cli.output import console, print_json, project_names, say
 from engrain.cli.report_page import report_page
 from engrain.cli.views import Json, observation_json, rule_json
 from engrain.core.errors import EngrainError
 from engrain.core.files import real_path, write_atomically
-from engrain.core.model import Project
+from engrain.core.model import Scope
 from engrain.core.text import plural
-from engrain.worker.upkeep.effect import Effect, effects
+from engrain.worker.upkeep.effect import Effect, effects, global_effects
 from engrain.worker.upkeep.report import Report, Week, build_report
 
 _BAR_WIDTH = 40
 _WEEKS_SHOWN = 12
 
 
-def effects_by_project(context: Context) -> dict[Project, list[Effect]]:
-    """A global rule is listed once, with the first project."""
-    found, seen = {}, set[tuple[int | None, str]]()
-    for project in context.rule_holders:
-        own = effects(context.db, project, context.now)
-        found[project] = [effect for effect in own if (effect.rule.project_id, effect.rule.id) not in seen]
-        seen.update((effect.rule.project_id, effect.rule.id) for effect in own)
-    return found
+def effects_by_project(context: Context) -> dict[str, list[Effect]]:
+    """By the heading that they are listed under."""
+    db, now = context.db, context.now
+    if context.in_project:
+        return {context.project.name: effects(db, context.project, now)}
+    found, names = {"every project": global_effects(db, now)}, project_names(context.projects)
+    for project in context.projects:
+        own = [effect for effect in effects(db, project, now) if effect.rule.scope is not Scope.GLOBAL]
+        found[names[project.path] + " (not here)" * (not project.path.is_dir())] = own
+    return {name: listed for name, listed in found.items() if listed} or {"engrain": []}
 
 
 def effect_json(effect: Effect) -> Json:
@@ -92,7 +94,7 @@ def _print_report(report: Report) -> None:
     if report.weeks:
         out.print("", _week_bars(report.weeks[-_WEEKS_SHOWN:]))
     say()
-    listing.print_rules(report.project, report.effects)
+    listing.print_rules(report.project.name, report.project.path, report.effects)
 
 
 def _week_bars(weeks: Sequence[Week]) -> Table:

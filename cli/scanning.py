@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from engrain.cli import render
 from engrain.cli.context import Context
-from engrain.cli.finding import project_in_hand
 from engrain.cli.listing import Row, candidate_table
 from engrain.cli.output import console, note, print_json, progress_bar, project_names, say, wrapped
 from engrain.cli.views import candidate_json
@@ -23,7 +22,7 @@ _OTHER_LINES = 12  # Around the candidates, when all projects share one screen.
 
 
 def show_scan(context: Context, *, everywhere: bool, as_json: bool) -> None:
-    here = None if everywhere else project_in_hand(context)
+    here = None if everywhere else context.project_in_hand()
     if here:
         chosen, elsewhere = [with_removed_worktrees(context.db, here)], 0
     else:

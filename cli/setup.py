@@ -12,8 +12,7 @@ from engrain.cli.finding import (
     choose_projects,
     list_projects,
     mention_new_projects,
-    project_in_hand,
-    with_its_past,
+    start_watching,
 )
 from engrain.cli.keyboard import confirm, is_interactive
 from engrain.cli.offer import offer_deep_reading
@@ -28,7 +27,6 @@ from engrain.db import sessions
 from engrain.worker.agents.catalog import Agent, choose
 from engrain.worker.discovery import Found, may_be_project, note_mentioned, survey
 from engrain.worker.health import project_counts
-from engrain.worker.projects import enable
 
 _FIRST_REVIEW = 5
 
@@ -43,7 +41,7 @@ class Agreed:
 def ask_to_set_up(context: Context, *, everywhere: bool, yes: bool, deep: bool) -> Agreed:
     """Have the projects chosen, say what will be touched, and ask."""
     listed = _to_choose_from(context, everywhere)
-    chosen = [] if listed else [project_in_hand(context) or context.project_or_folder]
+    chosen = [] if listed else [context.project_in_hand() or context.project_or_folder]
     context.db.close()
     if listed:
         list_projects(listed)
@@ -94,10 +92,7 @@ def set_up(context: Context, agreed: Agreed, *, yes: bool, deep: bool) -> bool:
 
     The other steps are taken all the same.
     """
-    chosen = [
-        enable(context.db, with_its_past(context, project), context.now, transcripts=True)
-        for project in agreed.projects
-    ]
+    chosen = [start_watching(context, project, transcripts=True) for project in agreed.projects]
     context = context.outside() if agreed.listed else context.at(chosen[0])
     note_mentioned(context.db, agreed.listed)
     say(f"Enabled {short_path(chosen[0].path) if len(chosen) == 1 else plural(len(chosen), 'project')}.")

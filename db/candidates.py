@@ -79,10 +79,6 @@ def set_state(connection: Connection, candidate_id: str, state: State, rule_id: 
     connection.execute(query.values(state=state, rule_id=rule_id))
 
 
-def set_shared(connection: Connection, candidate_id: str, shared: str | None) -> None:
-    connection.execute(update(candidates).where(candidates.c.id == candidate_id).values(shared=shared))
-
-
 def set_gate(connection: Connection, candidate_id: str, gate: Gate | None) -> None:
     connection.execute(update(candidates).where(candidates.c.id == candidate_id).values(gate=gate))
 

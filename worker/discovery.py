@@ -3,12 +3,14 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import gettempdir
 
 from engrain.core import identity, paths
+from engrain.core.errors import EngrainError
 from engrain.core.model import Project
 from engrain.core.repository import home_folder, repository_root
 from engrain.core.text import plural
@@ -16,7 +18,7 @@ from engrain.db import news, projects
 from engrain.db.engine import Database
 from engrain.worker import moves
 from engrain.worker.projects import add_worktrees, find_project, with_worktrees
-from engrain.worker.registry import all_sources
+from engrain.worker.registry import all_sources, queue_sources
 from engrain.worker.sessions.mining import TranscriptSource
 from engrain.worker.sessions.starts import Start
 
@@ -67,6 +69,17 @@ def survey(db: Database) -> Survey:
     return Survey(found, sum(map(len, by_folder.values())) - counts.total())
 
 
+def plain_project(db: Database, folder: Path) -> Project | None:
+    """Outside any repository, a folder is a project if it has a queue or sessions were held in it."""
+    if not may_be_project(folder):
+        return None
+    for source in queue_sources():
+        with suppress(OSError, EngrainError):
+            if any(path.is_relative_to(folder) and path.is_file() for path in source.find(Project(folder))):
+                return Project(folder)
+    return next((one.project for one in survey(db).found if one.project.owns(str(folder))), None)
+
+
 def with_removed_worktrees(db: Database, project: Project) -> Project:
     """With the folders that are gone, and whose sessions name its repository. Another clone keeps its own."""
     named = {
@@ -91,10 +104,13 @@ def follow_moves(db: Database) -> None:
     """Find the projects whose folder is gone, where an agent has since worked in their new one."""
     with db.read() as connection:
         enabled = projects.enabled(connection)
-    if any(p.transcripts for p in enabled) and not all(p.path.is_dir() for p in enabled):
+    replaced = list(filter(moves.is_replaced, enabled))
+    if any(p.transcripts for p in enabled) and (replaced or not all(p.path.is_dir() for p in enabled)):
         for folder in filter(os.path.isdir, _starts_by_folder()):
             if moved := moves.moved_here(db, Path(folder)):
                 moves.follow(db, *moved)
+    for project in replaced:  # Consent was not given for what is there now.
+        moves.catch_up(db, project.path)
 
 
 def look_around(db: Database) -> None:

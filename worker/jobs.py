@@ -13,7 +13,7 @@ from engrain.core.source import Source
 from engrain.db import backups, cursors, decisions, facts, observations, projects
 from engrain.db.engine import Database
 from engrain.worker.ingest.run import Ingested, OnProgress, ingest
-from engrain.worker.projects import identify, keep_out_of_git, remember_worktrees, require_folder
+from engrain.worker.projects import as_stored, identify, keep_out_of_git, remember_worktrees, require_folder
 from engrain.worker.registry import sources_for
 
 if TYPE_CHECKING:
@@ -103,11 +103,12 @@ def run_replays(db: Database, project: Project, settings: Settings, *, afresh: b
 def run_project(db: Database, project: Project, settings: Settings) -> None:
     from engrain.worker.discovery import look_around
 
-    collect(db, project, settings)
-    run_consolidation(db, project, settings)
-    run_sharing(db)
-    run_replays(db, project, settings)
     look_around(db)
+    if (project := as_stored(db, project.id)).enabled:
+        collect(db, project, settings)
+        run_consolidation(db, project, settings)
+        run_sharing(db)
+        run_replays(db, project, settings)
 
 
 def next_run(project: Project, settings: Settings) -> datetime | None:

@@ -1,5 +1,6 @@
 """A project is its repository, wherever it lies: recognising one in a new folder, and following it there."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -37,7 +38,7 @@ def catch_up(db: Database, folder: Path) -> Project | None:
         return moved[0]
     with db.read() as connection:
         known = projects.at(connection, Path(repository_root(str(folder)) or folder))
-    if known and _is_replaced(known):
+    if known and is_replaced(known):
         with db.write() as connection:
             _set_aside(connection, known)
     return None
@@ -103,17 +104,24 @@ def _lies_near(project: Project, clone: Path) -> bool:
     return False
 
 
-def _is_replaced(project: Project) -> bool:
+def is_replaced(project: Project) -> bool:
     """Whether something unrelated has taken the project's place."""
     path = project.path
     if not (project.first_commit or project.remote) or project.mark == mark_in(str(path)) != "":
         return False
-    # A folder with no repository may be a disk that is not mounted.
     if not git_folder(str(path)):
-        return False
+        return not is_vacant(path)  # An empty one may be a disk that is not mounted.
     return not identity.is_repository(path, project.remote, "") and not (
         identity.has_commit(path, project.first_commit) or identity.is_in_doubt(path)
     )
+
+
+def is_vacant(folder: Path) -> bool:
+    """Tools leave their hidden folders behind, or make them again."""
+    try:
+        return all(name.startswith(".") and name != ".git" for name in os.listdir(folder))
+    except OSError:
+        return True
 
 
 def _set_aside(connection: Connection, project: Project) -> None:

@@ -30,6 +30,7 @@ from engrain.core.repository import (
 from engrain.core.source import Source
 from engrain.db import projects
 from engrain.db.engine import Database
+from engrain.worker.moves import is_replaced, is_vacant
 
 
 def find_project(db: Database, folder: Path) -> Project | None:
@@ -72,13 +73,17 @@ def registered(db: Database, project: Project) -> Project:
     if project.id:
         return project
     with db.write() as connection:
-        project = projects.register(connection, project.path)
+        known_by = {"remote": project.remote, "first_commit": project.first_commit}  # If it is not here yet.
+        stored = projects.register(connection, project.path)
+        project = projects.change(connection, stored, **known_by) if any(known_by.values()) else stored
     return identify(db, project)
 
 
 def identify(db: Database, project: Project) -> Project:
     """Note what the project will be known by if its folder moves."""
     path = project.path
+    if not path.is_dir() or is_replaced(project):
+        return project
     if not db.dry_run and project.enabled and not (project.mark and mark_in(str(path)) == project.mark):
         with suppress(OSError, EngrainError):  # A read-only project is known by its commits alone.
             own_folder(path)
@@ -157,16 +162,8 @@ def with_worktrees(project: Project, more: Collection[Path] = ()) -> Project:
     """With those that it has now, and without the former ones whose place something else has taken."""
     present = map(Path, worktrees(str(project.path)))
     every = {*project.worktrees, *present, *more}
-    kept = (root for root in every if _is_vacant(root) or is_checkout_of(str(root), str(project.path)))
+    kept = (root for root in every if is_vacant(root) or is_checkout_of(str(root), str(project.path)))
     return replace(project, worktrees=tuple(sorted(kept)))
-
-
-def _is_vacant(folder: Path) -> bool:
-    """Tools leave their hidden folders behind, or make them again."""
-    try:
-        return all(name.startswith(".") and name != ".git" for name in os.listdir(folder))
-    except OSError:
-        return True
 
 
 def enable(
@@ -210,10 +207,14 @@ def enable(
 
 def disable(db: Database, project: Project) -> Project:
     """Stop collecting and withdraw consent. What was learned stays."""
+    remove_created_files(project)
+    with db.write() as connection:
+        off = {"enabled": False, "transcripts": False, "deep_reader": "", "drain": False}
+        return projects.change(connection, project, created_files=(), **off)
+
+
+def remove_created_files(project: Project) -> None:
     for path in project.created_files:
         inside(project.path, path.parent).joinpath(path.name).unlink(missing_ok=True)
         with suppress(OSError):
             path.parent.rmdir()
-    with db.write() as connection:
-        off = {"enabled": False, "transcripts": False, "deep_reader": "", "drain": False}
-        return projects.change(connection, project, created_files=(), **off)

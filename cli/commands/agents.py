@@ -26,6 +26,7 @@ def register(app: typer.Typer) -> None:
     agents.command("list")(list_agents)
     app.add_typer(agents, name="agents")
     app.command()(mcp)
+    app.command()(uninstall)
 
 
 def setup(
@@ -36,9 +37,10 @@ def setup(
     project: ProjectOption = None,
     yes: YesOption = False,
 ) -> None:
-    """Choose projects, connect your agents and review your history. It asks first.
+    """Choose projects and connect your agents. It asks first.
 
-    Outside a project, it lists those that have sessions. It offers deep reading and installs the service.
+    Outside a project, it lists those that have sessions. It offers deep reading, installs the service
+    and reviews your history.
     """
     from engrain.cli.context import open_context
     from engrain.cli.setup import ask_to_set_up, set_up
@@ -46,6 +48,21 @@ def setup(
     refuse_both(everywhere, project)
     agreed = ask_to_set_up(open_context(project, read_only=True), everywhere=everywhere, yes=yes, deep=deep)
     if not set_up(open_context(project), agreed, yes=yes, deep=deep):
+        raise typer.Exit(1)
+
+
+def uninstall(
+    purge: Annotated[
+        bool,
+        typer.Option("--purge", help="Also delete engrain's data and settings, with your personal rules."),
+    ] = False,
+    yes: YesOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Disconnect the agents and remove the service. It asks first."""
+    from engrain.cli import uninstalling
+
+    if not uninstalling.uninstall(purge=purge, yes=yes, as_json=as_json):
         raise typer.Exit(1)
 
 

@@ -110,7 +110,7 @@ def consolidate(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Read what is new, group it, and report the counts."""
+    """Group new observations into candidates now, not on the timer."""
     from engrain.cli.consolidating import consolidate_and_report
     from engrain.cli.context import open_context
 

@@ -70,7 +70,7 @@ def refresh(
     as_json: JsonOption = False,
     project: ProjectOption = None,
 ) -> None:
-    """Propose updates to stale rules and learnings."""
+    """Find rules and learnings that the code has outgrown."""
     from engrain.cli.context import open_context
     from engrain.cli.library.refresh import run_refresh
 

@@ -24,6 +24,7 @@ def register(app: typer.Typer) -> None:
     app.command()(check)
     group = typer.Typer(name="rules", invoke_without_command=True, rich_markup_mode=None)
     group.callback()(rules)
+    group.command()(show)
     group.command()(edit)
     group.command()(gate)
     group.command()(retire)
@@ -31,7 +32,7 @@ def register(app: typer.Typer) -> None:
 
 
 def rules(parsed: typer.Context, project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """List the rules and their effect; edit, gate or retire one."""
+    """List the rules; show, edit, gate or retire one."""
     parsed.obj = project
     if parsed.invoked_subcommand:
         return
@@ -40,45 +41,48 @@ def rules(parsed: typer.Context, project: ProjectOption = None, as_json: JsonOpt
     from engrain.cli.output import print_json
     from engrain.cli.reporting import effect_json, effects_by_project
 
-    found = effects_by_project(open_context(project))
+    context = open_context(project)
+    found = effects_by_project(context)
     if as_json:
         print_json([effect_json(effect) for effects in found.values() for effect in effects])
     else:
-        for each, effects in found.items():
-            listing.print_rules(each, effects)
+        for name, effects in found.items():
+            listing.print_rules(name, context.root, effects)
+
+
+def show(
+    parsed: typer.Context, rule_id: RuleId, project: ProjectOption = None, as_json: JsonOption = False
+) -> None:
+    """Show one rule: its text, places, gate, effect and evidence."""
+    from engrain.cli.context import open_context
+    from engrain.cli.managing import locate_rule, show_rule
+
+    show_rule(*locate_rule(open_context(project or parsed.obj), rule_id), as_json=as_json)
 
 
 def edit(
     parsed: typer.Context,
     rule_id: RuleId,
-    text: Annotated[str | None, typer.Option(help="The new wording; without it you are asked.")] = None,
+    text: Annotated[str | None, typer.Option(help="The new wording. With no option you are asked.")] = None,
+    target: TargetOption = None,
+    always: Annotated[bool, typer.Option("--always", help="Give it at every session start.")] = False,
+    recall_only: RecallOnlyOption = False,
     override: OverrideOption = False,
     confirm_sensitive: SensitiveOption = False,
     yes: YesOption = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Reword a rule in every file that holds it."""
+    """Reword a rule, move it, or change when it is given."""
     from engrain.cli.context import open_context
-    from engrain.cli.deciding import Flags, approval_json, judging_planner, save_approvals
-    from engrain.cli.keyboard import edit_text, is_interactive
-    from engrain.cli.output import print_json, say
-    from engrain.core.errors import EngrainError
-    from engrain.worker.rulebook import find_rule
+    from engrain.cli.deciding import Flags
+    from engrain.cli.managing import edit_rule, locate_rule
 
-    context = open_context(project or parsed.obj)
-    rule = find_rule(context.db, context.project_or_none, rule_id)
-    if text is None and is_interactive():
-        text = edit_text(rule.text)
-    if text is None:
-        raise EngrainError("No new wording was given, so nothing was changed.", 'Pass --text "...".')
-    with judging_planner(context, context.project_or_none) as planner:
-        approval = planner.plan_rewording(rule, text)
-    save_approvals(context, [approval], approval.plan, Flags(yes, override, confirm_sensitive, quiet=as_json))
-    if as_json:
-        print_json(approval_json(approval))
-    else:
-        say(f"Reworded {rule.id}. To reverse it: engrain undo {rule.id}")
+    if always and recall_only:
+        raise typer.BadParameter("Give either --always or --recall-only.")
+    context, rule = locate_rule(open_context(project or parsed.obj), rule_id)
+    flags = Flags(yes, override, confirm_sensitive, quiet=as_json)
+    edit_rule(context, rule, text, target or [], always if always or recall_only else None, flags)
 
 
 def gate(
@@ -100,17 +104,16 @@ def gate(
     from engrain.cli.context import open_context
     from engrain.cli.deciding import carry_out
     from engrain.cli.gates import gate_rows
+    from engrain.cli.managing import locate_rule
     from engrain.cli.output import console, note, print_json, say
     from engrain.cli.views import rule_json
     from engrain.worker.consolidate.gates import replayed
     from engrain.worker.decisions.gates import plan_gate, written_gate
-    from engrain.worker.rulebook import find_rule
 
     if off == (on is not None) or (off and unless_ran):
         raise typer.BadParameter("Give either --on PATTERN, with or without --unless-ran, or --off.")
-    context = open_context(project or parsed.obj)
+    context, rule = locate_rule(open_context(project or parsed.obj), rule_id)
     owner = context.project_or_none
-    rule = find_rule(context.db, owner, rule_id)
     new = None if on is None else replayed(owner, written_gate(on, unless_ran), context.settings)
     plan = plan_gate(context.db, owner, rule, new)
     if (shown := new or rule.gate) and not (as_json and yes):
@@ -135,12 +138,11 @@ def retire(
     """Take a rule out of every file, and stop recalling it."""
     from engrain.cli.context import open_context
     from engrain.cli.deciding import carry_out
+    from engrain.cli.managing import locate_rule
     from engrain.cli.output import print_json, say
     from engrain.worker.decisions.rules import plan_retire
-    from engrain.worker.rulebook import find_rule
 
-    context = open_context(project or parsed.obj)
-    rule = find_rule(context.db, context.project_or_none, rule_id)
+    context, rule = locate_rule(open_context(project or parsed.obj), rule_id)
     plan = plan_retire(context.project_or_none, rule)
     carry_out(context, plan, f"Retire “{rule.title}”?", yes=yes, quiet=as_json)
     if as_json:
@@ -163,7 +165,10 @@ def remember(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Save a rule in your own words. Unconfirmed, it waits as a candidate."""
+    """Save a rule in your own words.
+
+    Unconfirmed, it waits as a candidate.
+    """
     from engrain.cli.context import open_context
     from engrain.cli.deciding import Flags, judging_planner
     from engrain.cli.remembering import remember_rule

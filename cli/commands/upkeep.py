@@ -17,8 +17,9 @@ from engrain.cli.options import (
     SensitiveOption,
     TargetOption,
     YesOption,
+    refuse_both,
 )
-from engrain.cli.output import note, print_json, say
+from engrain.cli.output import print_json, say
 from engrain.core import paths
 from engrain.core.errors import EngrainError
 from engrain.core.text import clip, one_line, plural
@@ -33,7 +34,7 @@ def register(app: typer.Typer) -> None:
 
 
 def prune(dry_run: DryRunOption = False, project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """Archive stale observations and candidates. Rules stay."""
+    """Archive old observations and candidates. Rules stay."""
     from engrain.cli.context import open_context
     from engrain.cli.views import observation_json
     from engrain.worker.jobs import run_pruning
@@ -73,18 +74,30 @@ def report(
     show_report(open_context(project), html, as_json)
 
 
-def export(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+def export(
+    everywhere: Annotated[
+        bool, typer.Option("--all", help="Of every project, with the dismissals: for another machine.")
+    ] = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """Print the rules as JSON Lines."""
     from engrain.cli.context import open_context
     from engrain.worker.rulebook import current_rules
-    from engrain.worker.upkeep.transfer import exported
+    from engrain.worker.upkeep.export import dismissal_lines, rule_line, rule_lines
 
+    refuse_both(everywhere, project)
     context = open_context(project)
-    found = {rule.id: rule for each in context.rule_holders for rule in current_rules(context.db, each)}
-    if as_json:
-        print_json([exported(rule) for rule in found.values()])
+    if context.in_project and not everywhere:
+        lines = list(map(rule_line, current_rules(context.db, context.project)))
     else:
-        sys.stdout.writelines(json.dumps(exported(rule)) + "\n" for rule in found.values())
+        current = [context.project] if context.in_project and not context.project.id else []
+        lines = list(rule_lines(context.db, [*context.outside().rule_holders, *current]))
+        lines += dismissal_lines(context.db) if everywhere else []
+    if as_json:
+        print_json(lines)
+    else:
+        sys.stdout.writelines(json.dumps(line) + "\n" for line in lines)
 
 
 def import_rules(
@@ -97,11 +110,14 @@ def import_rules(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Add rules from a file. They are personal unless --target says otherwise."""
+    """Add rules from a file, such as another machine's export.
+
+    Those from `export --all` keep their scope and project. Others are personal, or go to --target.
+    """
     from engrain.cli.context import open_context
-    from engrain.cli.deciding import Flags, approval_json, judging_planner, save_approvals
+    from engrain.cli.deciding import Flags
+    from engrain.cli.importing import import_text
     from engrain.core.files import MAX_FILE_BYTES, decode
-    from engrain.worker.upkeep.transfer import plan_import, require_agreement
 
     context = open_context(project)
     if str(file) != "-" and (not file.exists() or file.is_dir()):
@@ -110,22 +126,8 @@ def import_rules(
         data = source.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise EngrainError(f"{file} is larger than {MAX_FILE_BYTES >> 20} MB.", "Import it in parts.")
-    content = decode(data)
-    with judging_planner(context, context.project) as planner:
-        found = plan_import(planner, content, str(file), target or [])
-        if not override:
-            require_agreement(planner, found.approvals)
-    if len(found.approvals) > 1 and not yes:
-        note("\n".join(f"- {approval.rule.text}" for approval in found.approvals))
-    if found.approvals:
-        save_approvals(
-            context, found.approvals, found.plan, Flags(yes, override, confirm_sensitive, branch, as_json)
-        )
-    if as_json:
-        imported = [approval_json(approval) for approval in found.approvals]
-        print_json({"imported": imported, "known": found.known, "model_error": planner.model_error})
-    else:
-        say(f"Imported {plural(len(found.approvals), 'rule')}; {found.known} already known.")
+    flags = Flags(yes, override, confirm_sensitive, branch, as_json)
+    import_text(context, decode(data), str(file), target or [], flags)
 
 
 def restore(

@@ -1,20 +1,24 @@
 import os
 import re
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pexpect
 import pytest
 
-from engrain.core import paths
+from engrain.core import clock, paths
 from engrain.core.settings import load_settings
 from engrain.daemon.service import service_state
+from engrain.db.engine import open_database
+from engrain.worker.jobs import run_daily
 from support.cli import failures, tree
 from support.daemons import configure, fake_program, until
 from support.model_server import Raw
+from support.projects import repository, slip_in
 from support.reading import RULE, finish_sessions, reader
 from support.terminal import Terminal
-from support.transcripts import Codex, Gemini
+from support.transcripts import Claude, Codex, Gemini
 
 
 @pytest.fixture(autouse=True)
@@ -167,3 +171,70 @@ def test_a_reading_that_stops_loses_nothing_and_setup_finishes(engrain, model, s
     model.answer = finds
     model.free.set()
     assert engrain.json("consolidate", "--force")["read_sessions"] == 3
+
+
+@pytest.fixture
+def three(home):
+    os.chdir(home)
+    return [slip_in(repository(home / "code" / name)) for name in ("cart", "mail", "tax")]
+
+
+def test_from_home_it_lists_the_projects_and_takes_those_chosen(engrain, three):
+    terminal = Terminal("setup").see("1 session").press("9\n", after="Enter for all:")
+    terminal.see("Give numbers from 1 to 3").press("1 3\n", after="all:").press("y\n", after="Go ahead?")
+    terminal.see("Read 2 sessions").press("q")
+    assert terminal.finish() == 0
+    assert [row["path"] for row in engrain.json("status")["projects"]] == [str(three[0]), str(three[2])]
+    assert "mail" not in engrain("review").err
+
+
+def test_three_questions_lead_to_the_first_card_and_consent_is_for_each_project(engrain, three):
+    for project in three:
+        Claude(project).typed(f"and what about the changelog of {project.name}?")
+    with reader() as model:
+        model.configure(projects="deep")
+        terminal = Terminal("setup").press("\n", after="Enter for all:").press("y\n", after="Go ahead?")
+        terminal.press("2\n", after="or numbers]").see("Use `python3`").press("q")
+        assert terminal.finish() == 0
+        assert [row["deep"] for row in engrain.json("status")["projects"]] == [False, True, False]
+        sent = "".join(request.text for request in model.requests)
+    assert [project.name for project in three if f"of {project.name}" in sent] == ["mail"]
+    assert [project.name for project in three if f"{project.name}.py" in sent] == ["mail"]
+
+
+def test_in_a_project_it_mentions_the_others_once(engrain, three):
+    assert "mail (1 session), tax (1 session)" in engrain("setup", "--yes", "--project", three[0]).err
+    assert "Not watched" not in engrain("review").err
+    assert len(engrain.json("status")["projects"]) == 1
+
+
+def test_uninstall_takes_everything_out_and_says_what_stays(engrain, repo, home, service_manager):
+    service_manager("exit 0")
+    engrain("setup", "--yes")
+    engrain("remember", "Use pnpm, not npm.", "--target", "claude", "--yes")
+    assert "--yes" in engrain("uninstall", code=1).err
+    assert service_state().installed
+    said = engrain("uninstall", "--yes").out
+    assert all(part in said for part in ("What stays", ".claude/rules/engrain.md", "--purge"))
+    assert not service_state().installed
+    assert not any(row["connected"] for row in engrain.json("agents", "list"))
+    assert len(engrain.json("rules")) == 1
+
+
+def test_purge_deletes_our_data_and_nothing_else(engrain, repo, tmp_path):
+    engrain("enable", "--afc")
+    engrain("remember", "Use pnpm, not npm.", "--target", "claude", "--yes")
+    with closing(open_database()) as db:
+        run_daily(db, load_settings(), clock.now())
+    configure("")
+    theirs = [tmp_path / "state/notes.txt", tmp_path / "state/backups/photos.zip"]
+    for path in theirs:
+        path.write_text("mine")
+    assert engrain.json("uninstall", "--purge", "--yes")["stays"]["data"] == []
+    assert {path for path in (tmp_path / "state").rglob("*") if path.is_file()} == set(theirs)
+    assert (list(tree(repo)), (repo / ".engrain").exists()) == ([".claude/rules/engrain.md"], False)
+
+
+def test_uninstall_with_nothing_installed_makes_nothing(engrain, tmp_path):
+    engrain("uninstall", "--purge")
+    assert not (tmp_path / "state").exists()

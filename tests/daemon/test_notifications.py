@@ -8,14 +8,19 @@ import pytest
 
 from engrain.core import clock
 from engrain.core.errors import EngrainError
+from engrain.core.model import Candidate, Draft, State, Type
 from engrain.core.settings import NotifySettings, Settings
 from engrain.daemon import terminal
 from engrain.daemon.announcer import Announcer
 from engrain.daemon.desktop import Desktop, Notice, show_on_macos
 from engrain.daemon.snooze import parse_duration
 from engrain.daemon.state import notification_state
-from engrain.worker.projects import disable
+from engrain.db import candidates
+from engrain.worker.discovery import look_around
+from engrain.worker.projects import disable, enable
 from support.daemons import fake_program, until
+from support.projects import repository
+from support.transcripts import Claude
 
 NOON = datetime(2026, 3, 15, 12, tzinfo=UTC)
 
@@ -69,6 +74,31 @@ def test_many_projects_share_one_notification(world, told, projects, notices):
         world.make_ready(world.enable(f"shop{number}"), f"Lesson {number}")
     assert len(told()) == notices
     assert told() == []
+
+
+def test_a_lesson_of_several_projects_is_told_once_and_leads_to_the_review_of_all(world, told):
+    def share(name):
+        draft, project = Draft("Use python3", "Use python3.", 0.9), world.enable(name)
+        one = Candidate(name, project.id, State.READY, Type.ERROR, draft, 1, 1, NOON, NOON, shared="lesson")
+        with world.db.write() as connection:
+            candidates.save(connection, [one], NOON)
+
+    share("cart")
+    share("tax")
+    body = "Use python3\ncart (1), tax (1)\nRun: engrain review"
+    assert told() == [Notice("1 candidate to review in 2 projects", body, None)]
+    share("mail")
+    assert told() == []
+
+
+def test_a_new_project_is_told_of_once_and_not_enabled(world, told, home):
+    watched = enable(world.db, world.enable(), NOON, transcripts=True)
+    Claude(repository(home / "tax")).typed("hello")
+    look_around(world.db)
+    [notice] = told()
+    assert (notice.body, notice.reviews) == ("Not watched: tax (1 session).\nRun: engrain setup --all", False)
+    look_around(world.db)
+    assert (told(), world.enabled()) == ([], [watched])
 
 
 def test_a_rule_that_keeps_being_broken_is_called_that(world, told):

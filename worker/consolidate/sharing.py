@@ -17,7 +17,7 @@ from engrain.core.agents import CLIENTS
 from engrain.core.errors import BusyError
 from engrain.core.gates import runs
 from engrain.core.model import OPEN, Candidate, Draft, KnownRule, Observation, Project, State, Type, Voice
-from engrain.db import candidates, observations, projects, rules
+from engrain.db import candidates, observations, projects, rules, separations
 from engrain.db.engine import Database
 from engrain.db.recall_index import EVERY_PROJECT
 from engrain.worker.compare.index import RuleIndex
@@ -73,8 +73,10 @@ def share_lessons(db: Database, now: datetime) -> None:
         enabled = [project for project in owners.values() if project.enabled]
         parts = list(_parts(connection, enabled)) if len(enabled) > 1 else []
         linked = candidates.linked(connection)
+        apart = {pair for project in enabled for pair in separations.of_project(connection, project.id)}
     builder_of = cache(lambda project: new_builder(db, project))
-    lessons = list(filter(_spans_projects, (*_same_failures(parts), *_same_words(parts))))
+    alike = (_without_split_off(one, apart) for one in (*_same_failures(parts), *_same_words(parts)))
+    lessons = list(filter(_spans_projects, alike))
     names: set[str] = set()
     for lesson in lessons:
         for part, candidate in _joined(builder_of, lesson, names):
@@ -96,7 +98,7 @@ def _parts(connection: Connection, enabled: Sequence[Project]) -> Iterator[_Part
             else:  # What was decided for all projects also holds for the next.
                 takes_part = one.rule_id in for_all if one.state is State.APPROVED else bool(one.shared)
             sample = observations.newest_of(connection, one.id, _SAMPLE) if takes_part else []
-            if sample and all(o.source in _SOURCES and o.voice is not Voice.REQUEST for o in sample):
+            if sample and all(seen.source in _SOURCES for seen in sample):
                 yield _Part(project, one, sample)
         for lone in observations.lone(connection, project.id, _SOURCES, _LONE):
             yield _Part(project, None, [lone])
@@ -143,6 +145,13 @@ def _same_words(parts: Sequence[_Part]) -> Iterator[_Lesson]:
         yield [first, *(left.pop(id_) for id_ in sure_duplicates(index, first.draft.lesson) if id_ in left)]
 
 
+def _without_split_off(lesson: _Lesson, apart: set[tuple[int, int]]) -> _Lesson:
+    """What a reviewer took out of a group does not come back by way of another project."""
+    ids = {seen.id for part in lesson for seen in part.sample}
+    gone = {leaving for leaving, staying in apart if staying in ids}
+    return [part for part in lesson if not any(seen.id in gone for seen in part.sample)]
+
+
 def _spans_projects(lesson: _Lesson) -> bool:
     """What two clones of one repository both say is still about that repository."""
     return len({part.project.remote or part.project.id for part in lesson}) > 1
@@ -159,8 +168,10 @@ def _joined(builder_of: _BuilderOf, lesson: _Lesson, names: set[str]) -> Iterato
         and candidate.state in OPEN
     }
     if decided:
-        verdict = {"state": decided.state, "rule_id": decided.rule_id, "shared": decided.shared or decided.id}
-        yield from ((part, replace(candidate, **verdict)) for part, candidate in own.items())  # type: ignore[arg-type]
+        name = decided.shared or decided.id
+        for part, candidate in own.items():
+            if decided.state is State.APPROVED or not _was_asked_for(part.sample):
+                yield part, replace(candidate, state=decided.state, rule_id=decided.rule_id, shared=name)
     elif _spans_projects(list(own)):
         known = (*sorted(filter(None, (c.shared for c in own.values()))), *(c.id for c in own.values()))
         names.add(name := next((name for name in known if name not in names), known[-1]))
@@ -169,7 +180,11 @@ def _joined(builder_of: _BuilderOf, lesson: _Lesson, names: set[str]) -> Iterato
         ripe = recurs or any(candidate.ripe for candidate in own.values())
         common = draft_gate([seen for part in own for seen in part.sample])
         for part, candidate in own.items():
-            fits = common and not candidate.draft.sensitive and runs(common.on, part.sample[-1].command)
+            fits = (
+                common
+                and not candidate.draft.sensitive
+                and any(runs(common.on, o.command) for o in part.sample)
+            )
             gate = candidate.gate or (common if fits else None)
             state = State.READY if ripe else State.WATCHING
             yield part, replace(candidate, shared=name, ripe=ripe, state=state, gate=gate)
@@ -190,8 +205,13 @@ def _spread_imported_dismissals(
     refused = {c.shared or c.id: id_ for c in waiting for id_ in sure_duplicates(index, c.draft.lesson)}
     for one in (one for one in waiting if (one.shared or one.id) in refused):
         part = _Part(owners[one.project_id], one, [])
-        if all(seen.voice is not Voice.REQUEST for seen in _evidence(db, part)):
+        if not _was_asked_for(_evidence(db, part)):
             _save(db, part, replace(one, state=State.DISMISSED, shared=refused[one.shared or one.id]), now)
+
+
+def _was_asked_for(evidence: Sequence[Observation]) -> bool:
+    """A request outweighs a dismissal that was made elsewhere."""
+    return any(seen.voice is Voice.REQUEST for seen in evidence)
 
 
 def _evidence(db: Database, part: _Part) -> list[Observation]:

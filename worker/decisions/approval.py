@@ -35,9 +35,10 @@ from engrain.worker.compare.with_model import offline_relations, relations
 from engrain.worker.consolidate import inbox
 from engrain.worker.consolidate.build import Builder
 from engrain.worker.consolidate.gates import overridden_rules
+from engrain.worker.consolidate.run import sure_duplicates
 from engrain.worker.consolidate.score import READY_OCCURRENCES, score
 from engrain.worker.decisions.choice import GLOBAL, default_targets, parse_target
-from engrain.worker.decisions.gates import answered, with_gate
+from engrain.worker.decisions.gates import with_gate
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.decisions.queues import settle
 from engrain.worker.decisions.rules import edits_to_change, reworded, tidy_wording
@@ -175,8 +176,7 @@ class ApprovalPlanner:
             return len(sharing)
         if not candidate.draft.rule or not self._elsewhere:
             return 0
-        found = self._elsewhere.matches(candidate.draft.rule)
-        return len({match.rule.id for match in found if match.relation is Relation.DUPLICATE})
+        return len(set(sure_duplicates(self._elsewhere, candidate.draft.rule)))
 
     @cached_property
     def _elsewhere(self) -> RuleIndex | None:
@@ -189,7 +189,7 @@ class ApprovalPlanner:
 
     def default_targets(self, candidate: Candidate, text: str, evidence: Sequence[Observation]) -> list[str]:
         if earlier := self.broken_rule(candidate):
-            return _present_targets(earlier)
+            return present_targets(earlier)
         if asked := [
             o.extra["targets"] for o in evidence if o.voice is Voice.REQUEST and "targets" in o.extra
         ]:
@@ -243,13 +243,6 @@ class ApprovalPlanner:
         held = [f'holds the word "{word}"' for word in keywords if word in rule.text.lower()]
         return Approval(plan, rule, matches, [*concerns(rule.text), *held], warnings, self.model_error)
 
-    def plan_rewording(self, rule: Rule, text: str, *, supersede: bool = True) -> Approval:
-        approval = self.plan(reworded(rule, text, self.now), _present_targets(rule), supersede=supersede)
-        summary, returned = f"Reworded: {approval.rule.title}", answered(self.db, self.project, rule)
-        return replace(
-            approval, plan=replace(approval.plan, action="edit", summary=summary, candidates=returned)
-        )
-
     def _write(
         self, proposal: Proposal, names: Sequence[str]
     ) -> tuple[Rule, list[Edit], list[str], list[str]]:
@@ -298,7 +291,7 @@ def _is_stated(candidate: Candidate) -> bool:
     return candidate.broken >= READY_OCCURRENCES
 
 
-def _present_targets(rule: Rule) -> list[str]:
+def present_targets(rule: Rule) -> list[str]:
     return list(rule.places) or [GLOBAL if rule.scope is Scope.GLOBAL else PERSONAL]
 
 

@@ -48,7 +48,7 @@ def combine(edits: Iterable[Edit]) -> list[Edit]:
 
 
 def commit(db: Database, plan: Plan, now: datetime) -> None:
-    if plan.edits or not plan.project.id:
+    if plan.edits:
         require_folder(plan.project)
     project = registered(db, plan.project)
     edits = combine(plan.edits)

@@ -7,6 +7,7 @@ from engrain.core.model import Project, Scope
 from engrain.db import recall_index as index
 from engrain.db.engine import Database
 from engrain.worker.delivery.context import MOST_RULES
+from engrain.worker.delivery.place import enclosing_projects
 from engrain.worker.delivery.prepare import prepare_recall
 from engrain.worker.delivery.ranking import judge
 
@@ -30,6 +31,8 @@ def recall(db: Database, project: Project, text: str, limit: int = MOST_RULES) -
         verdicts = [
             v for v in judge(driver, project.id, text) if project.enabled or v.entry.scope != Scope.PROJECT
         ]
+        for outer in enclosing_projects(driver, str(project.path)):
+            verdicts += [v for v in judge(driver, outer, text) if v.entry.scope == Scope.PERSONAL]
         return [
             Recalled(
                 verdict.entry.rule_id,

@@ -29,8 +29,9 @@ def project_at(driver: "Driver", folder: str) -> tuple[str, int, bool]:
     tops = [real := os.path.realpath(folder)]
     while tops[-1] not in (checkout, os.path.dirname(tops[-1])):
         tops.append(os.path.dirname(tops[-1]))
+    tops = [top for top in tops if takes_in(top, real)]
     for top in tops:
-        if top in known and takes_in(top, real):
+        if top in known:
             return top, *known[top]
     return _by_identity(driver, [root] if root else tops) or (root or real, index.EVERY_PROJECT, False)
 

@@ -1,16 +1,18 @@
 """Whether a rule worked: how often its mistake happened per session, before and after approval."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
+from pathlib import Path
 
 from engrain.core.model import Observation, Project, Rule, State, Voice
-from engrain.db import candidates, observations, sessions
+from engrain.db import candidates, observations, projects, sessions
+from engrain.db import rules as stored_rules
 from engrain.db.engine import Database
-from engrain.db.recall_index import recall_counts
-from engrain.worker.consolidate.gates import stops_by_rule
+from engrain.db.recall_index import EVERY_PROJECT, recall_counts
+from engrain.worker.consolidate.gates import Stop, stops_by_rule
 from engrain.worker.consolidate.score import broken_since, keeps_recurring, occurrences
 from engrain.worker.rulebook import current_rules
 
@@ -50,17 +52,30 @@ class Effect:
 
 
 def effects(db: Database, project: Project, now: datetime) -> list[Effect]:
-    rules = current_rules(db, project)
-    evidence = defaultdict[str, list[Observation]](list)
+    return _measured(db, current_rules(db, project), [project], now)
+
+
+def global_effects(db: Database, now: datetime) -> list[Effect]:
+    """Of the rules for all projects, in all of them together."""
     with db.read() as connection:
-        linked = {
-            c.id: c.rule_id for c in candidates.in_states(connection, project.id, list(State)) if c.rule_id
-        }
-        for candidate_id, members in observations.evidence(connection, linked).items():
-            evidence[linked[candidate_id]] += [o for o in members if o.voice is not Voice.REQUEST]
-        starts = sessions.starts(connection, project.id)
-        recalled = recall_counts(connection, project.id)
-    stops = stops_by_rule(db, project)
+        for_all = [rule for rule in stored_rules.of_project(connection, EVERY_PROJECT) if rule.active]
+        every = projects.every(connection)
+    return _measured(db, for_all, [*every, Project(Path(), EVERY_PROJECT)], now)
+
+
+def _measured(db: Database, rules: Sequence[Rule], where: Sequence[Project], now: datetime) -> list[Effect]:
+    evidence, stops = defaultdict[str, list[Observation]](list), defaultdict[str, list[Stop]](list)
+    starts, recalled = dict[str, datetime](), Counter[str]()
+    for project in where if rules else ():
+        with db.read() as connection:
+            every = candidates.in_states(connection, project.id, list(State))
+            linked = {candidate.id: candidate.rule_id for candidate in every if candidate.rule_id}
+            for candidate_id, members in observations.evidence(connection, linked).items():
+                evidence[linked[candidate_id]] += [o for o in members if o.voice is not Voice.REQUEST]
+            starts |= sessions.starts(connection, project.id)
+            recalled.update(recall_counts(connection, project.id))
+        for rule_id, made in stops_by_rule(db, project).items():
+            stops[rule_id] += made
     return [
         replace(
             _effect(rule, evidence[rule.id], starts, recalled.get(rule.id, 0), now),

@@ -175,7 +175,7 @@ def test_exported_rules_import_elsewhere_once_as_personal_ones(engrain, approved
     engrain("import", file, "--project", other, code=1)
     assert len(engrain.json("import", file, "--project", other, "--yes")["imported"]) == 2
     again = engrain.json("import", file, "--project", other, "--yes")
-    assert again == {"imported": [], "known": 2, "model_error": None}
+    assert again == {"imported": [], "known": 2, "dismissed": 0, "waiting": [], "model_error": None}
     assert "1 already known" in engrain("import", "-", "--yes", stdin=engrain("export", "--json").out).out
     assert {(r["scope"], r["always"]) for r in engrain.json("rules", "--project", other)} == {
         ("personal", False)

@@ -8,6 +8,7 @@ from engrain.core.model import Project, Rule, Scope
 from engrain.core.text import plural
 from engrain.db.engine import Database
 from engrain.worker.decisions.approval import ApprovalPlanner
+from engrain.worker.decisions.editing import plan_rule_edit
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.decisions.rules import edits_to_change, plan_retire
 from engrain.worker.formats.pwrl.folder import load_library
@@ -79,7 +80,7 @@ def _for_rules(
         return Plan(project, "refresh", "", f"Made {plural(len(rules), 'rule')} personal", edits, moved)
     if wording is not None or suggestion.action is Action.UPDATE:
         text = wording or with_successors(rule.text, suggestion.gone)
-        return ApprovalPlanner(db, project, now).plan_rewording(rule, text, supersede=False).plan
+        return plan_rule_edit(ApprovalPlanner(db, project, now), rule, text, supersede=False).plan
     plan = plan_retire(project, rule)
     successor = suggestion.kept.rule.id if suggestion.kept and suggestion.kept.rule else None
     return replace(plan, rules=[replace(plan.rules[0], superseded_by=successor)])
