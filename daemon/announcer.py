@@ -95,11 +95,11 @@ class Announcer:
             waiting = candidates.unannounced(connection, remind_before)
             due = {one.candidate.id: one for one in waiting if one.candidate.project_id in known}
             by_project = defaultdict(list)
-            for candidate in inbox.once_each(connection, (one.candidate for one in due.values())):
+            for candidate in inbox.leaders(connection, (one.candidate for one in due.values())):
                 twins = inbox.twins(connection, candidate)
                 # A project that joins a lesson later is no news.
                 if due[candidate.id].notified or all(twin.id in due for twin in twins):
-                    by_project[candidate.project_id].append((candidate, twins))
+                    by_project[candidate.project_id].append((inbox.summed(connection, candidate), twins))
             return [
                 News(
                     project,

@@ -33,17 +33,26 @@ def whole_evidence(connection: Connection, offered: Iterable[Candidate]) -> dict
 
 
 def as_offered(connection: Connection, candidate: Candidate) -> Candidate:
-    """A stored candidate, with the counts, the best wording and the gate of all its projects."""
+    """A stored candidate with the counts and gate of all its projects, and worded from all their evidence."""
+    from engrain.worker.consolidate.build import DRAFTED_FROM
+    from engrain.worker.consolidate.drafting.draft import draft
+
+    whole = summed(connection, candidate)
+    if whole is candidate or whole.draft.model or not whole.draft.rule:
+        return whole
+    evidence = whole_evidence(connection, [candidate])[candidate.id][-DRAFTED_FROM:]
+    common = draft(evidence) if evidence else whole.draft
+    return (
+        replace(whole, draft=common) if common.rule and common.confidence >= whole.draft.confidence else whole
+    )
+
+
+def summed(connection: Connection, candidate: Candidate) -> Candidate:
+    """As `as_offered`, with the best wording that any one project has. The daemon imports no drafting."""
     if not (others := twins(connection, candidate)):
         return candidate
     every = sorted([candidate, *others], key=_most_seen)
     worded = max((c.draft for c in every), key=lambda d: (bool(d.rule), bool(d.model), d.confidence))
-    if worded.rule and not worded.model:
-        from engrain.worker.consolidate.build import DRAFTED_FROM
-        from engrain.worker.consolidate.drafting.draft import draft
-
-        common = draft(whole_evidence(connection, [candidate])[candidate.id][-DRAFTED_FROM:])
-        worded = common if common.rule and common.confidence >= worded.confidence else worded
     return replace(
         candidate,
         draft=worded,
@@ -56,13 +65,17 @@ def as_offered(connection: Connection, candidate: Candidate) -> Candidate:
 
 
 def once_each(connection: Connection, stored: Iterable[Candidate]) -> list[Candidate]:
-    """A shared lesson is offered in the name of the project that has seen most of it."""
-    offered, covered = [], set[str]()
+    return [as_offered(connection, candidate) for candidate in leaders(connection, stored)]
+
+
+def leaders(connection: Connection, stored: Iterable[Candidate]) -> list[Candidate]:
+    """One for each lesson: that of the project that has seen most of it."""
+    found, covered = [], set[str]()
     for candidate in sorted(stored, key=_most_seen):
         if candidate.id not in covered:
-            offered.append(as_offered(connection, candidate))
+            found.append(candidate)
             covered.update(twin.id for twin in twins(connection, candidate))
-    return offered
+    return found
 
 
 def project_ids(connection: Connection, candidate: Candidate) -> list[int]:
