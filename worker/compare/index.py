@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from engrain.core.english import forbids_all
 from engrain.core.keywords import KEYWORD_OVERLAP, keywords, overlap
 from engrain.core.model import KnownRule, Match, Relation
 from engrain.worker.compare.opposition import may_disagree
-from engrain.worker.compare.relation import judge
+from engrain.worker.compare.relation import is_outright, judge
 from engrain.worker.compare.sentence import RuleSentence, rule_sentence, rule_sentences, wording
 from engrain.worker.compare.thesaurus import thesaurus
 from engrain.worker.compare.vectors import TermIndex
@@ -48,14 +49,20 @@ class RuleIndex:
             self._by_side.add(at, _stands(sentence))
         return at
 
-    def matches(self, text: str, title: str = "") -> list[Match]:
-        """Every duplicate and conflict, best first. Failing those, the nearest rules, if any is near."""
+    def matches(self, text: str, title: str = "", *, wary: bool = False) -> list[Match]:
+        """Every duplicate and conflict, best first. Failing those, the nearest rules, if any is near.
+
+        A conflict that is only likely is given as related, unless `wary`.
+        """
         if not self._rules:
             return []
         sentences = rule_sentences(text)
         found: dict[int, Match] = {}
+        outright: set[int] = set()
         for sentence in sentences:
             for at, relation, similarity in self._judged(sentence):
+                if relation is Relation.CONFLICT and (wary or is_outright(sentence, self._sentences[at])):
+                    outright.update(self._holders[at])
                 for number in self._holders[at]:
                     match = Match(self._rules[number], relation, round(similarity, 3))
                     found[number] = min(found.get(number, match), match, key=_within_a_rule)
@@ -64,10 +71,11 @@ class RuleIndex:
                 found[number] = Match(self._rules[number], Relation.DUPLICATE, 1.0, certain=True)
         for number in self._saying(text):
             found[number] = Match(self._rules[number], Relation.DUPLICATE, 1.0, certain=True)
-        ranked = [
-            found[n] for n in sorted(found, key=lambda n: (not found[n].certain, -found[n].similarity, n))
-        ]
-        return [match for match in ranked if match.relation is not Relation.RELATED] or ranked[:RELATED_SHOWN]
+        ranked = sorted(found, key=lambda n: (not found[n].certain, -found[n].similarity, n))
+        doubted = [n for n in ranked if found[n].relation is Relation.CONFLICT and n not in outright]
+        sure = [found[n] for n in ranked if found[n].relation is not Relation.RELATED and n not in doubted]
+        near = doubted or ([] if sure else ranked)
+        return sure + [replace(found[n], relation=Relation.RELATED) for n in near[:RELATED_SHOWN]]
 
     def _saying(self, text: str) -> list[int]:
         """The rules that have these very words, as their whole text or as one sentence."""

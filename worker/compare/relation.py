@@ -13,6 +13,8 @@ FAINT = 0.08  # Below this cosine, even rivals are named for different ends.
 NEAR = 0.2  # The cosine from which a rule is worth showing.
 TELLING = 0.9  # Terms that weigh more than this together are not shared by chance.
 LIKELY_DUPLICATE, LIKELY_CONFLICT = 0.35, 0.45
+OUTRIGHT, OUTRIGHT_UNORDERED = 0.72, 0.85  # The latter where neither sentence gives an order.
+SAME_MATTER = 0.5  # The cosine below which a word that one bans may mean something else in the other.
 
 
 class PairClues(NamedTuple):
@@ -73,6 +75,16 @@ def judge(a: RuleSentence, b: RuleSentence) -> tuple[Relation | None, float]:
     if opposed >= LIKELY_CONFLICT:
         return Relation.CONFLICT, similarity
     return Relation.RELATED if similarity >= NEAR else None, similarity
+
+
+def is_outright(a: RuleSentence, b: RuleSentence) -> bool:
+    """Whether a likely conflict leaves no doubt, so that a rule may be refused for it."""
+    disputed = dispute(a, b)
+    if not disputed or cosine(a.terms, b.terms) < (SAME_MATTER if disputed.ours == disputed.theirs else NEAR):
+        return False
+    seen = clues(a, b, disputed)
+    least = OUTRIGHT if a.instructs or b.instructs else OUTRIGHT_UNORDERED
+    return chance(CONFLICT, seen) >= least and seen.unshared < 0.5 and not seen.other_names
 
 
 def may_repeat(a: RuleSentence, b: RuleSentence) -> bool:

@@ -103,6 +103,18 @@ def test_a_possible_disagreement_is_shown_but_never_as_a_duplicate(text, rule):
     assert {verdict(text, rule), verdict(rule, text)} <= {Relation.CONFLICT, Relation.RELATED}
 
 
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("Do not write comments that restate the code.", "TODO comments must link a ticket."),
+        ("Never run terraform apply.", "Run terraform fmt before committing."),
+        ("Use pnpm, never npm or yarn, to install packages.", "**npm package**: `@shop/cli`"),
+    ],
+)
+def test_a_doubtful_conflict_is_only_related(text, rule):
+    assert verdict(text, rule) == Relation.RELATED
+
+
 def test_a_title_documents_a_command_by_the_keyword_rule():
     body = "Stop the host's Postgres, then start the container again."
     assert verdict("docker compose up -d db", body, rule_title="Docker compose up db") == "certain"

@@ -110,7 +110,10 @@ def _vetoed(learning: Learning, likeness: SimilarPage) -> SimilarPage:
     other = likeness.other
     pairs = [(a, b) for a, b in ((learning.title, other.title), (learning.lesson, other.lesson)) if a != b]
     for own, theirs in pairs:
-        if any(match.relation is Relation.CONFLICT for match in RuleIndex([KnownRule(theirs)]).matches(own)):
+        if any(
+            match.relation is Relation.CONFLICT
+            for match in RuleIndex([KnownRule(theirs)]).matches(own, wary=True)
+        ):
             return SimilarPage(other, Kinship.OPPOSED, likeness.similarity, "opposite advice")
     if any(read(a).sides.negates != read(b).sides.negates for a, b in pairs):
         return SimilarPage(
