@@ -8,6 +8,7 @@ from engrain.worker.delivery.intent import is_aside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from sqlite3 import Connection as Driver
 
 ENOUGH = 0.5
@@ -19,6 +20,9 @@ STACK_SHARE = 0.3
 FURTHER_WORD = 0.75  # Each further shared word adds less.
 FURTHER_SENSE = 0.2
 USUAL_TASK, USUAL_RULE = 3.5, 12  # In words, by their weights. Longer texts share more by chance.
+# A rule that explains itself has many words that are not its subject, and a prompt meets some by chance.
+TERSE, WORDY = 11, 17  # In words. From the one to the other, these shares come into force:
+WORDY_WORD, WORDY_TOPIC, WORDY_PHRASE = 0.45, 0.6, 1.5
 
 _HEAD, _TAIL = 600, 250  # Characters read of a long task. Pasted material is mostly in the middle.
 _MOST_TERMS = 32
@@ -42,7 +46,24 @@ def judge(driver: "Driver", project_id: int, text: str) -> list[Ranked]:
     chance = _brevity(task.length, 2 * USUAL_TASK)
     worth = {term: value * chance if term[0] == CUE else value for term, value in worth.items()}
     scale = ASIDE if is_aside(text, task.words) else 1.0
-    return best([weigh(entry, task, worth, scale) for entry in shortlist])
+    return best([_weigh_for_task(entry, task, worth, scale) for entry in shortlist])
+
+
+def _weigh_for_task(entry: index.Entry, task: Terms, worth: dict[str, float], scale: float) -> Ranked:
+    """A wordy rule needs several of its words, the more so in a long task, or two of them side by side."""
+    wordiness = min((entry.text.count(" ") + 1 - TERSE) / (WORDY - TERSE), 1)
+    if wordiness <= 0:
+        return weigh(entry, task, worth, scale)
+    has_phrase = _pairs(task.stems, task.weights) & _pairs(entry.terms, entry.terms)
+    word = WORDY_WORD * _brevity(task.length, USUAL_TASK) * (WORDY_PHRASE if has_phrase else 1)
+    shares = {CUE: 1, TOPIC: word * WORDY_TOPIC, STACK: word * WORDY_TOPIC}
+    worth = {term: value * shares.get(term[0], word) ** wordiness for term, value in worth.items()}
+    return weigh(entry, task, worth, scale, FURTHER_WORD ** (1 - wordiness))
+
+
+def _pairs(terms: "Iterable[str]", telling: dict[str, float]) -> set[tuple[str, str]]:
+    words = [term for term in terms if term in telling and is_word(term)]
+    return set(zip(words, words[1:], strict=False))  # noqa: RUF007 (the hook does not import itertools)
 
 
 def _cued(driver: "Driver", project_id: int, task: Terms) -> dict[str, list[str]]:
@@ -79,7 +100,13 @@ def retrieve(
     return worth, index.entries(driver, sorted(sums, key=sums.__getitem__, reverse=True)[:_SHORTLIST])
 
 
-def weigh(entry: index.Entry, task: Terms, worth: dict[str, float], scale: float = 1.0) -> Ranked:
+def weigh(
+    entry: index.Entry,
+    task: Terms,
+    worth: dict[str, float],
+    scale: float = 1.0,
+    further: float = FURTHER_WORD,
+) -> Ranked:
     by_word: dict[str, list[tuple[float, str]]] = {}
     for term in worth.keys() & entry.terms.keys():
         by_word.setdefault(task.written[term], []).append((worth[term] * entry.terms[term], term))
@@ -91,7 +118,7 @@ def weigh(entry: index.Entry, task: Terms, worth: dict[str, float], scale: float
         ),
         reverse=True,
     )
-    similarity = _sum([value for value, _ in ranked], FURTHER_WORD)
+    similarity = _sum([value for value, _ in ranked], further)
     similarity *= _brevity(task.length, USUAL_TASK) * _brevity(length(entry.terms), USUAL_RULE)
     asked, meant = task.stacks, stacks(entry.terms)
     domain = OTHER_STACK if asked and meant and not asked & meant else 1.0

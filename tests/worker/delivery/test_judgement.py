@@ -37,6 +37,18 @@ def test_a_lone_rule_is_given_where_it_fits_and_nowhere_else(repo, rule, fits, d
     assert Session(repo).prompt(does_not) == ""
 
 
+def test_a_wordy_rule_is_not_given_for_one_word_of_its_explanation(repo):
+    rule = (
+        "Rebuild the search index after editing a product mapping: otherwise the staging cache serves old "
+        "fields, and the CI job that compares them fails on every branch."
+    )
+    save_rules(repo, rule)
+    assert rule in Session(repo).prompt("add a colour field to the product mapping")
+    assert [Session(repo).prompt(task) for task in ("fix CI", "start a new branch", "clear the cache")] == [
+        ""
+    ] * 3
+
+
 def test_the_more_confident_of_two_like_rules_comes_first(repo):
     save_rules(repo, "Kafka topics use dots.", confidence=0.5)
     save_rules(repo, "Kafka topics use dashes.", confidence=0.95)
