@@ -29,6 +29,7 @@ class Flags:
     confirm_sensitive: bool = False
     branch: bool = False
     quiet: bool = False  # JSON is wanted, so stdout gets nothing else.
+    keep_both: bool = False  # Overriding retires nothing.
 
 
 @contextmanager
@@ -96,11 +97,10 @@ def save_approvals(context: Context, approvals: Sequence[Approval], plan: Plan, 
             console(stderr=flags.quiet).print(render.labelled(rows))
     for approval in approvals:
         require_consent(approval, override=flags.override, confirm_sensitive=flags.confirm_sensitive)
-    if not flags.quiet:
-        for retired in (rule for rule in plan.rules if not rule.active):
-            say(f"Retires {retired.id}: {retired.text}")
+    for retired in (rule for rule in plan.rules if not rule.active):
+        (note if flags.quiet else say)(f"Retires {retired.id}: {retired.text}")
     for warning in dict.fromkeys(warning for approval in approvals for warning in approval.warnings):
-        note(f"warning: {warning} --recall-only keeps a rule out of the file.")
+        note(f"warning: {warning}")
     name, tracked = branch.branch_for(plan.subject), _tracked_paths(plan)
     if flags.branch and context.root != root:
         raise EngrainError(f"Rules are written to the main checkout, {root}.", "Use --branch from there.")
@@ -135,4 +135,5 @@ def where_saved(rule: Rule, project: Project, root: Path) -> str:
 
 def approval_json(approval: Approval) -> Json:
     notes = {"warnings": approval.warnings, "model_error": approval.model_error}
-    return rule_json(approval.rule) | matches_json(approval.matches) | notes
+    retired = {"retired": [old.id for old in approval.plan.rules[1:]]}
+    return rule_json(approval.rule) | matches_json(approval.matches) | notes | retired

@@ -30,9 +30,19 @@ def import_text(context: Context, content: str, name: str, targets: Sequence[str
     with ExitStack() as stack:
         planners = [stack.enter_context(judging_planner(context, project)) for project in by_project]
         for_all = [entry for entry in entries if entry.for_all]
-        found = [transfer.plan_import(one, by_project[one.project], targets, for_all) for one in planners]
+        found = [
+            transfer.plan_import(
+                one, by_project[one.project], targets, for_all, supersede=not flags.keep_both
+            )
+            for one in planners
+        ]
         for planner, one in zip(planners, found, strict=True) if not flags.override else ():
             transfer.require_agreement(planner, one.foreign)
+    # What contradicts another rule of the file by now was overridden, here or before the export.
+    found = [
+        transfer.with_conflicts_kept(one) if flags.override or one.approvals != one.foreign else one
+        for one in found
+    ]
     if changing := [one for one in found if one.approvals or one.plan.candidates]:
         _save(context, changing, _with_sensitive_asked(changing, flags))
     if flags.quiet:

@@ -99,7 +99,7 @@ def edit_rule(
             )
     owner = context.project if set(targets) - {GLOBAL} else context.project_or_none
     with judging_planner(context, owner) as planner:
-        approval = plan_rule_edit(planner, rule, text, targets, always)
+        approval = plan_rule_edit(planner, rule, text, targets, always, supersede=not flags.keep_both)
     save_approvals(context, [approval], approval.plan, flags)
     if flags.quiet:
         print_json(approval_json(approval))

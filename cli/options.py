@@ -27,6 +27,9 @@ OverrideOption = Annotated[
     bool,
     typer.Option("--override", help="Go ahead despite a conflict, retiring our rules that it contradicts."),
 ]
+KeepBothOption = Annotated[
+    bool, typer.Option("--keep-both", help="Go ahead despite a conflict, and retire nothing.")
+]
 SensitiveOption = Annotated[
     bool, typer.Option("--confirm-sensitive", help="Confirm text about permissions, approvals or checks.")
 ]

@@ -107,6 +107,21 @@ def one_after_another() -> Iterator[None]:
         _PLANNED.reset(token)
 
 
+@contextmanager
+def tentatively() -> Iterator[None]:
+    """Later edits are not planned on those that are planned inside this."""
+    token = _PLANNED.set(dict(_PLANNED.get({})))
+    try:
+        yield
+    finally:
+        _PLANNED.reset(token)
+
+
+def planned_so_far() -> dict[Path, bytes]:
+    """What the earlier edits of `one_after_another` leave in each file."""
+    return {path: data or b"" for path, data in _PLANNED.get({}).items()}
+
+
 def writable(root: Path, path: Path) -> Path:
     """Where a write to `path` would land, refused if that is outside `root`, CLAUDE.md, or a script."""
     real = inside(root, path)

@@ -77,15 +77,40 @@ _CODE = (
     r"|[a-z]{2,}+[A-Z][a-z]"
     r"|(?!and/or|[A-Z]++/[A-Z]++$)[\w.*-]*+/"
 )
-_FORBIDS_ALL = (
-    r"(?i)\W{0,10}(?:things to |what |you must |please )?(?:never|do not|don['’]?ts?|avoid|not to|forbidden"
-    r"|anti-?patterns?)(?: do| use)?(?: these| this| any of these| the following)?\W{0,6}"
+# These read a title as lower-case words, each with one space before it.
+_ANY_THING = (
+    r"(?: (?:do|use|done|used|ever|any of|any circumstances|of|these|this|that|the|following|things?|here"
+    r"|in|repo|project|code|list|rules?|patterns?|practices?|actions?|commands?|operations?|tools?|libraries"
+    r"|examples?|usage|way|approach|style|like|under|circumstances|at|all|costs|\d))*+"
 )
+_FORBIDS_ALL = (
+    r"(?:(?: \S++){0,6}(?<! is)(?<! are)|(?: the| these| following)++ (?:is|are))(?: strictly)?"
+    r" (?:never|do not|don ?ts?|(?:must|should|shall|may) ?n[o ]?t|not to|avoid|avoided|forbidden|prohibited"
+    rf"|banned|disallowed|not allowed|anti ?patterns?|under no|no nos?|off limits){_ANY_THING}"
+)
+_BAD_EXAMPLES = (
+    r"(?: (?:an?|this|these|is|are|here|s|examples?|of|what|common|typical|known|frequent|very))*+"
+    r" (?:bad|wrong|incorrect|poor|worse|mistakes?|counter ?examples?|negative(?= example)|not like this"
+    r"|not this|instead of|deprecated|outdated|obsolete|old(?= way))(?: \S++(?= examples?))?"
+    rf"{_ANY_THING}(?: (?:to|avoid|do|not|don|t|never|this))*+"
+    r"|(?: \S++){0,3} (?:bad examples?|mistakes)(?: to avoid)?|(?: examples? of)? bad(?: \S++){1,2}"
+)
+_BOTH_SIDES = r" (?:do ?s?|always|good|right|correct) (?:and |or |vs )?(?:don|do not|never|bad|wrong)"
 
 
-def forbids_all(heading: str) -> bool:
+def forbids_all(title: str) -> bool:
     """Whether it is a heading such as "Never:", under which "use yarn" means the opposite."""
-    return bool(regex(_FORBIDS_ALL).fullmatch(heading))
+    return _titles(title, _FORBIDS_ALL) and not regex(r"`\W*+$|\w\.\W*+$").search(title)
+
+
+def names_bad_examples(title: str) -> bool:
+    """Whether it is a heading or a label such as "Wrong" or "Common mistakes"."""
+    return _titles(title, _BAD_EXAMPLES)
+
+
+def _titles(title: str, pattern: str) -> bool:
+    spaced = "".join(f" {word}" for word in regex(r"[^\W_]++").findall(title[:200].lower()))
+    return bool(regex(pattern).fullmatch(spaced)) and not regex(_BOTH_SIDES).search(spaced)
 
 
 def base_verb(word: str) -> str:

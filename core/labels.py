@@ -1,5 +1,8 @@
 """Labels that follow from a text's wording: its domain, category, rule type and file types."""
 
+import os
+import re
+
 from engrain.core.terms import SURE, Terms, is_word
 from engrain.core.text import regex
 from engrain.core.words import stem
@@ -54,6 +57,23 @@ _LIMIT = (
     r"(?:all |any |every |the |our )?"
     rf"({_KIND}(?:(?:, | and | or ){_KIND}){{0,4}}) (?:source )?(?:files|code|scripts|modules)\b"
 )
+_HOME_PATH = (
+    r"(?<![\w.])(?:(?:/var|/usr|/export)?/home/\w|/Users/\w|/root/|~/|\$\{?HOME\b)"
+    r"|\b[A-Za-z]:\\{1,2}Users\\|%(?:USERPROFILE|(?:LOCAL)?APPDATA)%"
+    r"|(?i:\b(?:this|my|the user's) (?:machine|laptop|computer|mac(?:book)?|workstation|shell|system)\b)"
+)
+_SYSTEM = (
+    r"(?<![\w.!/-])(?:/(?:opt|nix|snap|mnt|Applications|Library|System|Volumes)/\w|[A-Z]:\\"
+    r"|(?:/usr)?/(?:local/|lib\w*+/|s?bin/(?!env\b|sh\b))\w)"
+    r"|(?i:\b(?:zsh\w*+|nushell|powershell|pwsh|fish shell|(?:shell is|in|under) fish|bashrc|bash 3)\b)"
+    r"|\b(?:(?P<mac>(?i:mac ?os|os ?x|bsd|apple silicon|homebrew|brew install|on (?:a |the )?mac))"
+    r"|(?P<windows>(?<=\w )Windows|WSL2?)|(?P<linux>(?i:linux|nixos|ubuntu|debian|fedora)))\b"
+)
+# These make it a fact about where the project runs, or about all who work on it.
+_EVERY_MACHINE = (
+    r"(?i)\b(?:CI|docker\w*+|containers?|images?|production|servers?|runners?|portab\w++|cross-platform"
+    r"|compatib\w++|support\w*+|users|customers|releases?|installers?|shebangs?|must (?:run|work))\b"
+)
 
 
 def infer_domain(text: str) -> str:
@@ -82,11 +102,18 @@ def infer_globs(text: str) -> tuple[str, ...]:
     return tuple(f"**/*.{extension}" for extension in dict.fromkeys(extensions))
 
 
-def holds_home_path(text: str) -> bool:
-    """Whether `text` names a place in one person's home folder, which a teammate would not have."""
-    return bool(
-        regex(r"(?<![\w.])(?:/home/\w|/Users/\w|/root/|~/|\$\{?HOME\b|[A-Za-z]:\\{1,2}Users\\)").search(text)
-    )
+def is_about_this_machine(text: str) -> bool:
+    """Whether it names a home or system folder, a shell or an operating system that a teammate may lack."""
+    home = os.path.expanduser("~").rstrip("/")
+    homes = {re.escape(path) for path in (home, os.path.realpath(home)) if path.count("/") and path != "/"}
+    if regex(_HOME_PATH).search(text) or any(
+        regex(rf"(?<![\w.]){one}(?![\w-])").search(text) for one in homes
+    ):
+        return True
+    systems = {found.lastgroup for found in regex(_SYSTEM).finditer(text)}
+    if len(systems - {None}) > 1 or regex(_EVERY_MACHINE).search(text):
+        return False
+    return bool(systems)
 
 
 def _best_label(text: str, table: dict[str, str]) -> str:

@@ -61,6 +61,11 @@ class NotifySettings:
 
 
 @dataclass(frozen=True)
+class RecallSettings:
+    hand_written: bool = False
+
+
+@dataclass(frozen=True)
 class PruneSettings:
     observation_days: int = _days(90)
     candidate_days: int = _days(180)
@@ -106,6 +111,7 @@ class Settings:
     consolidate: ConsolidateSettings = ConsolidateSettings()
     capture: CaptureSettings = CaptureSettings()
     notify: NotifySettings = NotifySettings()
+    recall: RecallSettings = RecallSettings()
     prune: PruneSettings = PruneSettings()
     daemon: DaemonSettings = DaemonSettings()
     assist: AssistSettings = AssistSettings()

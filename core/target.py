@@ -76,4 +76,6 @@ class Target:
     form: Form | None = None
     keywords: tuple[str, ...] = ()  # Words that need a confirmation here, whatever the guard says.
     main_file: str = ""  # For an agent's files: where a rule for all files goes, within the project.
-    agent: str = ""  # The agent that loads these files by itself. Our rules go to every such target in use.
+    agent: str = ""  # The agent that loads these files by itself.
+    # A quicker `read` that may leave out what was written by hand.
+    read_ours: Callable[[Project], Iterable[KnownRule]] | None = None

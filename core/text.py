@@ -41,6 +41,11 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def letters(text: str) -> str:
+    """What stays the same whatever a formatter does to spaces, emphasis and escapes."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 def clip(text: str, limit: int) -> str:
     """At most `limit` characters, ending at a word where there is one nearby."""
     if len(text) <= limit:

@@ -9,10 +9,11 @@ from engrain.core.errors import EngrainError
 from engrain.core.markdown import names_as_code
 from engrain.core.model import KnownRule, Project, Rule, Scope
 from engrain.core.scrub import safe
-from engrain.core.text import LONGEST_TITLE, clip
+from engrain.core.text import LONGEST_TITLE, clip, letters
 from engrain.db import rules as stored_rules
 from engrain.db.engine import Database
 from engrain.worker.agents.rule_files import inherited_rules
+from engrain.worker.compare.kept import kept_pairs
 from engrain.worker.registry import all_targets
 
 
@@ -20,6 +21,7 @@ from engrain.worker.registry import all_targets
 class Rulebook:
     rules: dict[str, Rule]  # Ours, by id.
     known: list[KnownRule]  # Ours and everyone else's, for comparing with.
+    kept: frozenset[str]  # The conflicts that the person has let stand.
 
     @property
     def own(self) -> list[KnownRule]:
@@ -30,14 +32,18 @@ class Rulebook:
 def read_rulebook(db: Database, project: Project) -> Rulebook:
     with db.read() as connection:
         stored = {rule.id: rule for rule in stored_rules.of_project(connection, project.id)}
+        kept = kept_pairs(connection)
     rules = {rule.id: rule for rule in stored.values() if rule.active and rule.scope is not Scope.PROJECT}
     known = [KnownRule(rule.text, None, rule.id, rule.title, rule.globs) for rule in rules.values()]
-    # Some formats have no room for our id, so there a rule is recognised by its file and text.
+    # Some formats have no room for our id, and a block may lose it. Then the file and the words tell.
     by_text = {
-        (path, names_as_code(rule.text)): rule.id for rule in stored.values() for path in rule.places.values()
+        (path, letters(rule.text)): rule.id
+        for rule in stored.values()
+        for name, path in rule.places.items()
+        if rule.active or not (name in all_targets() and all_targets()[name].agent)
     }
     for target, written in _written(project):
-        rule_id = written.id or by_text.get((str(written.path), names_as_code(written.text)))
+        rule_id = written.id or by_text.get((str(written.path), letters(written.text)))
         if rule_id in stored and names_as_code(stored[rule_id].text) == written.text:
             written = replace(written, text=stored[rule_id].text)  # Our own backticks are no edit by hand.
         known.append(replace(written, id=rule_id))
@@ -45,7 +51,7 @@ def read_rulebook(db: Database, project: Project) -> Rulebook:
             earlier = rules.get(rule_id)
             rules[rule_id] = _as_written(project, rule_id, stored.get(rule_id), earlier, written, target)
     known += [replace(rule, id=None, text=safe(rule.text)) for rule in inherited_rules(project.path)]
-    return Rulebook(dict(sorted(rules.items(), key=lambda item: item[1].approved_at)), known)
+    return Rulebook(dict(sorted(rules.items(), key=lambda item: item[1].approved_at)), known, kept)
 
 
 def current_rules(db: Database, project: Project) -> list[Rule]:

@@ -9,6 +9,7 @@ from engrain.cli.options import (
     BranchOption,
     DryRunOption,
     JsonOption,
+    KeepBothOption,
     Mode,
     ModeOption,
     OverrideOption,
@@ -85,6 +86,7 @@ def approve(
     target: TargetOption = None,
     recall_only: RecallOnlyOption = False,
     override: OverrideOption = False,
+    keep_both: KeepBothOption = False,
     confirm_sensitive: SensitiveOption = False,
     branch: BranchOption = False,
     yes: YesOption = False,
@@ -114,9 +116,12 @@ def approve(
         if recall_only:
             rule, target = replace(rule, always=False), target or [PERSONAL]
         targets = target or planner.default_targets(candidate, rule.text, planner.evidence(candidate))
-        approval = planner.plan(rule, targets, candidate)
+        approval = planner.plan(rule, targets, candidate, supersede=not keep_both)
     save_approvals(
-        context, [approval], approval.plan, Flags(yes, override, confirm_sensitive, branch, as_json)
+        context,
+        [approval],
+        approval.plan,
+        Flags(yes, override or keep_both, confirm_sensitive, branch, as_json),
     )
     if as_json:
         print_json(approval_json(approval))

@@ -66,6 +66,9 @@ def refresh(
         bool,
         typer.Option("--yes", "-y", help="Apply the proposals whose ids SCOPE gives, or its certain merges."),
     ] = False,
+    hand_written: Annotated[
+        bool, typer.Option("--hand-written", help="Also compare the lines that people wrote with each other.")
+    ] = False,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
     project: ProjectOption = None,
@@ -74,4 +77,11 @@ def refresh(
     from engrain.cli.context import open_context
     from engrain.cli.library.refresh import run_refresh
 
-    run_refresh(open_context(project, read_only=dry_run), scope, yes=yes, dry_run=dry_run, as_json=as_json)
+    run_refresh(
+        open_context(project, read_only=dry_run),
+        scope,
+        yes=yes,
+        dry_run=dry_run,
+        as_json=as_json,
+        hand_written=hand_written,
+    )

@@ -8,6 +8,7 @@ import typer
 from engrain.cli.options import (
     BranchOption,
     JsonOption,
+    KeepBothOption,
     OverrideOption,
     ProjectOption,
     RecallOnlyOption,
@@ -68,6 +69,7 @@ def edit(
     always: Annotated[bool, typer.Option("--always", help="Give it at every session start.")] = False,
     recall_only: RecallOnlyOption = False,
     override: OverrideOption = False,
+    keep_both: KeepBothOption = False,
     confirm_sensitive: SensitiveOption = False,
     yes: YesOption = False,
     project: ProjectOption = None,
@@ -81,7 +83,7 @@ def edit(
     if always and recall_only:
         raise typer.BadParameter("Give either --always or --recall-only.")
     context, rule = locate_rule(open_context(project or parsed.obj), rule_id)
-    flags = Flags(yes, override, confirm_sensitive, quiet=as_json)
+    flags = Flags(yes, override or keep_both, confirm_sensitive, quiet=as_json, keep_both=keep_both)
     edit_rule(context, rule, text, target or [], always if always or recall_only else None, flags)
 
 
@@ -159,6 +161,7 @@ def remember(
     target: TargetOption = None,
     recall_only: RecallOnlyOption = False,
     override: OverrideOption = False,
+    keep_both: KeepBothOption = False,
     confirm_sensitive: SensitiveOption = False,
     branch: BranchOption = False,
     yes: YesOption = False,
@@ -182,8 +185,8 @@ def remember(
         rule = planner.new_rule(" ".join(words))
         always = always or (rule.always and not recall_only)
         rule = replace(rule, category=label(category or rule.category), always=always)
-        approval = planner.plan(rule, targets or [PERSONAL])
-    flags = Flags(yes, override, confirm_sensitive, branch, as_json)
+        approval = planner.plan(rule, targets or [PERSONAL], supersede=not keep_both)
+    flags = Flags(yes, override or keep_both, confirm_sensitive, branch, as_json)
     remember_rule(context, planner, approval, targets, flags)
 
 

@@ -12,6 +12,7 @@ from engrain.cli.options import (
     BranchOption,
     DryRunOption,
     JsonOption,
+    KeepBothOption,
     OverrideOption,
     ProjectOption,
     SensitiveOption,
@@ -104,6 +105,7 @@ def import_rules(
     file: Annotated[Path, typer.Argument(help="JSON Lines with `text` on each line, or - for stdin.")],
     target: TargetOption = None,
     override: OverrideOption = False,
+    keep_both: KeepBothOption = False,
     confirm_sensitive: SensitiveOption = False,
     branch: BranchOption = False,
     yes: YesOption = False,
@@ -126,7 +128,7 @@ def import_rules(
         data = source.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise EngrainError(f"{file} is larger than {MAX_FILE_BYTES >> 20} MB.", "Import it in parts.")
-    flags = Flags(yes, override, confirm_sensitive, branch, as_json)
+    flags = Flags(yes, override or keep_both, confirm_sensitive, branch, as_json, keep_both)
     import_text(context, decode(data), str(file), target or [], flags)
 
 

@@ -30,7 +30,9 @@ _FATES = {
 _ENTRIES_SHOWN = 10
 
 
-def run_refresh(context: Context, scope: str, *, yes: bool, dry_run: bool, as_json: bool) -> None:
+def run_refresh(
+    context: Context, scope: str, *, yes: bool, dry_run: bool, as_json: bool, hand_written: bool
+) -> None:
     if yes and not scope and not dry_run:
         raise EngrainError(
             "--yes needs to be told which proposals to apply, so nothing was changed.",
@@ -38,7 +40,7 @@ def run_refresh(context: Context, scope: str, *, yes: bool, dry_run: bool, as_js
         )
     project = context.project
     dialogue = Dialogue(project.path, as_json)
-    found = survey(context.db, project)
+    found = survey(context.db, project, hand_written=hand_written)
     warn_of(found.library.problems)
     suggestions = refresh_scope.in_scope(found, scope, refresh_scope.kept_ids(context.db, project))
     asking = is_interactive() and not (yes or dry_run or as_json)

@@ -41,8 +41,10 @@ def test_only_a_stated_file_type_limits_a_rule(text, globs):
 
 
 def test_a_home_path_is_told_from_a_project_path():
-    assert all(map(labels.holds_home_path, ["Run `/home/ana/bin/go`.", "Use ~/.cargo", "C:\\Users\\ana"]))
-    assert not any(map(labels.holds_home_path, ["Edit src/home/index.ts.", "It takes ~5 s."]))
+    assert all(
+        map(labels.is_about_this_machine, ["Run `/home/ana/bin/go`.", "Use ~/.cargo", "C:\\Users\\ana"])
+    )
+    assert not any(map(labels.is_about_this_machine, ["Edit src/home/index.ts.", "It takes ~5 s."]))
 
 
 @pytest.mark.parametrize(

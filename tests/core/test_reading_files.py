@@ -96,10 +96,8 @@ def test_a_closed_fence_is_left_alone():
     assert with_fences_closed("```\nmake\n```") == "```\nmake\n```"
 
 
-def test_the_names_of_a_tables_columns_are_no_rule():
-    assert list(blocks.statements("| Tool | Use |\n|---|---|\n| uv | always |\n")) == [
-        (None, "| uv | always |")
-    ]
+def test_a_table_holds_no_rule():
+    assert list(blocks.statements("| Tool | Use |\n|---|---|\n| uv | always |\n")) == []
 
 
 @pytest.mark.parametrize("globs", ["*.ts", '"*.ts"', "[*.ts]", '\n  - "*.ts"'])

@@ -9,9 +9,10 @@ import pytest
 from engrain.core.git import git
 from engrain.worker.agents import module_of
 from engrain.worker.agents.account import Layout
+from support.cli import failures
 from support.clients import Client, install_clients, loopback_only
 from support.layouts import lay_out
-from support.model_server import ModelServer
+from support.model_server import Call, ModelServer, Shell
 
 IMPORTED = ["plain", "dot", "paren", "code", "fence", "comment", "quote", "part", "bold", "comma", "indent"]
 IMPORTS = (
@@ -110,8 +111,9 @@ LAYOUTS = {
 
 @pytest.fixture
 def client(request, repo, tmp_path):
+    node = install_clients()
     with loopback_only(), ModelServer() as model:
-        yield Client(request.param, model, install_clients(), tmp_path / "client")
+        yield Client(request.param, model, node, tmp_path / "client")
 
 
 def cases(by_client):
@@ -154,3 +156,52 @@ def test_the_account_of_a_worktree_inside_the_checkout(client, repo):
     git(repo, "worktree", "add", "-q", ".claude/worktrees/a")
     lay_out(repo, marked(empty("CLAUDE.md", ".claude/rules/r.md", ".claude/worktrees/a/CLAUDE.md")))
     check_account(client, repo / ".claude/worktrees/a", repo / ".claude/worktrees/a")
+
+
+RULE = "Use `python3` instead of `python`."
+# Each is a project that all three clients are used in.
+PROJECTS = {
+    "nothing yet": {},
+    "AGENTS.md alone": empty("AGENTS.md"),
+    "a file each": empty("AGENTS.md", "CLAUDE.md", "GEMINI.md"),
+    "imports": {"AGENTS.md": "", "CLAUDE.md": "@AGENTS.md\n", "GEMINI.md": "@./AGENTS.md\n"},
+    "a link": {"AGENTS.md": "", "CLAUDE.md": "See @AGENTS.md\n", "GEMINI.md": "->AGENTS.md"},
+    "a team": {"AGENTS.md": "", "CLAUDE.md": "", ".git/config": '[remote "origin"]\nurl = elsewhere\n'},
+}
+
+
+@cases(dict.fromkeys(LAYOUTS, PROJECTS))
+def test_an_approved_rule_is_in_the_models_request_exactly_once(engrain, client, title, repo):
+    lay_out(repo, PROJECTS[title])
+    for name in LAYOUTS:
+        (repo / f".{name}").mkdir()
+    (candidate,) = engrain.consolidated(failures())
+    assert engrain.json("approve", candidate["id"], "--yes")["warnings"] == []
+    connect(engrain, client)
+    assert engrain.json("recall", "run the python scripts")
+    (turn,) = client.session("run the python scripts")
+    assert turn.text.count(RULE) == 1
+
+
+def connect(engrain, client):
+    engrain("agents", "connect", "--yes")
+    if client.name == "codex":
+        client.trust_hooks()
+
+
+DELEGATIONS = {
+    "claude": [
+        Call("Agent", {"description": "Tidy", "prompt": "SUBTASK", "subagent_type": "general-purpose"})
+    ],
+    "codex": [Call("spawn_agent", {"message": "SUBTASK"}, "multi_agent_v1"), Shell("sleep 5")],
+}
+
+
+@pytest.mark.parametrize("client", DELEGATIONS, indirect=True)
+def test_a_sub_agent_gets_the_standing_personal_rules(engrain, client):
+    engrain("enable")
+    engrain("remember", RULE, "--always", "--yes")
+    connect(engrain, client)
+    turns = client.session("Delegate it.", *DELEGATIONS[client.name])
+    helpers = [turn.text for turn in turns if "SUBTASK" in turn.text and "Delegate it." not in turn.text]
+    assert {text.count(RULE) for text in helpers} == {1}

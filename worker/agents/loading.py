@@ -1,4 +1,4 @@
-"""Whether each agent really loads a project's rule files."""
+"""Whether each agent really loads a project's rule files, and whether our blocks in them are whole."""
 
 import os
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from engrain.core.files import decode
 from engrain.core.model import Project
 from engrain.core.text import plural
 from engrain.worker.agents import blocks, module_of
-from engrain.worker.agents.account import Layout, Load
+from engrain.worker.agents.account import Layout, Load, real
 from engrain.worker.agents.findings import Finding, Level
 from engrain.worker.agents.rule_files import AgentFiles, all_agent_files
 
@@ -28,7 +28,15 @@ def check_loading(project: Project) -> list[Finding]:
             findings.append(
                 _finding(layout, "note", f"cannot tell what {files.title} loads: {explain(error)}")
             )
-    return findings
+    return findings + list(_damage(Layout(project.path, project.path)))
+
+
+def _damage(layout: Layout) -> Iterator[Finding]:
+    paths = {real(path): path for files in all_agent_files() for path in files.sources(layout.root)}
+    for path in paths.values():
+        for found in blocks.damage(layout.text(path)):
+            message = f"{path.relative_to(layout.root)}, line {found.line}: {found.what}."
+            yield _finding(layout, "problem" if found.is_serious else "note", message, found.fix)
 
 
 def _finding(layout: Layout, level: Level, message: str, fix: str = "") -> Finding:
@@ -52,6 +60,11 @@ def _findings(layout: Layout, files: AgentFiles, loads: list[Load]) -> Iterator[
             )
     yield from (_finding(layout, "note", load.caveat, load.fix) for load in loads if load.caveat)
     arriving = {rule_id for load in loads for rule_id in _rule_ids(layout, load.path, load.limit)}
+    passed_over = {rule_id for load in loads for rule_id in _rule_ids(layout, load.path)}
+    if files.in_use(layout.root, but="AGENTS.md") and (elsewhere := _approved(layout) - passed_over):
+        message = f"{title} does not load {plural(len(elsewhere), 'approved rule')} that other agents do."
+        fix = f"Run `engrain rules edit {min(elsewhere)}` with each --target, {files.name} among them."
+        yield _finding(layout, "note", message, fix)
     for load in (load for load in loads if load.fault):
         message = f"{title} does not load {name(load)}{load.fault}."
         if lost := _rule_ids(layout, load.path) - arriving:
@@ -59,6 +72,10 @@ def _findings(layout: Layout, files: AgentFiles, loads: list[Load]) -> Iterator[
         yield _finding(layout, "problem" if lost else "note", message, load.fix)
 
 
+def _approved(layout: Layout) -> set[str]:
+    paths = {path for files in all_agent_files() for path in files.files(layout.root)}
+    return {rule_id for path in paths for rule_id in _rule_ids(layout, path)}
+
+
 def _rule_ids(layout: Layout, path: Path, first_bytes: int | None = None) -> set[str]:
-    content = decode(layout.content(path)[:first_bytes])
-    return {rule_id for rule_id, _ in blocks.statements(content) if rule_id}
+    return set(blocks.wordings(decode(layout.content(path)[:first_bytes])))

@@ -4,18 +4,19 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from engrain.core import front_matter
 from engrain.core.agents import AGENTS
-from engrain.core.edits import Edit, plan_edit, split_lines
+from engrain.core.edits import Edit, plan_edit
 from engrain.core.errors import EngrainError
 from engrain.core.files import decode
 from engrain.core.git import git
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Proposal, Target
 from engrain.core.text import digest
-from engrain.worker.agents import blocks, module_of
+from engrain.worker.agents import blocks, module_of, sharing
 from engrain.worker.agents.account import LARGEST, Layout, Load, globs_in, real
 
 MOST_LOADED_RULES = 30
@@ -47,32 +48,34 @@ class AgentFiles:
         folders = {pattern.partition("/**")[0]: _DEEPEST * ("**" in pattern) for pattern in self.read_from}
         functions = self.add, self.change, self.read, lambda project: self.in_use(project.path)
         return Target(
-            self.name, self.path, *functions, folders, warn=self.warn, main_file=self.path, agent=self.agent
+            self.name,
+            self.path,
+            *functions,
+            folders,
+            main_file=self.path,
+            agent=self.agent,
+            read_ours=self.read_ours,
         )
 
     def add(self, project: Project, proposal: Proposal) -> list[Edit]:
-        rule = proposal.rule
+        rule, root = proposal.rule, project.path
         path, start = self.path, self.start
         if rule.globs and self.scoped:
             path, start = self.scoped(_name_for(rule.globs), rule.globs)
-        return [
-            plan_edit(
-                project.path,
-                project.path / path,
-                lambda old: blocks.added(old, rule.id, rule.text),
-                blank=start,
-                largest=LARGEST,
-            )
-        ]
+        if is_shared := sharing.is_shared(root):
+            # Where the agent loads a whole folder, two branches then never add to one file.
+            path = path.replace("/engrain", f"/engrain-{rule.id}")
+        airy = sharing.formats_markdown(root)
+        add = partial(blocks.added, rule_id=rule.id, text=rule.text, airy=airy, scattered=is_shared)
+        return [_edit(root, root / path, add, start)]
 
     def change(self, project: Project, rule: Rule, text: str | None) -> list[Edit]:
-        holders = dict.fromkeys(
-            known.path for known in self.read(project) if known.id == rule.id and known.path
-        )
-        return [
-            plan_edit(project.path, path, lambda old: blocks.changed(old, rule.id, text), blank=self.start)
-            for path in holders
-        ]
+        layout = Layout(project.path, project.path)
+        holders = [path for path, _ in self._sources(layout) if rule.id in blocks.wordings(layout.text(path))]
+        last_seen = [Path(place) for name, place in rule.places.items() if name == self.name]
+        change = partial(blocks.changed, rule_id=rule.id, text=text, was=rule.text)
+        edits = (_edit(project.path, path, change, self.start) for path in dict.fromkeys(holders + last_seen))
+        return [replace(edit, after=None) if _is_spent(edit, rule.id) else edit for edit in edits]
 
     def files(self, root: Path) -> list[Path]:
         return sorted(set(Layout(root, root).files(root, *self.read_from)))
@@ -85,41 +88,43 @@ class AgentFiles:
             return []
 
     def read(self, project: Project) -> Iterator[KnownRule]:
-        """Its own files, nested ones too, and whatever else it loads from the project that no agent owns."""
-        root, layout = project.path, Layout(project.path, project.path)
-        own = self.files(root)
+        layout = Layout(project.path, project.path)
+        for path, globs in self._sources(layout):
+            yield from _rules_in(layout, path, globs)
+
+    def read_ours(self, project: Project) -> Iterator[KnownRule]:
+        """Much quicker, since the rest of a file need not be understood."""
+        layout = Layout(project.path, project.path)
+        for path, globs in self._sources(layout):
+            yield from _rules_in(layout, path, globs, others=False)
+
+    def sources(self, root: Path) -> list[Path]:
+        return [path for path, _ in self._sources(Layout(root, root))]
+
+    def _sources(self, layout: Layout) -> list[tuple[Path, tuple[str, ...]]]:
+        """Its own files, whatever else it loads from the project that no agent owns, and nested files."""
+        root, own = layout.root, self.files(layout.root)
         others = [load.path for load in self.account(root) if layout.is_own(load.path)]
         if set(others) - set(own):
             owned = {real(path) for files in all_agent_files() for path in files.files(root)}
             own += dict.fromkeys(path for path in others if real(path) not in owned)
-        for path in own:
-            yield from _rules_in(layout, path)
-        for path in _nested(root, self.nested):
-            if path not in own:
-                yield from _rules_in(layout, path, (f"{path.parent.relative_to(root)}/**",))
+        nested = (path for path in _nested(root, self.nested) if path not in own)
+        return [(path, ()) for path in own] + [(p, (f"{p.parent.relative_to(root)}/**",)) for p in nested]
 
-    def in_use(self, root: Path) -> bool:
-        return any(os.path.exists(root / sign) for sign in self.signs)
+    def in_use(self, root: Path, but: str = "") -> bool:
+        return any(os.path.exists(root / sign) for sign in self.signs if sign != but)
 
-    def warn(self, edit: Edit) -> list[str]:
-        content, name = decode(edit.after or b""), edit.path.name
-        lines = split_lines(content)
-        warnings: list[str] = []
-        if _globs(content):
-            return warnings
-        if (count := len(blocks.spans(lines))) > MOST_LOADED_RULES:
-            warnings.append(
-                f"{name} would hold {count} of our rules; over {MOST_LOADED_RULES} crowd every session."
-            )
-        if self.most_bytes and len(edit.after or b"") > self.most_bytes:
-            warnings.append(
-                f"{name} would pass {self.most_bytes >> 10} KB, the size limit for what the agent loads."
-            )
-        if self.most_lines and len(lines) > self.most_lines:
-            warnings.append(
-                f"{name} would pass {self.most_lines} lines, the limit that the agent's makers advise."
-            )
-        return warnings
+
+def _edit(root: Path, path: Path, change: Callable[[str], str], blank: str) -> Edit:
+    with blocks.naming(path):
+        return plan_edit(root, path, change, blank=blank, largest=LARGEST)
+
+
+def _is_spent(edit: Edit, rule_id: str) -> bool:
+    """Whether it leaves nothing in a file that was made for this one rule."""
+    left = decode(edit.after or b"")
+    is_bare = left[front_matter.split(left)[2] :].strip() in ("", HEADING.strip())
+    return is_bare and edit.path.name.startswith(f"engrain-{rule_id}")
 
 
 def all_agent_files() -> list[AgentFiles]:
@@ -134,10 +139,12 @@ def inherited_rules(root: Path) -> list[KnownRule]:
     return [replace(rule, inherited=True) for path in paths for rule in _rules_in(layout, path)]
 
 
-def _rules_in(layout: Layout, path: Path, globs: tuple[str, ...] = ()) -> list[KnownRule]:
+def _rules_in(
+    layout: Layout, path: Path, globs: tuple[str, ...] = (), others: bool = True
+) -> list[KnownRule]:
     content = layout.text(path)
-    globs = _globs(content) or globs
-    return [KnownRule(text, path, rule_id, globs=globs) for rule_id, text in blocks.statements(content)]
+    globs, found = _globs(content) or globs, blocks.statements(content, others=others)
+    return [KnownRule(text, path, rule_id, globs=globs) for rule_id, text in found]
 
 
 def _nested(root: Path, names: tuple[str, ...]) -> list[Path]:

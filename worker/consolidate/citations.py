@@ -17,7 +17,8 @@ from engrain.core.git import git
 from engrain.core.markdown import Kind, Statement
 from engrain.core.model import Candidate, Citation, KnownRule, Observation, Relation, Type
 from engrain.core.scrub import safe_line
-from engrain.core.text import clip
+from engrain.core.text import clip, letters
+from engrain.worker.agents.instructions import Stance, stances
 from engrain.worker.compare import clauses
 from engrain.worker.consolidate.score import broken_since
 from engrain.worker.rulebook import Rulebook
@@ -61,11 +62,13 @@ class Citer:
         return replace(candidate, citations=tuple(citations), broken=broken)
 
     def _find(self, path: Path, text: str) -> Statement | None:
-        wanted = _letters(text)
-        said = [one for one in self._statements(path) if one.kind in markdown.SAYINGS and _letters(one.text)]
-        holding = (one for one in said if wanted in _letters(one.text))
+        wanted = letters(text)
+        said = [
+            one for one, _ in self._statements(path) if one.kind in markdown.SAYINGS and letters(one.text)
+        ]
+        holding = (one for one in said if wanted in letters(one.text))
         # A rule's text may have its heading's "Never" before it.
-        return next(holding, None) or next((one for one in said if wanted.endswith(_letters(one.text))), None)
+        return next(holding, None) or next((one for one in said if wanted.endswith(letters(one.text))), None)
 
     def _causes(self, candidate: Candidate, evidence: Sequence[Observation]) -> list[Citation]:
         gate = candidate.offered_gate
@@ -77,8 +80,8 @@ class Citer:
         return [
             _citation(path, statement, causes=True)
             for path in self._files
-            for statement in self._statements(path)
-            if _orders(statement, gate.on, dropped)
+            for statement, stance in self._statements(path)
+            if stance is Stance.MEANT and _orders(statement, gate.on, dropped)
         ]
 
 
@@ -91,14 +94,11 @@ def _orders(statement: Statement, pattern: str, dropped: str | None) -> bool:
     if pattern.split()[0] not in statement.text:
         return False
     if statement.kind is Kind.CODE:
-        # A comment may mark the example as one to avoid.
-        is_doubtful = "#" in statement.text or clauses.read(statement.heading).sides.negates
-        return runs(pattern, statement.text) and not is_doubtful
+        return runs(pattern, statement.text)
     for span in re.finditer("`([^`]++)`", statement.text):
         if span[1] == dropped or runs(pattern, span[1]):
             sides = clauses.read(statement.text[: span.end()]).sides
-            is_banned = sides.negates or clauses.read(statement.heading).sides.negates
-            return not is_banned and (sides.is_order or " " in span[1])
+            return not sides.negates and (sides.is_order or " " in span[1])
     return False
 
 
@@ -106,9 +106,9 @@ def _citation(path: Path, statement: Statement, *, causes: bool = False) -> Cita
     return Citation(str(path), statement.start + 1, clip(safe_line(statement.text), _LONGEST_CITED), causes)
 
 
-def _statements(path: Path) -> list[Statement]:
+def _statements(path: Path) -> list[tuple[Statement, Stance]]:
     try:
-        return markdown.statements(read_text(path) or "")
+        return list(stances(read_text(path) or ""))
     except (OSError, EngrainError):
         return []
 
@@ -125,7 +125,3 @@ def _committed(path: Path) -> dict[int, datetime]:
         for commit, line, time in _BLAMED.findall(blame)
         if commit.strip("0")
     }
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))

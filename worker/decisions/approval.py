@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from engrain.core import labels
+from engrain.core.agents import CLIENTS
 from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError
 from engrain.core.guard import concerns
@@ -28,23 +29,24 @@ from engrain.core.source import Outcome, Verdict
 from engrain.core.target import Proposal
 from engrain.core.text import clip, digest
 from engrain.core.titles import title_for
-from engrain.db import candidates, observations
+from engrain.db import candidates, cursors, observations
 from engrain.db.engine import Database
 from engrain.worker.compare.index import RuleIndex
+from engrain.worker.compare.kept import pair
 from engrain.worker.compare.with_model import offline_relations, relations
 from engrain.worker.consolidate import inbox
 from engrain.worker.consolidate.build import Builder
 from engrain.worker.consolidate.gates import overridden_rules
 from engrain.worker.consolidate.run import sure_duplicates
 from engrain.worker.consolidate.score import READY_OCCURRENCES, score
-from engrain.worker.decisions.choice import GLOBAL, default_targets, parse_target
+from engrain.worker.decisions.choice import GLOBAL, Placement, default_targets, parse_target
 from engrain.worker.decisions.gates import with_gate
 from engrain.worker.decisions.journal import Plan, combine
 from engrain.worker.decisions.queues import settle
 from engrain.worker.decisions.rules import edits_to_change, reworded, tidy_wording
 from engrain.worker.model.asking import Model
 from engrain.worker.model.calls import ModelError
-from engrain.worker.registry import PERSONAL
+from engrain.worker.registry import PERSONAL, own_target
 from engrain.worker.rulebook import Rulebook, read_rulebook
 from engrain.worker.sessions.orders import is_standing_order
 
@@ -196,9 +198,17 @@ class ApprovalPlanner:
             return list(asked[-1])
         if self.seen_elsewhere(candidate):
             return [GLOBAL]
-        if candidate.draft.personal or labels.holds_home_path(text) or _is_stated(candidate):
+        if candidate.draft.personal or labels.is_about_this_machine(text) or _is_stated(candidate):
             return [PERSONAL]
-        return default_targets(self.project, evidence)
+        if own := own_target(evidence):
+            return [own]
+        globs = candidate.draft.globs if text == candidate.draft.rule else labels.infer_globs(text)
+        return default_targets(self.project, self._agents_seen, text, globs)
+
+    @cached_property
+    def _agents_seen(self) -> set[str]:
+        with self.db.read() as connection:
+            return {name for name in CLIENTS if cursors.of_source(connection, self.project.id, name)}
 
     def plan(
         self,
@@ -208,10 +218,11 @@ class ApprovalPlanner:
         *,
         supersede: bool = True,
         matches: Sequence[Match] | None = None,
+        warn: bool = True,
     ) -> Approval:
         """`targets` are named as a person would. With `supersede`, our conflicting rules are retired.
 
-        Give `matches` if the rule was judged along with others.
+        Give `matches` if the rule was judged along with others. Without `warn`, no agent's account is asked.
         """
         with self.db.read() as connection:  # Another project's evidence stays out of this one's files.
             evidence = observations.evidence(connection, [candidate.id])[candidate.id] if candidate else []
@@ -219,13 +230,15 @@ class ApprovalPlanner:
         if candidate:
             parts = candidate.draft.parts if rule.text == candidate.draft.rule else {}
             proposal = replace(proposal, count=candidate.count, score=score(candidate, self.now), parts=parts)
-        rule, written, warnings, keywords = self._write(proposal, targets)
+        rule, written, warnings, keywords = self._write(proposal, targets, warn)
         if candidate and rule.text == candidate.draft.rule:
             matches = self._builder.compared(candidate).matches
         elif matches is None:
             (matches,) = self.matches([rule.text])
-        matches = [match for match in matches if match.rule.id != rule.id]
+        matches = [self._unless_kept(rule, match) for match in matches if match.rule.id != rule.id]
         losers = self._superseded(rule, matches) if supersede else []
+        retired = {old.id for old in losers}
+        standing = (m for m in matches if m.relation is Relation.CONFLICT and m.rule.id not in retired)
         edits = [*(edit for old in losers for edit in edits_to_change(self.project, old, None)), *written]
         if candidate:
             edits += settle(self.project, Outcome(Verdict.APPROVED, evidence, self.now, rule.title, written))
@@ -239,12 +252,13 @@ class ApprovalPlanner:
             combine(edits),
             [rule, *(replace(old, active=False, superseded_by=rule.id) for old in losers)],
             [(one, State.APPROVED) for one in (candidate, *answered_too) if one],
+            kept=[_pair(rule, match) for match in standing],
         )
         held = [f'holds the word "{word}"' for word in keywords if word in rule.text.lower()]
         return Approval(plan, rule, matches, [*concerns(rule.text), *held], warnings, self.model_error)
 
     def _write(
-        self, proposal: Proposal, names: Sequence[str]
+        self, proposal: Proposal, names: Sequence[str], warn: bool
     ) -> tuple[Rule, list[Edit], list[str], list[str]]:
         """The rule with its scope and places, its edits, their warnings, and the targets' keywords."""
         rule, project = proposal.rule, self.project
@@ -263,7 +277,11 @@ class ApprovalPlanner:
             left = {name: path for name, path in held.items() if name not in kept}
             edits += edits_to_change(project, replace(earlier, places=left), None)
             edits += edits_to_change(project, replace(earlier, places=kept), rule.text)
-        places, warnings = dict(kept), []
+        new = [target.name for target, _ in chosen if warn and target.agent and target.name not in kept]
+        places, warnings = (
+            dict(kept),
+            list(Placement(project, proposal, self._agents_seen).warnings(new)) if new else [],
+        )
         for target, place in chosen:
             if target.name not in kept:
                 added = target.add(project, replace(proposal, place=place))
@@ -279,11 +297,20 @@ class ApprovalPlanner:
             keywords,
         )
 
+    def _unless_kept(self, rule: Rule, match: Match) -> Match:
+        return (
+            replace(match, relation=Relation.RELATED) if _pair(rule, match) in self.rulebook.kept else match
+        )
+
     def _superseded(self, rule: Rule, matches: Sequence[Match]) -> list[Rule]:
         ids = dict.fromkeys(match.rule.id for match in matches if match.relation is Relation.CONFLICT)
         ours = (self.rulebook.rules[rule_id] for rule_id in ids if rule_id in self.rulebook.rules)
         # One project's exception does not retire what holds for all the others.
         return [old for old in ours if old.scope is not Scope.GLOBAL or rule.scope is Scope.GLOBAL]
+
+
+def _pair(rule: Rule, match: Match) -> str:
+    return pair(rule.id, match.rule.id or match.rule.text)
 
 
 def _is_stated(candidate: Candidate) -> bool:
@@ -299,10 +326,13 @@ def require_consent(approval: Approval, *, override: bool, confirm_sensitive: bo
     """For scripts: what a reviewer would be asked about is refused without its own flag."""
     if approval.conflicts and not override:
         other = approval.conflicts[0].rule
+        retired = " and ".join(f"rule {old.id}" for old in approval.plan.rules[1:])
         raise EngrainError(
             f"CONFLICT: {clip(approval.rule.text, 300)!r} contradicts {clip(other.text, 300)!r} "
             f"({other.path or 'a personal rule'}).",
-            "Pass --override to save it anyway, or reword it.",
+            f"Reword it, pass --keep-both, or pass --override, which retires {retired}."
+            if retired
+            else "Reword it, or pass --override to keep both: nothing is retired.",
         )
     if approval.sensitive and not confirm_sensitive:
         raise EngrainError(

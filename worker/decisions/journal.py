@@ -16,6 +16,7 @@ from engrain.db import candidates, cursors, decisions, observations, projects, r
 from engrain.db.decisions import Decision, Progress
 from engrain.db.engine import Database
 from engrain.db.observations import Stage
+from engrain.worker.compare.kept import keep_pairs
 from engrain.worker.decisions import follow_up, snapshots
 from engrain.worker.decisions.merge import merged
 from engrain.worker.decisions.write import require_unchanged, write
@@ -36,6 +37,7 @@ class Plan:
     candidates: Sequence[tuple[Candidate, State]] = ()  # Each as it was shown, and its new state.
     archived: Sequence[int] = ()  # Observations.
     undoable: bool = True
+    kept: Sequence[str] = ()  # Conflicts that are let stand, each a `pair`.
 
 
 def combine(edits: Iterable[Edit]) -> list[Edit]:
@@ -169,6 +171,7 @@ def _previous(connection: Connection, project: Project, plan: Plan) -> dict[str,
             rule.id: rules.to_json(stored[rule.id]) if rule.id in stored else None for rule in plan.rules
         },
         "archived": list(plan.archived),
+        "kept": list(plan.kept),
     }
 
 
@@ -182,3 +185,4 @@ def _change_rows(connection: Connection, project: Project, plan: Plan, now: date
         candidates.set_state(connection, shown.id, state, rule_id)
         observations.stage_candidate(connection, shown.id, Stage.DECIDED)
     observations.set_archived(connection, plan.archived, now)
+    keep_pairs(connection, plan.kept)

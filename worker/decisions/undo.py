@@ -7,14 +7,17 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from engrain.core import clock
-from engrain.core.edits import Edit, Style, changing
+from engrain.core.edits import Edit, Style, changing, rewrite
 from engrain.core.errors import ChangedError, EngrainError
-from engrain.core.files import read_bytes
+from engrain.core.files import decode, read_bytes
 from engrain.core.model import Project, State
+from engrain.core.text import letters
 from engrain.db import candidates, cursors, decisions, observations, projects, rules
 from engrain.db.decisions import Decision, Progress
 from engrain.db.engine import Database
 from engrain.db.observations import Stage
+from engrain.worker.agents import blocks
+from engrain.worker.compare.kept import forget_pairs
 from engrain.worker.decisions import branch, follow_up, journal, snapshots
 from engrain.worker.decisions.merge import merged
 from engrain.worker.decisions.rules import edits_to_change
@@ -112,7 +115,15 @@ def _onto_current(edit: Edit) -> Edit:
     if edit.style in (Style.LINES, Style.APPENDED):
         return edit
     current = read_bytes(edit.path)
-    return replace(edit, before=current, after=merged(edit, current))
+    old, new = (decode((edit.blank or b"") if data is None else data) for data in (edit.before, edit.after))
+    if current in (edit.before, edit.after, None) or not blocks.only_blocks_differ(old, new):
+        return replace(edit, before=current, after=merged(edit, current))
+    with blocks.naming(edit.path):  # Merges and formatters may have moved, doubled or respaced them.
+        after = rewrite(current or b"", lambda text: blocks.replayed(old, new, text))
+    is_bare = (edit.after is None or edit.blank) and letters(decode(after)) == letters(
+        decode(edit.blank or b"")
+    )
+    return replace(edit, before=current, after=None if is_bare else after)
 
 
 def _sparing_later_rules(
@@ -156,4 +167,5 @@ def _restore_rows(connection: Connection, decision: Decision) -> None:
         candidates.set_state(connection, candidate_id, State(state), rule_id)
         observations.stage_candidate(connection, candidate_id, Stage.PENDING)
     observations.set_archived(connection, previous["archived"], None)
+    forget_pairs(connection, previous.get("kept", ()))
     decisions.remove(connection, decision.id)

@@ -38,13 +38,14 @@ class Delivery:
         after_failure = event.kind == hook_events.AFTER_COMMAND
         starting = event.kind == hook_events.START
         forgets = starting and event.text in ("compact", "clear")
+        begins = starting and event.text != "compact"  # A cleared session has loaded its files again.
         given = set() if forgets else index.given(driver, event.session, after_failure=after_failure)
         new = [
             entry
             for entry in self._with_enclosing(self._fitting)
             if entry.key not in given and self._stands(entry)
         ]
-        files = loaded.at_start(driver, event.agent, event.folder) if starting and not forgets else None
+        files = loaded.at_start(driver, event.agent, event.folder) if begins else None
         if new:
             new = self._not_loaded(new, index.loaded_files(driver, event.session) if files is None else files)
         limits = (

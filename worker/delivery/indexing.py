@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlite3 import Connection as Driver
 from typing import NamedTuple
 
-from engrain.core import vocabulary
+from engrain.core import paths, vocabulary
 from engrain.core.errors import EngrainError
 from engrain.core.guard import concerns
 from engrain.core.model import KnownRule, Project, Scope, Type
@@ -26,8 +26,10 @@ from engrain.worker.delivery.triggers import signatures, triggers
 from engrain.worker.registry import all_targets, target_named
 
 # Raise the number when terms are made differently, so that every entry is made again.
-_METHOD = digest(f"2 {vocabulary.SOURCE.decode()}")
+_METHOD = digest(f"3 {vocabulary.SOURCE.decode()}")
 UNREVIEWED_CONFIDENCE = 0.7
+_MARKUP = str.maketrans("", "", "`*_\\")
+_LIBRARY = "learnings"
 _LONGEST_UNREVIEWED = 700
 _ALWAYS_IN_TIME = 30  # Entries made even when time is up, so that the hook always gets further.
 
@@ -92,7 +94,7 @@ def survey_files(driver: Driver, project: Project, only: Collection[str] | None 
         stamp, watched = known.get(name, (stamps.UNFINISHED, []))
         if watched and stamp == f"{stamps.stamp_of(watched)} {of_rules}":
             continue
-        stamp, watched, files = _read(project, name)
+        stamp, watched, files = _read(project, name, ours)
         texts = {}
         for path, written in files.items():
             is_own = Path(os.path.realpath(path)).is_relative_to(project.path)
@@ -147,15 +149,18 @@ def catch_up(
         apply(driver, update)
 
 
-def _read(project: Project, name: str) -> tuple[str, list[str], dict[str, list[KnownRule]]]:
+def _read(
+    project: Project, name: str, ours: Collection[str]
+) -> tuple[str, list[str], dict[str, list[KnownRule]]]:
     """A target's stamp, the paths that it covers, and the rules in each file."""
     target, files = target_named(name), defaultdict(list)
     # Stamped before reading, so that a change in between is noticed next time.
     watched = stamps.paths_to_watch(str(project.path), target.watched if target else {})
-    stamp = stamps.stamp_of(watched)
+    watched += [paths.config_file()] if watched else []
+    stamp, everything = stamps.stamp_of(watched), name == _LIBRARY or _recalls_hand_written()
     with suppress(EngrainError, OSError):  # What cannot be read holds no rule for the agent either.
-        for rule in target.read(project) if target else ():
-            path = str(rule.path or "")
+        for rule in ((not everything and target.read_ours) or target.read)(project) if target else ():
+            path = str(rule.path or "") if everything or rule.id or rule.text in ours else ""
             if path and path.encode(errors="ignore").decode() == path:  # A file's name need not be text.
                 files[path].append(rule)
     if target and files.keys() - {str(project.path / own) for own in (target.main_file, *target.watched)}:
@@ -168,6 +173,17 @@ def _read(project: Project, name: str) -> tuple[str, list[str], dict[str, list[K
         watched += others
         stamp = stamps.stamp_of(watched) if settled else stamps.UNFINISHED
     return stamp, watched, files
+
+
+def _recalls_hand_written() -> bool:
+    if not os.path.isfile(paths.config_file()):
+        return False
+    from engrain.core.settings import load_settings
+
+    try:
+        return load_settings().recall.hand_written
+    except (EngrainError, OSError):  # Every command says what is wrong with the file.
+        return False
 
 
 def _stamp_of_rules(
@@ -212,9 +228,13 @@ def _text_in_file(found: KnownRule, rule: Approved | None, evidence: dict[str, l
             globs=found.globs,
         )
     approved = _approved_text(rule, evidence)
-    # A target may have put a word in code quotes. A retired rule whose block is back counts as pulled.
-    unchanged = found.text == rule.text or found.text.replace("`", "") == rule.text.replace("`", "")
-    return approved._replace(text=found.text, approved=unchanged and bool(rule.active), edited=not unchanged)
+    # A formatter may have changed its markup. A retired rule whose block is back counts as pulled.
+    unchanged = found.text.translate(_MARKUP) == rule.text.translate(_MARKUP)
+    return approved._replace(
+        text=rule.text if unchanged else found.text,
+        approved=unchanged and bool(rule.active),
+        edited=not unchanged,
+    )
 
 
 def _nearest_first(new: dict[str, Text], task: str) -> Iterable[str]:

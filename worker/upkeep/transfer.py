@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ from engrain.core.text import LONGEST_TITLE, clip, digest, plural
 from engrain.db import candidates, facts, rules
 from engrain.db.engine import Database
 from engrain.worker.compare.index import RuleIndex
+from engrain.worker.compare.kept import pair
 from engrain.worker.consolidate.run import sure_duplicates
 from engrain.worker.decisions.approval import Approval, ApprovalPlanner, present_targets
 from engrain.worker.decisions.choice import GLOBAL, default_targets
@@ -97,7 +99,12 @@ def read_entries(content: str, name: str, destinations: Destinations, *, to_targ
 
 @one_after_another()
 def plan_import(
-    planner: ApprovalPlanner, entries: Sequence[Entry], targets: Sequence[str], beside: Sequence[Entry] = ()
+    planner: ApprovalPlanner,
+    entries: Sequence[Entry],
+    targets: Sequence[str],
+    beside: Sequence[Entry] = (),
+    *,
+    supersede: bool = True,
 ) -> Import:
     """`beside` are the file's entries for all projects, which may be here from an earlier import."""
     refusals = [entry for entry in entries if _is_dismissal(entry.fields)]
@@ -105,9 +112,11 @@ def plan_import(
     new = list(_new_rules(planner, stated, targets))
     together = {_wording(str(e.fields.get("text"))) for e in (*entries, *beside) if e.is_exported}
     approvals, awaited = [], {}
+    last = {rule.globs: rule for _, rule in new}.values()  # Each file is fullest with its last rule.
     for (entry, rule), matches in zip(new, planner.matches([rule.text for _, rule in new]), strict=True):
         matches = [match for match in matches if not _was_settled(entry, match, together)]
-        approval = _approval(planner, entry, rule, targets, matches)
+        plan = partial(planner.plan, rule, matches=matches, supersede=supersede, warn=rule in last)
+        approval = _approval(planner, entry, rule, targets, plan)
         if _belongs_in_files(entry) and not planner.project.path.is_dir():
             awaited[rule.id] = list(list_field(entry.fields, "targets"))
             approval = replace(approval, rule=replace(approval.rule, scope=Scope.PROJECT))
@@ -122,14 +131,26 @@ def plan_import(
         f"Imported {plural(len(approvals), 'rule') if approvals else plural(len(dismissals), 'dismissal')}"
     )
     closed = [(candidate, State.DISMISSED) for candidate in (*dismissals, *refused)]
+    kept = [one for approval in approvals for one in approval.plan.kept]
     return Import(
         approvals,
         [approval for approval, (entry, _) in zip(approvals, new, strict=True) if not entry.is_exported],
         dismissals,
         len(entries) - len(approvals) - len(dismissals),
-        Plan(planner.project, "import", subject, summary, edits, list(changed.values()), closed),
+        Plan(planner.project, "import", subject, summary, edits, list(changed.values()), closed, kept=kept),
         awaited,
     )
+
+
+def with_conflicts_kept(found: Import) -> Import:
+    """For the rules of one file that contradict each other."""
+    new = [approval.rule for approval in found.approvals]
+    index = RuleIndex([KnownRule(rule.text, id=rule.id) for rule in new])
+    matches = ((rule, match) for rule in new for match in index.matches(rule.text))
+    kept = [
+        pair(rule.id, f"{match.rule.id}") for rule, match in matches if match.relation is Relation.CONFLICT
+    ]
+    return replace(found, plan=replace(found.plan, kept=[*found.plan.kept, *kept]))
 
 
 def save(db: Database, found: Import, now: datetime) -> None:
@@ -171,7 +192,7 @@ def require_agreement(planner: ApprovalPlanner, approvals: Sequence[Approval]) -
             if match.relation is Relation.CONFLICT and match.rule.text != text:
                 raise EngrainError(
                     f"CONFLICT: {text!r} contradicts {match.rule.text!r} in the same file.",
-                    "Remove one, or pass --override to import both.",
+                    "Remove one, or pass --keep-both to import both.",
                 )
 
 
@@ -217,18 +238,22 @@ def _belongs_in_files(entry: Entry) -> bool:
 
 
 def _approval(
-    planner: ApprovalPlanner, entry: Entry, rule: Rule, targets: Sequence[str], matches: Sequence[Match]
+    planner: ApprovalPlanner,
+    entry: Entry,
+    rule: Rule,
+    targets: Sequence[str],
+    plan: Callable[[Sequence[str]], Approval],
 ) -> Approval:
     if targets or not (_belongs_in_files(entry) and planner.project.path.is_dir()):
         held = present_targets(rule) if rule.id in planner.rulebook.rules else [PERSONAL]
-        return planner.plan(rule, targets or ([GLOBAL] if entry.for_all else held), matches=matches)
+        return plan(targets or ([GLOBAL] if entry.for_all else held))
     named = list(rule.places) or [
         name for name in list_field(entry.fields, "targets") if name in all_targets()
     ]
     try:
-        return planner.plan(rule, named or default_targets(planner.project), matches=matches)
+        return plan(named or default_targets(planner.project))
     except EngrainError:  # That tool is not set up here.
-        return planner.plan(rule, default_targets(planner.project), matches=matches)
+        return plan(default_targets(planner.project))
 
 
 def _dismissals(

@@ -73,7 +73,9 @@ def test_one_rule_goes_to_every_agent_in_use_and_has_one_undo(engrain, ids, repo
     before = tree(repo)
     engrain("approve", ids[0], "--yes")
     (rule,) = engrain.json("rules")
-    assert rule["paths"] == [str(repo / FILES[name]) for name in ("claude", "agents", "cursor")]
+    assert rule["paths"] == [
+        str(repo / FILES[name]) for name in ("claude", "agents")
+    ]  # Cursor reads AGENTS.md.
     engrain("undo", ids[0], "--yes")
     assert tree(repo) == before
 

@@ -1,6 +1,7 @@
 import pytest
 
 from engrain.core.model import Scope
+from engrain.worker.agents.blocks import block
 from support.hook import save_rules
 
 REDIS = "Every Redis cache key needs a TTL."
@@ -31,7 +32,7 @@ def test_recall_shows_the_rules_that_apply_and_why(engrain, repo):
 
 def test_recall_sees_a_file_that_has_just_changed(engrain, repo):
     engrain("enable")
-    (repo / "AGENTS.md").write_text(f"- {REDIS}\n")
+    (repo / "AGENTS.md").write_text(block("a", REDIS))
     assert [found["path"] for found in engrain.json("recall", "cache in redis")] == [str(repo / "AGENTS.md")]
 
 

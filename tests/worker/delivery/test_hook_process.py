@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from engrain.core.paths import database_file
+from engrain.worker.agents.blocks import block
 from support.hook import Session, save_rules
 
 REDIS = "Every Redis cache key needs a TTL, même ici 缓存."
@@ -113,5 +114,5 @@ def test_catching_up_imports_no_sqlalchemy(repo):
     save_rules(repo)
     for folder in ("docs/learnings", ".claude/skills"):
         (repo / folder).mkdir(parents=True)
-    (repo / "GEMINI.md").write_text(f"- {REDIS}\n")
+    (repo / "GEMINI.md").write_text(block("a", REDIS))
     assert not imports(payload(repo)) & {"sqlalchemy", "alembic", "rich", "typer", "structlog"}

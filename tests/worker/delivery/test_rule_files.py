@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from engrain.core.paths import database_file
+from engrain.core.paths import config_file, database_file
 from engrain.worker.agents import rule_files
 from engrain.worker.agents.blocks import block
 from engrain.worker.delivery import deliver
@@ -32,7 +32,32 @@ def stored():
 def enabled(repo, monkeypatch):
     # The hook's allowance is counted from the start of its process, which here is the test run's.
     monkeypatch.setattr(deliver, "_CATCH_UP_UNTIL", float("inf"))
+    write(Path(config_file()), "[recall]\nhand_written = true\n")
     save_rules(repo)
+
+
+def test_by_default_only_approved_rules_and_library_pages_are_recalled(repo):
+    write(repo / "AGENTS.md", f"- The Redis cache is shared with billing.\n\n{block('abc', REDIS)}")
+    write(repo / ".claude/skills/db/SKILL.md", "- The Redis cache is slow.\n")
+    write(
+        repo / "docs/learnings/gotcha/keys.md", "---\ntitle: Redis cache keys pile up\n---\n\nExpire them.\n"
+    )
+    assert "billing" in Session(repo).prompt("is our redis cache shared with billing?")
+    Path(config_file()).unlink()
+    context = Session(repo).prompt(TASK)
+    assert (REDIS in context, "pile up" in context, context.count("\n- ")) == (True, True, 2)
+
+
+def test_what_a_file_shows_as_bad_is_never_recalled(repo):
+    write(repo / "AGENTS.md", f"Bad:\n- {REDIS}\n\n```\n{REDIS}\n```\n")
+    assert Session(repo).prompt(TASK) == ""
+
+
+def test_a_cleared_session_has_loaded_its_files(repo):
+    write(repo / OURS, block("abc", REDIS))
+    session = Session(repo)
+    session.start("clear")
+    assert session.prompt(TASK) == ""
 
 
 @pytest.mark.parametrize(

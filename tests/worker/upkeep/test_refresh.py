@@ -72,6 +72,19 @@ def test_a_scope_narrows_the_proposals(engrain, repo, scope, count):
     assert len(engrain.json("refresh", scope)) == count
 
 
+def test_hand_written_lines_are_compared_with_each_other_only_on_request(engrain, repo):
+    write(repo, "AGENTS.md", "- Use npm, not pnpm.\n- Use pnpm, not npm.\n")
+    assert engrain.json("refresh") == []
+    assert [one["reason"] for one in engrain.json("refresh", "--hand-written")] == ["contradiction"]
+
+
+def test_rules_with_a_file_each_crowd_a_session_too(engrain, repo):
+    git("remote", "add", "origin", "elsewhere")
+    lines = "".join(json.dumps({"text": f"Keep widget{n} tidy."}) + "\n" for n in range(31))
+    assert "31 of our rules" in engrain("import", "-", "--target", "claude", "--yes", stdin=lines).err
+    assert [len(one["changed"]) for one in engrain.json("refresh", "oversized")] == [1]
+
+
 def test_an_unknown_scope_is_explained(engrain):
     assert "A scope is" in engrain("refresh", "deadbeef", "--yes", code=1).err
 

@@ -25,7 +25,8 @@ def _loads(layout: Layout) -> Iterator[Load]:
             if layout.size(first) > room:
                 config = Path(codex.folder(), "config.toml")
                 fix = f"Shorten it (`engrain refresh` helps), or raise `project_doc_max_bytes` in {config}."
-                yield Load(first, f" past its size limit of {limit:,} bytes", fix, loaded_bytes=max(room, 0))
+                fault = f" past its size limit of {limit:,} bytes" + f" ({limit >> 10} KB)" * (limit >= 1024)
+                yield Load(first, fault, fix, loaded_bytes=max(room, 0))
             else:
                 yield Load(first)
             room -= layout.size(first)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from math import log
 from typing import Any
 
-from engrain.core.labels import holds_home_path, infer_rule_type
+from engrain.core.labels import infer_rule_type, is_about_this_machine
 from engrain.core.model import Draft, KnownRule, Observation, Project, Relation, State
 from engrain.core.text import LONGEST_TITLE, clip, one_line
 from engrain.db import candidates
@@ -113,7 +113,7 @@ class Asking:
             rule_type=infer_rule_type(rule),
             globs=tuple(f"**/*.{name}" for name in dict.fromkeys(types)),
             model=self._model.label,
-            personal=found.personal or holds_home_path(rule),
+            personal=found.personal or is_about_this_machine(rule),
         )
 
 

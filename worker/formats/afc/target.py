@@ -103,7 +103,10 @@ def _warn(edit: Edit) -> list[str]:
     count = decode(edit.after or b"").count(_OPENING)
     if count <= _MOST_RULES:
         return []
-    return [f"{edit.path.name} would hold {count} rules, and afc advises at most {_MOST_RULES}."]
+    return [
+        f"{edit.path.name} would hold {count} rules, and afc advises at most {_MOST_RULES}. "
+        "--recall-only keeps a rule out of the file."
+    ]
 
 
 def _in_use(project: Project) -> bool:

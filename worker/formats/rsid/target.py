@@ -6,10 +6,11 @@ from pathlib import Path
 
 from engrain.core.edits import Edit, plan_edit, split_lines
 from engrain.core.errors import EngrainError
-from engrain.core.markdown import SAYINGS, Kind, cell, cells, from_cell, labelled, plain, prose, statements
+from engrain.core.markdown import SAYINGS, Kind, cell, cells, from_cell, labelled, plain, prose
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Proposal, Target
 from engrain.core.titles import title_for
+from engrain.worker.agents.instructions import Stance, stances
 from engrain.worker.formats.marks import MARK, edit_if_changed, mark
 from engrain.worker.formats.rsid.skill_blocks import FORM, SHAPE, with_block
 from engrain.worker.formats.rsid.skill_routing import folder_of, route, skill_text, skills
@@ -91,9 +92,11 @@ def _read(project: Project) -> Iterator[KnownRule]:
 def _hand_written(text: str) -> Iterator[str]:
     """A skill's rules, without the paragraphs that show what not to do."""
     label, all_count = "", False
-    for one in statements(text):
+    for one, stance in stances(text):
         if one.kind is Kind.HEADING and one.level <= 2:
             label, all_count = "", one.level == 2 and bool(_RULE_SECTIONS.search(one.text))
+        elif stance is not Stance.MEANT and one.kind is Kind.ITEM:
+            continue
         elif not all_count:
             yield from [one.text] if one.kind is Kind.ITEM else []
         elif one.kind is Kind.ROW:

@@ -80,7 +80,8 @@ def _for_rules(
         return Plan(project, "refresh", "", f"Made {plural(len(rules), 'rule')} personal", edits, moved)
     if wording is not None or suggestion.action is Action.UPDATE:
         text = wording or with_successors(rule.text, suggestion.gone)
-        return plan_rule_edit(ApprovalPlanner(db, project, now), rule, text, supersede=False).plan
+        approval = plan_rule_edit(ApprovalPlanner(db, project, now), rule, text, supersede=False)
+        return replace(approval.plan, kept=())  # No conflict of the new words was shown.
     plan = plan_retire(project, rule)
     successor = suggestion.kept.rule.id if suggestion.kept and suggestion.kept.rule else None
     return replace(plan, rules=[replace(plan.rules[0], superseded_by=successor)])

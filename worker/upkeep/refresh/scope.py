@@ -9,6 +9,7 @@ from engrain.core.errors import EngrainError
 from engrain.core.model import Project
 from engrain.db import facts
 from engrain.db.engine import Database
+from engrain.worker.compare.kept import keep_pairs, kept_pairs
 from engrain.worker.formats.pwrl.categories import CATEGORIES
 from engrain.worker.upkeep.refresh.suggestions import Guidance, Reason, Suggestion, Survey
 
@@ -30,7 +31,7 @@ def named(survey: Survey, scope: str) -> list[Suggestion]:
 def in_scope(survey: Survey, scope: str, kept: set[str]) -> list[Suggestion]:
     if chosen := named(survey, scope):
         return chosen
-    shown = [one for one in survey.suggestions if (one.id in kept) == (scope == "kept")]
+    shown = [one for one in survey.suggestions if kept.isdisjoint((one.id, one.pair)) != (scope == "kept")]
     if scope in ("", "all", "kept"):
         return shown
     if scope in tuple(Reason):
@@ -41,14 +42,15 @@ def in_scope(survey: Survey, scope: str, kept: set[str]) -> list[Suggestion]:
 
 def kept_ids(db: Database, project: Project) -> set[str]:
     with db.read() as connection:
-        return set((facts.get(connection, _fact(project)) or "").split())
+        return {*facts.get(connection, _fact(project), "").split(), *kept_pairs(connection)}
 
 
 def keep(db: Database, project: Project, suggestion: Suggestion) -> None:
     """Do not propose this again."""
-    ids = kept_ids(db, project) | {suggestion.id}
     with db.write() as connection:
+        ids = {suggestion.id, *facts.get(connection, _fact(project), "").split()}
         facts.put(connection, _fact(project), " ".join(sorted(ids)))
+        keep_pairs(connection, filter(None, [suggestion.pair]))
 
 
 def _fact(project: Project) -> str:

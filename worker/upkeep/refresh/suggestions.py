@@ -7,14 +7,15 @@ from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
-from engrain.core.files import read_bytes
 from engrain.core.model import KnownRule, Project, Relation, Rule, Scope
 from engrain.core.scrub import safe
 from engrain.core.sentences import sentences
 from engrain.core.text import clip, digest, plural
 from engrain.db.engine import Database
+from engrain.worker.agents.account import Layout
 from engrain.worker.agents.rule_files import MOST_LOADED_RULES, all_agent_files
 from engrain.worker.compare.index import RuleIndex
+from engrain.worker.compare.kept import pair
 from engrain.worker.formats.pwrl.folder import Library, load_library
 from engrain.worker.formats.pwrl.learning import Learning
 from engrain.worker.formats.pwrl.revision import survivor_first
@@ -85,6 +86,12 @@ class Suggestion:
         return digest("\0".join([self.reason, *about, *(gone.name for gone in self.gone)]), 8)
 
     @property
+    def pair(self) -> str:
+        """For a contradiction, the name by which approvals know it too."""
+        names = (entry.rule.id if entry.rule else entry.text for entry in self.entries)
+        return pair(*names) if self.reason is Reason.CONTRADICTION else ""
+
+    @property
     def entries(self) -> tuple[Guidance, ...]:
         return (*self.changed, self.kept) if self.kept else self.changed
 
@@ -101,7 +108,8 @@ class Survey:
     suggestions: list[Suggestion]
 
 
-def survey(db: Database, project: Project) -> Survey:
+def survey(db: Database, project: Project, *, hand_written: bool = False) -> Survey:
+    """With `hand_written`, the lines that people wrote in rule files are compared with each other too."""
     library, rulebook = load_library(project.path), read_rulebook(db, project)
     folder = library.folder
     entries = [Guidance(rule.text, rule.path, rule=rule) for rule in rulebook.rules.values()]
@@ -116,7 +124,7 @@ def survey(db: Database, project: Project) -> Survey:
         if not known.id and known.path and not known.path.is_relative_to(folder)
     ]
     paired: dict[frozenset[str], Suggestion] = {}
-    for suggestion in (*_between_learnings(entries), *_between_statements(entries)):
+    for suggestion in (*_between_learnings(entries), *_between_statements(entries, hand_written)):
         paired.setdefault(frozenset(entry.key for entry in suggestion.entries), suggestion)
     found = [*paired.values(), *_outdated(project.path, entries), *_oversized(project.path, entries)]
     return Survey(library, entries, sorted(found, key=lambda one: (one.by_hand, not one.certain)))
@@ -146,11 +154,13 @@ def _between_learnings(entries: Sequence[Guidance]) -> Iterator[Suggestion]:
         survivors.add(entry.learning)
 
 
-def _between_statements(entries: Sequence[Guidance]) -> Iterator[Suggestion]:
+def _between_statements(entries: Sequence[Guidance], hand_written: bool) -> Iterator[Suggestion]:
+    if not hand_written and all(entry.kind == "hand-written" for entry in entries):
+        return
     orders = [_orders_in(entry.text) if entry.learning else entry.text for entry in entries]
     index = RuleIndex([KnownRule(text, id=str(number)) for number, text in enumerate(orders) if text])
     for entry, text in zip(entries, orders, strict=True):
-        for match in index.matches(text) if text else ():
+        for match in index.matches(text) if text and (hand_written or entry.kind != "hand-written") else ():
             other = entries[int(match.rule.id or 0)]
             if other is entry or match.relation is Relation.RELATED:
                 continue
@@ -216,14 +226,16 @@ def _outdated(root: Path, entries: Sequence[Guidance]) -> Iterator[Suggestion]:
 def _oversized(root: Path, entries: Sequence[Guidance]) -> Iterator[Suggestion]:
     """A file that is loaded in every session. The rules with least behind them can be recalled instead."""
     limits = {path: files for files in all_agent_files() for path in files.files(root)}
+    limits |= {root / files.path: files for files in all_agent_files()}
     held = defaultdict(list)
     for entry in entries:
         if entry.rule and not entry.rule.globs:
             for path in map(Path, entry.rule.places.values()):
-                held[path].append(entry)
+                # Rules that have a file each crowd a session as if they were in one.
+                held[path.with_name(path.name.replace(f"-{entry.rule.id}", ""))].append(entry)
     moving: set[str] = set()
     for path, files in limits.items():
-        content = read_bytes(path) or b""
+        content = Layout(root, root).content(path)
         ours = sorted(held[path], key=lambda e: (e.rule.confidence, e.rule.approved_at) if e.rule else ())
         count, lines, size = len(ours), content.count(b"\n"), len(content)
         most_lines, most_bytes = files.most_lines or lines, files.most_bytes or size
