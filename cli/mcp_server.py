@@ -34,6 +34,7 @@ _ADDS = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world
 _LONGEST_TASK = 8000
 _LONGEST_RULE = 2000
 _SEARCHED = 500
+_LISTED = 10
 _OUTCOMES = {
     State.READY: "Saved as candidate {id}. It is not a rule unless the user approves it in `engrain review`.",
     State.DOCUMENTED: "An existing rule already says this.",
@@ -53,14 +54,19 @@ def build_server(project: Path | None) -> MCPServer:
 
     @server.tool(annotations=_LOOKS_UP, structured_output=False)
     def search(
-        query: Annotated[str, Field(description="Words that must all be there. None lists the newest.")] = "",
-        category: Annotated[str, Field(description="Only this category, such as gotcha.")] = "",
-        limit: Annotated[int, Field(ge=1, le=50)] = 10,
+        # Models send null for what they mean to leave out.
+        query: Annotated[
+            str | None, Field(description="Words that must all be there. Without any, it lists the newest.")
+        ] = "",
+        category: Annotated[str | None, Field(description="Only this category, such as gotcha.")] = "",
+        limit: Annotated[int | None, Field(ge=1, le=50)] = _LISTED,
     ) -> str:
         """Find rules and learnings by their words."""
         with _opened(project, read_only=True) as context:
-            found = search_rules(context.db, [context.project_or_folder], query, category, _SEARCHED)
-            return _listed(list(filter(_may_be_given(context), found))[:limit]) or "No rule was found."
+            project_only = [context.project_or_folder]
+            found = search_rules(context.db, project_only, query or "", category or "", _SEARCHED)
+            given = list(filter(_may_be_given(context), found))
+            return _listed(given[: limit or _LISTED]) or "No rule was found."
 
     @server.tool(annotations=_ADDS, structured_output=False)
     def propose(

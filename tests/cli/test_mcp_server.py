@@ -32,6 +32,14 @@ def test_approved_rules_are_recalled_and_found(engrain):
     assert "limit" in call("search", failing=True, limit=0)
 
 
+def test_null_stands_for_an_argument_left_out_and_a_query_like_json_is_words(engrain):
+    engrain("enable")
+    engrain("remember", RULE, "--yes")
+    assert call("search", query=None, category=None, limit=None) == f"- {RULE}"
+    assert call("search", query="null") == "No rule was found."
+    assert call("search", query='["alembic"]') == f"- {RULE}"
+
+
 def test_a_proposal_is_only_a_candidate(engrain):
     engrain("enable")
     said = call("propose", text=RULE, category="gotcha")
