@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 
 from sqlalchemy import Connection, QueuePool, StaticPool, create_engine
@@ -17,6 +18,7 @@ from engrain.db import backups
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _BUSY_SECONDS = 30
+_OLDEST_SQLITE = (3, 26)
 
 
 class Database:
@@ -26,6 +28,7 @@ class Database:
     """
 
     def __init__(self, path: Path | None, *, read_only: bool = False, dry_run: bool = False) -> None:
+        _require_capable_sqlite()
         self.dry_run = dry_run
         self.path = path
         self._read_only = read_only
@@ -170,6 +173,23 @@ def head_revision() -> str:
 
 def known_revisions() -> list[str]:
     return [file.name[1:5] for file in (_MIGRATIONS / "versions").glob("r[0-9]*.py")]
+
+
+@cache
+def _require_capable_sqlite() -> None:
+    """Otherwise the first statement that it cannot run would be blamed on the disk."""
+    try:
+        with closing(sqlite3.connect(":memory:")) as trial:
+            trial.executescript("CREATE VIRTUAL TABLE words USING fts5(word); SELECT json('1')")
+        capable, lack = sqlite3.sqlite_version_info >= _OLDEST_SQLITE, ""
+    except sqlite3.OperationalError as error:
+        capable, lack = False, f" ({error})"
+    if not capable:
+        raise EngrainError(
+            f"engrain needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or newer, with FTS5 and JSON. "
+            f"This Python has {sqlite3.sqlite_version}{lack}.",
+            "Install engrain with another Python, as `uv tool install --managed-python` does.",
+        )
 
 
 def _known_revision(database: Database) -> str | None:

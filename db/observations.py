@@ -40,7 +40,8 @@ _STORE = """
         'new', ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21)
     ON CONFLICT (project_id, source, key, copy) DO UPDATE
         SET count = max(count, excluded.count), timestamp = max(timestamp, excluded.timestamp),
-            stage = 'new', archived_at = NULL, candidate_id = iif(stage = 'archived', NULL, candidate_id),
+            stage = 'new', archived_at = NULL,
+            candidate_id = CASE WHEN stage != 'archived' THEN candidate_id END,
             (text, command, error, resolution, context, files, extra) = (?9, ?10, ?11, ?12, ?13, ?16, ?17)
         WHERE excluded.count > count OR (resolution = '' AND ?12 != '' AND stage != 'archived')
 """

@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 
 from engrain.core import paths
 from engrain.core.settings import Settings
-from engrain.db import backups
+from engrain.db import backups, engine
 from engrain.db.engine import head_revision, open_database, open_in_memory
 from engrain.db.schema import metadata
 from engrain.worker import jobs
@@ -110,3 +110,9 @@ def test_a_damaged_database_is_set_aside_and_can_be_restored(engrain, path):
     assert len(engrain.json("candidates")) == 1
     engrain("status")
     assert any(file.read_bytes() == b"not a database" * 500 for file in path.parent.rglob("damaged-*.db"))
+
+
+def test_an_old_sqlite_is_named_as_the_cause(engrain, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
+    engine._require_capable_sqlite.cache_clear()
+    assert "needs SQLite 3.26 or newer" in engrain("enable", code=1).err
