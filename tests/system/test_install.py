@@ -1,10 +1,11 @@
-"""Each way of installing works outside the checkout, on the oldest Python and on a new one."""
+"""Each way of installing works outside the checkout, on old and new Pythons and the oldest libraries."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,12 @@ UV = CHECKOUT / ".tools/bin/uv"
 INSTALLING = dict(os.environ)
 RULE = "Give every Redis cache key a time to live."
 PYTHONS = {"oldest": sys.executable, "newest": CHECKOUT / ".tools/newest/bin/python"}
+IMPORT_EVERYTHING = """
+import importlib, pkgutil, engrain
+for module in pkgutil.walk_packages(engrain.__path__, "engrain."):
+    if not module.name.endswith(("__main__", "migrations.env")):
+        importlib.import_module(module.name)
+"""
 
 
 def install(*command, **variables):
@@ -49,6 +56,24 @@ def test_it_installs_and_runs_the_demo(packages, tmp_path, form, installer, pyth
     else:
         places = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(programs)}
         install(UV, "tool", "install", "-q", "--python", PYTHONS[python], packages[form], **places)
+    check_install(programs, tmp_path)
+
+
+def test_the_lowest_declared_versions_run(packages, tmp_path):
+    # The floors are named too, so that one which another dependency rules out is an error.
+    declared = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
+    floors = [requirement.replace(">=", "==") for requirement in declared]
+    assert all("==" in floor.partition(";")[0] for floor in floors)
+    programs = tmp_path / "venv/bin"
+    install(UV, "venv", "-q", "--python", PYTHONS["oldest"], programs.parent)
+    install(UV, "pip", "install", "-q", "--python", programs.parent, packages["wheel"], *floors)
+    check_install(programs, tmp_path)
+    # The demo needs neither the daemon nor the MCP server.
+    subprocess.run([programs / "python", "-c", IMPORT_EVERYTHING], check=True)
+    subprocess.run([programs / "engrain", "mcp"], stdin=subprocess.DEVNULL, check=True)
+
+
+def check_install(programs, folder):
     os.environ["PATH"] = "/usr/bin:/bin"
     done = subprocess.run(
         [programs / "engrain", "demo"], capture_output=True, text=True, stdin=subprocess.DEVNULL
@@ -59,6 +84,6 @@ def test_it_installs_and_runs_the_demo(packages, tmp_path, form, installer, pyth
     subprocess.run(
         [programs / "engrain", "remember", RULE, "--global", "--yes"], check=True, capture_output=True
     )
-    payload = {"hook_event_name": "UserPromptSubmit", "cwd": str(tmp_path), "prompt": "cache it in redis"}
+    payload = {"hook_event_name": "UserPromptSubmit", "cwd": str(folder), "prompt": "cache it in redis"}
     hook = [programs / "engrain-hook", "claude"]
     assert RULE in subprocess.check_output(hook, input=json.dumps(payload), text=True)
