@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
@@ -16,6 +17,7 @@ from engrain.core.model import Project
 from engrain.core.scrub import safe
 from engrain.core.settings import AssistSettings, Settings, load_settings
 from engrain.core.text import plural
+from engrain.daemon.desktop_macos import click_advice
 from engrain.daemon.installation import installed_version
 from engrain.daemon.service import service_state
 from engrain.daemon.state import daemon_problems, daemon_state, notification_state
@@ -153,6 +155,8 @@ def _notifications(db: Database, settings: Settings) -> Iterator[Finding]:
         f"{found.state.capitalize()}: {found.detail.rstrip('.')}." if found.detail else "They can be shown."
     )
     yield Finding("notifications", level, said, fixes.get(found.state, ""))
+    if sys.platform == "darwin" and settings.notify.enabled and (advice := click_advice()):
+        yield Finding("notifications", "note", *advice)
 
 
 def _projects(db: Database, named: Path | None) -> list[Project]:

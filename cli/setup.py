@@ -1,5 +1,6 @@
 """`engrain setup`: from nothing to a first review of the person's own history."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,7 @@ from engrain.core.errors import DamagedError, EngrainError, explain
 from engrain.core.model import Project
 from engrain.core.text import plural
 from engrain.daemon import service
+from engrain.daemon.desktop_macos import click_advice
 from engrain.daemon.state import daemon_state
 from engrain.db import sessions
 from engrain.worker.agents.catalog import Agent, choose
@@ -112,6 +114,8 @@ def set_up(context: Context, agreed: Agreed, *, yes: bool, deep: bool) -> bool:
     except (EngrainError, OSError) as error:
         failed, last_words = True, [f"Deep reading is not set up. {explain(error)}"]
     _start_service()
+    if sys.platform == "darwin" and context.settings.notify.enabled and (advice := click_advice()):
+        last_words = [*last_words, " ".join(advice)]
     _lead_into_review(context, chosen)
     for line in last_words:  # The review would have pushed them off the screen.
         note(wrapped(line))

@@ -11,9 +11,8 @@ from engrain.core.model import Project, State
 from engrain.core.scrub import safe
 from engrain.core.settings import Settings
 from engrain.daemon.backoff import Backoff
-from engrain.daemon.desktop import Notice
 from engrain.daemon.logs import log
-from engrain.daemon.notices import News, new_projects_notice, project_notice, summary_notice
+from engrain.daemon.notices import News, Notice, new_projects_notice, project_notice, summary_notice
 from engrain.daemon.state import DELIVERY_FAILURE, notification_state
 from engrain.db import candidates, facts, news
 from engrain.db.engine import Database

@@ -5,10 +5,11 @@ import os
 import time
 from contextlib import ExitStack, closing, suppress
 from enum import Enum, auto
+from pathlib import Path
 
 from engrain.core import clock, paths
 from engrain.core.errors import DamagedError, EngrainError, explain
-from engrain.core.model import Project
+from engrain.core.model import Project, State
 from engrain.core.settings import Settings, load_settings
 from engrain.daemon.announcer import Announcer
 from engrain.daemon.backoff import Backoff
@@ -19,12 +20,13 @@ from engrain.daemon.model_jobs import ModelJobs
 from engrain.daemon.problems import NO_PROJECT, Problems
 from engrain.daemon.runner import Runner
 from engrain.daemon.schedule import Schedule
+from engrain.daemon.state import notification_state
 from engrain.daemon.supervisor import tell_systemd
 from engrain.daemon.timers import Tick, Timers
 from engrain.daemon.upgrade import RunningCode
 from engrain.daemon.wakeup import Wakeup
 from engrain.daemon.watcher import Watcher
-from engrain.db import projects
+from engrain.db import candidates, projects
 from engrain.db.engine import Database
 
 _REFRESH_SECONDS = 0.2  # After a change to the database or the settings; what follows meanwhile joins it.
@@ -55,6 +57,7 @@ class Daemon:
         self._parts.callback(self._model_jobs.runner.close)
         self._collector = Collector(db, self._watcher, self._runner, self._problems)
         self._schedule = Schedule(db, self._runner)
+        self._desktop = desktop
         self._announcer = Announcer(db, desktop.show, wakeup.ring)
         self._enabled: list[Project] = []
         # On the monotonic clock.
@@ -133,10 +136,19 @@ class Daemon:
         self._collector.follow(self._enabled)
         self._schedule.request_due_jobs(self._enabled, self.settings, clock.now())
         self._model_jobs.follow(self._enabled, self.settings)
+        self._desktop.tend(self._awaits_review, self._may_notify)
         self._problems.publish(self._db)
         self._refresh_at, self._announce_at = math.inf, 0
         if self._refresh_again_at <= time.monotonic():
             self._refresh_again_at = math.inf
+
+    def _awaits_review(self, path: Path | None) -> bool:
+        meant = (project for project in self._enabled if path in (None, project.path))
+        with self._db.read() as connection:
+            return any(candidates.counts(connection, project.id)[State.READY] for project in meant)
+
+    def _may_notify(self) -> bool:
+        return not notification_state(self._db, self.settings, clock.now()).held
 
     def _reload_settings(self) -> None:
         try:

@@ -29,7 +29,8 @@ def run() -> None:
     """Run until SIGTERM or SIGINT."""
     start_logging()
     try:
-        ending = _serve(load_settings())
+        with closing(Desktop()) as desktop:
+            ending = _serve(load_settings(), desktop)
     except (EngrainError, OSError) as error:
         log.error("cannot run", error=explain(error))
         raise
@@ -39,8 +40,8 @@ def run() -> None:
     log.info("stopped")
 
 
-def _serve(settings: Settings) -> Ending:
-    wakeup, code, desktop = Wakeup(), RunningCode(), Desktop()
+def _serve(settings: Settings, desktop: Desktop) -> Ending:
+    wakeup, code = Wakeup(), RunningCode()
     wakeup.stop_on_signals()
     os.environ.update(passed_environment())  # Makes relative folders absolute.
     os.chdir("/")  # So that the folder that it was started in can be deleted or unmounted.

@@ -9,7 +9,15 @@ from pathlib import Path
 from engrain.core.model import Candidate, Project
 from engrain.core.scrub import safe
 from engrain.core.text import clip, one_line, plural, visible
-from engrain.daemon.desktop import Notice
+
+
+@dataclass(frozen=True)
+class Notice:
+    title: str
+    body: str
+    project: Path | None  # What a click reviews; None is every project. It replaces its like on screen.
+    terminal: str = ""
+    reviews: bool = True  # False if there is nothing for a click to open.
 
 
 @dataclass(frozen=True)

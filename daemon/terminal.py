@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from engrain.core import paths
@@ -33,13 +34,13 @@ _TERMINALS = {
     "urxvt": ["-e"],
     "xterm": ["-e"],
 }
-# It starts outside any project. The window would close before the summary, or an error, could be read.
-_THEN_WAIT = 'cd /; "$@"; printf "\\nPress Enter to close. "; read -r _'
+# The window would close before the summary, or an error, could be read.
+_THEN_WAIT = 'printf "\\nPress Enter to close. "; read -r _'
 
 
 def open_review(project: Path | None, chosen_terminal: str) -> None:
     """Open a Linux terminal on one project's review, or on every project's."""
-    command = [*_terminal(chosen_terminal), "/bin/sh", "-c", _THEN_WAIT, "sh", *_review_command(project)]
+    command = [*_terminal(chosen_terminal), *_script_command(project)]
     if "NOTIFY_SOCKET" in os.environ:
         _start_outside_service(command)
         return
@@ -50,10 +51,33 @@ def open_review(project: Path | None, chosen_terminal: str) -> None:
 
 def macos_click_command(project: Path | None, chosen_terminal: str) -> str:
     """A shell command that opens the review. It needs no Automation permission, as AppleScript would."""
-    script = private_dir(Path(paths.data_dir(), "review")) / f"{digest(str(project), 12)}.command"
-    content = f"#!/bin/sh\ncd /\nexec {shlex.join(_review_command(project))}\n"
-    write_atomically(script, os.fsencode(content), new_mode=0o700)
+    script = _write_script(Path(paths.data_dir(), "review"), project, ".command")
     return shlex.join(["/usr/bin/open", "-a", chosen_terminal or "Terminal", str(script)])
+
+
+def _script_command(project: Path | None) -> list[str]:
+    """One plain word if at all possible: after -e, some terminals join the words and split them again."""
+    folders = [Path(paths.data_dir(), "review")]
+    if os.path.isabs(runtime := os.environ.get("XDG_RUNTIME_DIR", "")) and os.path.isdir(runtime):
+        folders.append(Path(runtime, "engrain"))
+    for folder in folders:
+        if shlex.quote(str(folder)) == str(folder):
+            with suppress(OSError):  # A full disk.
+                script = _write_script(folder, project, ".sh", _THEN_WAIT)
+                if os.access(script, os.X_OK):  # Not where the disk is mounted noexec.
+                    return [str(script)]
+    return ["/bin/sh", "-c", _script(project, _THEN_WAIT)]
+
+
+def _write_script(folder: Path, project: Path | None, suffix: str, ending: str = "") -> Path:
+    script = private_dir(folder) / f"{digest(str(project), 12)}{suffix}"
+    write_atomically(script, os.fsencode(f"#!/bin/sh\n{_script(project, ending)}\n"), new_mode=0o700)
+    return script
+
+
+def _script(project: Path | None, ending: str) -> str:
+    """It starts outside any project."""
+    return f"cd /; {shlex.join(_review_command(project))}; {ending}"
 
 
 def _review_command(project: Path | None) -> list[str]:

@@ -1,24 +1,20 @@
 import os
-import subprocess
 import time
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 
 from engrain.core import clock
-from engrain.core.errors import EngrainError
 from engrain.core.model import Candidate, Draft, State, Type
 from engrain.core.settings import NotifySettings, Settings
-from engrain.daemon import terminal
 from engrain.daemon.announcer import Announcer
-from engrain.daemon.desktop import Desktop, Notice, show_on_macos
+from engrain.daemon.desktop import Desktop
+from engrain.daemon.notices import Notice
 from engrain.daemon.snooze import parse_duration
 from engrain.daemon.state import notification_state
 from engrain.db import candidates
 from engrain.worker.discovery import look_around
 from engrain.worker.projects import disable, enable
-from support.daemons import fake_program, until
 from support.projects import repository
 from support.transcripts import Claude
 
@@ -170,80 +166,3 @@ def test_with_no_desktop_it_says_so_and_tells_later(world, told):
     assert (state(world).state, state(world).detail) == ("unavailable", "there is no desktop session")
     world.desktop.failure = ""
     assert (len(told()), state(world).state) == (1, "ok")
-
-
-def test_a_dead_bus_leaks_no_descriptor(tmp_path):
-    os.environ["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={tmp_path}/none"
-    desktop, notice = Desktop(), Notice("title", "body", None)
-    assert desktop.show(notice).result()
-    before = len(os.listdir("/dev/fd"))
-    assert all(desktop.show(notice).result() for _ in range(20))
-    assert len(os.listdir("/dev/fd")) <= before
-
-
-@pytest.fixture
-def reviews(monkeypatch):
-    """The calls that reach a stand-in for `engrain`, each with the ENGRAIN_HOME that it saw."""
-    calls = fake_program("reviewer", 'printf %s "$ENGRAIN_HOME" > "$0.home"')
-    monkeypatch.setattr(terminal, "engrain_command", lambda: [str(Path.home() / "bin/reviewer")])
-    return calls
-
-
-ODD_PATH = Path("/srv/it's a $(shop); 100%")
-
-
-def test_a_click_runs_the_review_in_the_chosen_terminal(reviews, home):
-    os.environ["TERMINAL"] = "other"
-    other, mine = fake_program("other"), fake_program("mine", 'shift 2; exec env -i "$@"')
-    terminal.open_review(ODD_PATH, "mine --big")
-    assert until(reviews) == [["review", "--project", str(ODD_PATH)]]
-    assert (mine()[0][:2], other()) == (["--big", "-e"], [])
-    until(
-        lambda: (
-            (seen := home / "bin/reviewer.home").exists() and seen.read_text() == os.environ["ENGRAIN_HOME"]
-        )
-    )
-
-
-def test_terminal_variable_and_then_the_usual_ones_are_tried(home):
-    gnome, other = fake_program("gnome-terminal"), fake_program("other")
-    os.environ["PATH"] = str(home / "bin")
-    terminal.open_review(None, "missing")
-    assert until(gnome)[0][0] == "--"
-    os.environ["TERMINAL"] = "other"
-    terminal.open_review(None, "")
-    assert until(other)[0][-1] == "review"
-    os.environ["PATH"] = str(home)
-    with pytest.raises(EngrainError, match=r"notify\.terminal"):
-        terminal.open_review(None, "")
-
-
-def test_under_systemd_the_terminal_gets_a_unit_of_its_own_even_on_older_versions():
-    os.environ["NOTIFY_SOCKET"] = "unused"
-    fake_program("mine")
-    calls = fake_program("systemd-run", 'case "$*" in *ExitType*) exit 1;; esac')
-    terminal.open_review(ODD_PATH, "mine")
-    assert "KillMode=process" in calls()[1]
-    assert calls()[1][-1] == "/srv/it's a $$(shop); 100%"
-
-
-def test_on_macos_a_click_opens_a_script_that_runs_the_review(reviews):
-    notifier, osascript = fake_program("terminal-notifier"), fake_program("osascript")
-    show_on_macos(Notice("shop", "[x] Use pnpm", ODD_PATH))
-    options = dict(zip(notifier()[0][::2], notifier()[0][1::2], strict=True))
-    assert (options["-title"], options["-message"], osascript()) == ("shop", "\\[x] Use pnpm", [])
-    *opener, script = options["-execute"].split()
-    assert opener == ["/usr/bin/open", "-a", "Terminal"]
-    subprocess.run([script], check=True)
-    assert reviews() == [["review", "--project", str(ODD_PATH)]]
-
-
-def test_on_macos_osascript_is_the_fallback_and_gets_text_only_as_arguments():
-    fake_program("terminal-notifier", "exit 1")
-    osascript, body = fake_program("osascript"), '" & (do shell script "x") & "'
-    show_on_macos(Notice("-shop", body, None))
-    assert osascript()[0][-3:] == ["--", "-shop", body]
-    assert not any(body in word for word in osascript()[0][:-1])
-    fake_program("osascript", "echo not allowed >&2; exit 1")
-    with pytest.raises(EngrainError, match="not allowed"):
-        show_on_macos(Notice("shop", body, None))

@@ -108,6 +108,20 @@ def test_the_sweep_finds_what_no_event_told_of(watched, monkeypatch):
         watched.watch()
 
 
+def test_the_sweep_finds_an_append_to_an_open_file_and_a_new_subfolder(watched, monkeypatch):
+    """macOS tells of neither."""
+    monkeypatch.setattr(watched.watcher, "dispatch", lambda event: None)
+    watched.folder.mkdir(parents=True)
+    with (watched.folder / "transcript").open("wb", buffering=0) as transcript:
+        watched.watch()
+        for change in (lambda: transcript.write(b"line\n"), (watched.folder / "tomorrow").mkdir):
+            watched.watcher.sweep()
+            assert 1 not in watched.watcher.changes()
+            change()
+            watched.watcher.sweep()
+            assert watched.watcher.changes()[1].labels == {"tool"}
+
+
 def test_lost_events_mean_that_everything_may_have_changed(watched):
     watched.folder.mkdir(parents=True)
     watched.watch()

@@ -63,6 +63,9 @@ class NotedDesktop:
         future.set_result(self.failure)
         return future
 
+    def tend(self, awaits_review, may_show):
+        pass
+
 
 class World:
     """A database with projects in it. The daily job has just run."""

@@ -77,6 +77,9 @@ class Session:
         """What dunst has printed about each notification that it was sent."""
         return (self.home / "dunst.log").read_text().split("{\n\tappname")[1:]
 
+    def displayed(self):
+        return int(self.run("dunstctl", "count", "displayed"))
+
     def screenshot(self, name):
         """Kept in the folder that ENGRAIN_TEST_PICTURES named, if it named one."""
         self.run("import", "-window", "root", "-trim", f"{name}.png")

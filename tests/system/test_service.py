@@ -86,12 +86,12 @@ def test_from_appended_lines_through_a_click_and_a_key_to_a_written_rule(session
     assert "my café $shop: 1 candidate to review" in notification
     assert "python3" in notification
     assert "engrain review --project ~/'my café $shop'" in notification
-    session.until(lambda: session.run("dunstctl", "count", "displayed").strip() == "1")
+    session.until(lambda: session.displayed() == 1)
     session.screenshot("notification")
 
     session.run("dunstctl", click)
     session.until(lambda: screen_shows(session, "quit"))
-    session.run("dunstctl", "close-all")
+    session.until(lambda: session.displayed() == 0)
     session.screenshot(f"review-{size}")
 
     session.engrain("service", "restart")  # The window outlives the daemon that opened it.
@@ -102,6 +102,61 @@ def test_from_appended_lines_through_a_click_and_a_key_to_a_written_rule(session
     session.run("xdotool", "key", "Return")
     session.until(lambda: not session.run("pgrep", "xterm", code=None))
     assert len(session.notifications()) == 1
+
+
+@pytest.fixture
+def notified(session, shop):
+    """A notification is on the screen of a desktop whose usual ones last a second."""
+    session.append(session.environment["ENGRAIN_HOME"] / "config.toml", 'notify.terminal = "xterm"')
+    session.append(session.home / ".Xdefaults", X_RESOURCES)
+    # With its stacking off, dunst cannot hide a duplicate of ours.
+    settings = "[global]\nstack_duplicates = false\n[urgency_normal]\ntimeout = 1\n"
+    session.append(session.home / ".config/dunst/dunstrc", settings)
+    session.engrain("service", "install")
+    session.start_display()
+    session.start_dunst()
+    queue(session, shop, failures(10))
+    session.until(lambda: session.displayed() == 1)
+
+
+def test_a_notification_outlasts_others_and_restarts_and_can_then_be_clicked(session, notified):
+    server = ("org.freedesktop.Notifications", "/org/freedesktop/Notifications")
+    usual = ("other", 0, "", "usual", "", 0, 0, -1)
+    session.run("busctl", "--user", "--", "call", *server, server[0], "Notify", "susssasa{sv}i", *usual)
+    session.until(lambda: "usual" in session.run("dunstctl", "history"))
+    assert (session.displayed(), session.run("dunstctl", "count", "history").strip()) == (1, "1")
+
+    session.engrain("service", "stop")
+    assert session.displayed() == 0  # Nobody would answer a click.
+    session.engrain("service", "start")
+    session.until(lambda: len(session.notifications()) == 3 and session.displayed() == 1)
+    session.run("kill", "-9", daemon_pid(session))
+    session.until(lambda: len(session.notifications()) == 4)
+    assert session.displayed() == 1
+
+    session.run("dunstctl", "action")
+    session.until(lambda: screen_shows(session, "quit"))
+
+
+def test_a_notification_goes_when_the_review_is_done_another_way(session, shop, notified):
+    [candidate] = json.loads(session.engrain("candidates", "--json", "--project", shop))
+    session.engrain("approve", candidate["id"], "--yes", "--project", shop)
+    session.until(lambda: session.displayed() == 0)
+
+
+@pytest.mark.parametrize("ending", ["dismissed", "new login"])
+def test_a_notification_that_has_had_its_turn_does_not_come_back(session, notified, ending):
+    record = session.environment["ENGRAIN_HOME"] / "notifications.json"
+    session.until(record.exists)
+    if ending == "dismissed":
+        session.run("dunstctl", "close")
+    else:
+        session.engrain("service", "stop")
+        session.run("systemctl", "--user", "stop", "notifications")
+        session.start_dunst()
+        session.engrain("service", "start")
+    session.until(lambda: not record.exists())
+    assert (session.displayed(), len(session.notifications())) == (0, 1)
 
 
 @pytest.fixture(scope="module")
@@ -181,11 +236,11 @@ def test_a_notification_waits_for_a_desktop_and_survives_a_restart_of_the_bus(se
 
 SHOW = """
 import os, sys
-from engrain.daemon import desktop
-desktop._TIMEOUT_SECONDS = float(sys.argv[1])
+from engrain.daemon import desktop, desktop_linux, notices
+desktop_linux._TIMEOUT_SECONDS = float(sys.argv[1])
 show = desktop.Desktop().show
 def attempt():
-    return show(desktop.Notice("title", "List<int> & co", None)).result()
+    return show(notices.Notice("title", "List<int> & co", None)).result()
 attempt()
 before = len(os.listdir("/proc/self/fd"))
 failures = {attempt() for _ in range(10)}
@@ -204,6 +259,11 @@ def test_a_missing_or_frozen_server_leaks_nothing_and_markup_stays_text(session)
     session.start_dunst()
     assert show(30) == ""
     assert "List&lt;int&gt; &amp; co" in session.notifications()[0]
-    assert session.run("dunstctl", "count", "displayed").strip() == "1"
+    assert session.displayed() == 1
+    session.run("systemctl", "--user", "stop", "notifications")
+    session.append(session.home / ".config/dunst/dunstrc", "[global]\nmarkup = no\n")
+    session.start_dunst()
+    assert show(30) == ""
+    assert "body: 'List<int> & co'" in session.notifications()[-1]
     session.run("systemctl", "--user", "kill", "--signal", "STOP", "notifications")
     assert "did not answer" in show(0.2)
