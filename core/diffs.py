@@ -56,7 +56,7 @@ def commits_in(log: str) -> list[Commit]:
 def _commit(sha: str, text: str) -> Commit:
     text, files = split_diff(text)
     head, _, body = text.partition("\n\n")
-    if mailed := re.search(r"^Subject: (?:\[[^]]*+\] )?(.*(?:\n .*)*+)", head, re.MULTILINE):
+    if mailed := re.search(r"^Subject: (?:\[[^]]*+\] )?(.*(?>\n .*)*+)", head, re.MULTILINE):
         return Commit(sha, one_line(mailed[1]) + "\n\n" + f"\n{body}".partition("\n---\n")[0], files)
     message = (line[4:] for line in body.split("\n") if line.startswith("    ") or not line)
     return Commit(sha, "\n".join(message), files)

@@ -15,7 +15,7 @@ _OPENING = re.compile(r"\s*+---[ \t]*+\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*+(?:\n|\Z)", re.MULTILINE)
 # Not YAML, but agents write it and its meaning is clear: text with a colon, or code, and no quotes around it.
 _UNQUOTED = re.compile(r"^(title|description|context|source): ++((?=`|\w[^#\n]*?: ).*)", re.MULTILINE)
-_FIELD = re.compile(r"^([\w-]++):(.*+(?:\n[ \t-].*+)*+)", re.MULTILINE)
+_FIELD = re.compile(r"^([\w-]++):(.*+(?>\n[ \t-].*+)*+)", re.MULTILINE)
 _NULL = ("null", "Null", "NULL", "~")
 _BARE = re.compile(r"[^\W\d_][\w ./()+'-]*+(?<! )|\d{4}-\d\d-\d\d|[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}")
 _NOT_TEXT = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
@@ -62,7 +62,7 @@ def with_fields(text: str, fields: Mapping[str, Value]) -> str:
         return with_fields(f"---\n---\n\n{text}", fields)
     block = text[start:end]
     for name, value in fields.items():
-        field = rf"""^["']?{name}["']?[ \t]*+:.*\n(?:\n*+(?:[ \t]|- ).*\n)*+"""
+        field = rf"""^["']?{name}["']?[ \t]*+:.*\n(?>\n*+(?:[ \t]|- ).*\n)*+"""
         old = re.search(field, block, re.MULTILINE | re.IGNORECASE)
         bullet = re.search(r"\n( *+- )", old[0]) if old else None
         new = _field(name, value, bullet[1] if bullet else "")

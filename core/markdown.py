@@ -27,7 +27,7 @@ _DEEP_FENCE = re.compile(r"^(?: {4}| *+\t)[ \t]*+(?=```|~~~)", re.MULTILINE)
 # What would begin a heading, quote, fence, list, rule or HTML block at the start of a line.
 _BLOCK_START = r"(?:[#><]|```|~~~|[-+*](?: |$)|[-=_*]{3})"
 _CODE_OR_WORD = re.compile(
-    r"\\`|(`{1,3}+)(?!`).{1,1000}?(?<!`)\1(?!`)|(?P<lone>`++)|(?P<word>(?:(?!\\`)[^\s`])++)"
+    r"\\`|(`{1,3}+)(?!`).{1,1000}?(?<!`)\1(?!`)|(?P<lone>`++)|(?P<word>(?>(?!\\`)[^\s`])++)"
 )
 # An import, `__init__.py`, `**/*.ts` and `<name>`.
 _READS_AS_MARKUP = re.compile(
@@ -84,7 +84,7 @@ def from_cell(text: str) -> str:
 
 def cells(row: str) -> list[str]:
     """The cells of a table row, still escaped."""
-    found = re.findall(r"\|((?:\\.?|[^\\|])*+)", row.strip())
+    found = re.findall(r"\|((?>\\.?|[^\\|])*+)", row.strip())
     return found[:-1] if found and not found[-1] else found
 
 

@@ -105,7 +105,7 @@ def _is_code_or_path(value: str) -> bool:
             r"|(?:process|os|env|self|this|config|settings|secrets|vars?|args|req|request|import"
             r"|user)\.[A-Za-z_]"
             rf"|(?:(?i:{_SETTINGS}|(?:[a-z_.]{{1,40}}[_.])?(?:password|secret|token|key))"
-            r"|[a-z][A-Za-z.]{0,30}(?:Password|Secret|Token|Key)|[A-Z]++(?:_[A-Z]++)++|[a-z]++(?::[a-z*]++)++"
+            r"|[a-z][A-Za-z.]{0,30}(?:Password|Secret|Token|Key)|[A-Z]++(?>_[A-Z]++)++|[a-z]++(?>:[a-z*]++)++"
             r"|[&*]?[A-Za-z]{0,20}Str(?:ing)?|&str"
             r"|(?i:(?:sha|aes|rsa|[hre]s|base|utf)-?(?:8|64|128|256|384|512|2048|4096)(?:-gcm)?))"
             r"[.,:;)?!]*+$"
@@ -125,7 +125,7 @@ def _is_noise(value: str) -> bool:
     """The stricter test, for a value that only stands near a secret's name: no number, date or phrase."""
     value = value.strip("\\\"'`*")
     plain = regex(r"[\d\W_]++[A-Za-z]{0,7}$|v\d++\.|.*(?:\s|\.[a-z]{2,4}(?::\d++)?$)|[-(]|\d>")
-    if regex(r"(?:(?:[A-Za-z]++|\d{1,3}+|v\d|base64|sha256)(?:[-_]|$)){2,}+$").match(
+    if regex(r"(?>(?:[A-Za-z]++|\d{1,3}+|v\d|base64|sha256)(?:[-_]|$)){2,}+$").match(
         value
     ):  # A compound word.
         return False
@@ -240,7 +240,7 @@ _SIGN = rf"""
     (?:(?:[\\(]|[|>]-?){_BREAK} | (?:[A-Za-z]{{0,20}}(?:Str|String|Secret)\(|[bru@(]|"{{2}}|'{{2}})(?=["']))?
 """
 _NEAR = rf"""
-    (?:["'`*]|\\(?!n)){{0,4}}+ (?:
+    (?>["'`*]|\\(?!n)){{0,4}}+ (?:
         (?:</\w{{1,9}}>|[,>{{ ]{{0,2}}) (?:{_BREAK}|[ ])? [\\"<]{{0,3}}+ (?:value|string|default)
             [\\"]{{0,3}}+ [ ]{{0,9}}+[:=>][ ]?
         | (?:,[ ]{{0,40}}+|\()(?=\\?["']) | [ ]{{0,60}}+(?:[|│→—–]|->?|--body|-b)[ ]{{1,60}}+
@@ -293,7 +293,7 @@ _VENDOR_TOKENS = r"""
 _BY_CONTEXT = (
     _Detector(
         ("key",),
-        r"(?P<value>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?:[^-]++|-(?!----END))*+"
+        r"(?P<value>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?>[^-]++|-(?!----END))*+"
         r"(?:-----END[A-Z0-9 ]{0,50}+-*+)?)",
     ),
     _Detector(("://",), r"""://[^\s:/@"']{0,200}+:(?!\d{1,5}/)(?P<value>[^\s"']{1,200})@(?=[\w\[$])"""),
@@ -318,7 +318,7 @@ _BY_CONTEXT = (
     _Detector(
         ("cookie",),
         r"""(?i)(?:cookie\\?["']?: {0,4}|--cookie[ =])\\?["']?[\w.-]{1,80}+="""
-        r"""(?P<value>[^\s"'`;]++(?:; ?[\w.-]++=[^\s"'`;]*+)*+)""",
+        r"""(?P<value>[^\s"'`;]++(?>; ?[\w.-]++=[^\s"'`;]*+)*+)""",
     ),
     _Detector(
         (" -u", " --user", "-user "),
@@ -327,7 +327,7 @@ _BY_CONTEXT = (
     ),
     _Detector(
         ("pass", "token", "secret", "sudo -s"),
-        rf"""\b(?:echo|printf)(?: -n| ["']?%s(?:\\n)?["']?)? {_ARGUMENT}(?:\s|\\\n){{0,20}}+\|"""
+        rf"""\b(?:echo|printf)(?: -n| ["']?%s(?:\\n)?["']?)? {_ARGUMENT}(?>\s|\\\n){{0,20}}+\|"""
         rf"(?:[^\n|;&]|(?<=\\)\n){{0,200}}?(?:{_READS_SECRET})",
         _is_literal,
         needs=("echo ", "printf "),
@@ -359,7 +359,7 @@ _BY_CONTEXT = (
     _Detector(
         ("pass", "token", "secret", "key"),
         r"(?i)(?<![\w-])--?(?:[a-z]{1,12}-){0,3}(?:(?:store|key)?pass(?:word|wd|phrase)?|token|secret"
-        rf"|(?:api|access|secret|private|license)-?key)(?<!-no-password)(?: "
+        rf"|(?:api|access|secret|private|license)-?key)(?<!-no-password)(?> "
         rf"|\\\n){{1,20}}+(?![<>|&]){_ARGUMENT}",
         _is_flag_value,
         needs=(
@@ -397,7 +397,7 @@ _BY_CONTEXT = (
         r"|(?<![a-z])pw(?![a-z])|token|secret|key|auth|credentials?)"
         rf"(?P<suffix>[\w-]{{0,24}}+)(?P<sign>{_SIGN}|(?P<near>{_NEAR})(?![\w.-]{{1,60}}+[:=][^=]))"
         rf"""(?P<value>{_QUOTED}|`[^`\s]{{1,200}}+`|<[\w\ ]{{1,60}}+>"""
-        r"""|[^\s"'`,;&{|>=](?:[^\s"'`,;&<\\}]|}(?=\w)|<(?!/)|\\(?![n"])|[,;&](?![\s&]"""
+        r"""|[^\s"'`,;&{|>=](?>[^\s"'`,;&<\\}]|}(?=\w)|<(?!/)|\\(?![n"])|[,;&](?![\s&]"""
         r"""|\w{1,30}[=\ ]|$))*+)""",
         _is_secret_field,
     ),

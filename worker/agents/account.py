@@ -151,5 +151,5 @@ def once_each(loads: Iterable[Load]) -> Iterator[Load]:
 
 def globs_in(scope: str) -> tuple[str, ...]:
     """The patterns of a front matter field that limits a file to certain others. None for all."""
-    items = regex(r"(?:\{[^{}]*+\}|[^\s,\"'\[\]{])++").findall(scope)
+    items = regex(r"(?>\{[^{}]*+\}|[^\s,\"'\[\]{])++").findall(scope)
     return () if {"**", "**/*"} & set(items) else tuple(item for item in items if item != "-")

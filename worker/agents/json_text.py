@@ -8,7 +8,7 @@ from typing import Any
 
 Address = Sequence[str | int]
 
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)', re.S)
+_STRING_OR_COMMENT = re.compile(r'"(?>[^"\\]++|\\.)*+"?|//[^\n]*+|/\*(?>[^*]++|\*(?!/))*+(?:\*/|\Z)', re.S)
 _GAP = re.compile(r"[\s,:]*+")
 _INDENT = re.compile(r"[ \t]*+")
 _DECODER = json.JSONDecoder(strict=False)

@@ -15,7 +15,7 @@ _PLAIN_MARKS = str.maketrans({"。": ". ", "、": ", ", "—": " - ", "–": " -
 _LETTERS = r"[A-Za-z0-9\x80-\U0010ffff]++"  # `spaced` leaves nothing else outside ASCII.
 # A word, with what marks it as code; an operator; or punctuation.
 _TOKEN = re.compile(
-    rf"(?:(?<![\w-])(?:--?|\.{{0,2}}/|[.@]))?{_LETTERS}(?:(?:[./:@'-]|_{{1,2}}|::){_LETTERS})*+"
+    rf"(?:(?<![\w-])(?:--?|\.{{0,2}}/|[.@]))?{_LETTERS}(?>(?:[./:@'-]|_{{1,2}}|::){_LETTERS})*+"
     r"(?:\+\+|\+\d|#|\(\))?|(?<= )[!=]==?(?![=\w])|[.,;:!?()\n|]|(?<= )-(?= )"
 )
 # Small words that are also keywords of a language: in backticks, or with nothing to qualify.

@@ -9,7 +9,7 @@ from engrain.core.diffs import split_diff
 from engrain.core.redact import redact
 from engrain.core.text import clip
 
-_TOKEN = re.compile(r"[^\W\d]\w*+(?:\.[^\W\d]\w*+)*+|\d[\w.]*+|[=!<>&|?]++|\S")
+_TOKEN = re.compile(r"[^\W\d]\w*+(?>\.[^\W\d]\w*+)*+|\d[\w.]*+|[=!<>&|?]++|\S")
 _NAME = re.compile(r"[^\W\d][\w.]++")
 _OPERATOR = re.compile(r"[=!&|?]{2,3}")
 _STATEMENT = re.compile(r"\s*+([^\W\d][\w.]*+!?)(?:\(|;?\s*+$)")

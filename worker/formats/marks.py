@@ -20,7 +20,7 @@ from engrain.core.text import clip, one_line
 MARK = re.compile(r"<!-- engrain rule ([\w-]{1,64}) -->")
 _MOST_QUOTED = 3
 # The rest of a line, and the lines that it was wrapped onto.
-_WRAPPED = r"(?P<text>[^\n]*+(?:\n(?![ \t]*+(?:[-*+] |\*\*|<!--|```|#|\n|\Z))[^\n]++)*+)"
+_WRAPPED = r"(?P<text>[^\n]*+(?>\n(?![ \t]*+(?:[-*+] |\*\*|<!--|```|#|\n|\Z))[^\n]++)*+)"
 
 
 def mark(rule_id: str) -> str:

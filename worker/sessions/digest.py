@@ -36,7 +36,7 @@ _AFTERTHOUGHT = (110, 0)
 _FURTHEST_FIX = 8  # Commands after a failure.
 _MOST_ALIKE = 3  # In one session, an agent that is stuck teaches no more by failing again.
 _AGREEING = "y|yes|yep|yeah|ok|okay|sure|go on|go ahead|go|do it|continue|proceed|please|thanks|[1-9]"
-_ASSENT = re.compile(rf"(?i)(?:\W*+(?:{_AGREEING})\b)*+\W*+")
+_ASSENT = re.compile(rf"(?i)(?>\W*+(?:{_AGREEING})\b)*+\W*+")
 _HOME = r"(?<![\w.~-])/(?:home|Users)/[\w.-]+"
 
 

@@ -20,7 +20,7 @@ _BLOCK = 1 << 14
 _OVERLAP = 1 << 13
 _TOP = 1 << 18  # Holds a header, with the agent's whole system prompt in it.
 _FURTHEST_HEADER = 64 << 20  # A first prompt with pictures comes before its record's `cwd`.
-_CWD = rb'"cwd": ?("(?:[^"\\\n]|\\.){1,4096}+")'
+_CWD = rb'"cwd": ?("(?>[^"\\\n]|\\.){1,4096}+")'
 
 
 class Listing(NamedTuple):

@@ -33,7 +33,7 @@ _ADVICE = (
 )
 _DISMISSAL = r"^\W*+(?:(?:oh|ok|okay|actually),? )?(?:never ?mind|no worries|no problem|forget (?:it|that))\b"
 _OPENERS = (
-    r"(?i)^(?:(?:no|nope|yes|stop|wait|again|wrong|thanks|remember(?: this)?|note|important|rule)[,:!.]++ ?"
+    r"(?i)^(?>(?:no|nope|yes|stop|wait|again|wrong|thanks|remember(?: this)?|note|important|rule)[,:!.]++ ?"
     r"|(?:ugh|hmm+|oh|ok(?:ay)?|hey|btw|also|and|but|so|please|pls|just|actually|seriously"
     r"|from (?:now|here) on|going forward|in (?:the )?future|next time|in general|as a rule"
     r"|(?:remember|make sure|be sure) to|(?:can|could|would) you|you (?:should|must)"

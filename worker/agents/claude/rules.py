@@ -17,7 +17,7 @@ _FOLDER = ".claude/rules"
 _RULES = f"{_FOLDER}/**/*.md"
 _OWN = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _SHARED = ("AGENTS.md", ".claude/AGENTS.md")  # Only where it finds none of its own.
-_IMPORT = re.compile(r"`[^`]*+`|(?<!\S)[*_]{0,3}@((?:\\ |[^\s\\])++)")
+_IMPORT = re.compile(r"`[^`]*+`|(?<!\S)[*_]{0,3}@((?>\\ |[^\s\\])++)")
 _HOPS = 4
 
 

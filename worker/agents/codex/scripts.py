@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-_STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
+_STRING = r"""(?:"(?>[^"\\\n]|\\.)*+"|'(?>[^'\\\n]|\\.)*+'|`(?>[^`\\]|\\.)*+`)"""
 _VALUE = rf"(?:String\.raw)?{_STRING}|[\w$]++"
 # Strings and comments are matched too, so that nothing inside one is taken for code.
 _CALL = re.compile(rf"{_STRING}|//[^\n]*+|\btools\.(\w++)\s*+\(", re.S)

@@ -25,7 +25,7 @@ _ADVICE = r"(?i)(?:or|run|try|please|use|see|is|did|to (?!\w+ing)|you (?:can|may
 _BREAK = r"(?<=\S)[.;?!]++(?: |$)|: | [-–•|] |, (?=run |try |please |or )"
 _JOINT = r"at|on|in|to|for|from|with|by|that|because|and|or|but|when|while|after|which"
 _PREAMBLE = (
-    r"(?i)^(?:E {2,}+|! |\*\* |(?:php )?fatal error: ++|error! |error : "
+    r"(?i)^(?>E {2,}+|! |\*\* |(?:php )?fatal error: ++|error! |error : "
     r"|[\w./-]{1,80}+[:(]\d++[\d:,)]*+ ?|\[[^\]]{1,40}\] ?|\([\w.]{1,60}\):?(?:\d+:)? ?|line \d++: "
     r"|\d++: "
     r"|(?:/[\w/]{1,20}/)?(?:ba|z|da)?sh: |(?:fatal error|error|fatal|failed|hint|npm err!|npm error)"
@@ -88,7 +88,7 @@ def _keys(clause: Clause) -> frozenset[str]:
 
 def _quoted(clause: Clause, likes: Sequence[Clause], errors: Sequence[str]) -> str:
     words = [_masked(clause, at, likes, errors) for at in range(len(clause))]
-    text = regex(r"…(?:,? …)++").sub("…", " ".join(words)).replace("\0", " ").replace("`", "'")
+    text = regex(r"…(?>,? …)++").sub("…", " ".join(words)).replace("\0", " ").replace("`", "'")
     # It may end early only where a new phrase begins, and only once it has named the trouble.
     joints = regex(rf",? (?:{_JOINT}) |, ").finditer(text, 20, _LONG + 9)
     ends = [joint for joint in joints if regex(_TROUBLE).search(text, 0, joint.start())]
@@ -96,7 +96,7 @@ def _quoted(clause: Clause, likes: Sequence[Clause], errors: Sequence[str]) -> s
         text = text[: varying[0].start()]
     elif ends and len(text) > _LONG:
         text = text[: ends[-1].start()]
-    text = regex(rf"(?: (?:{_JOINT}|of|the|an?))++ …$").sub("", text).strip(".,:;-! ").removeprefix("… ")
+    text = regex(rf"(?> (?:{_JOINT}|of|the|an?))++ …$").sub("", text).strip(".,:;-! ").removeprefix("… ")
     has_words = " " in text.strip(" …") or len(text) > 12
     return text if has_words and len(text) <= _LONGEST else ""
 

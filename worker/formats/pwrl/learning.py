@@ -29,7 +29,7 @@ _SEVERITY = {
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _NOT_PROSE = re.compile(r"\||!\[|\*\*[^*]{1,30}(?::\*\*|\*\*:) .{0,40}$")  # A row, an image or a short field.
 # Not read: it teaches nothing, and would be half the cost of reading a page.
-_CLOSING_LINKS = re.compile(r"\n## Related\n(?:\n|- \[.*+\n)*+\Z")
+_CLOSING_LINKS = re.compile(r"\n## Related\n(?>\n|- \[.*+\n)*+\Z")
 _ESCAPE = re.compile(r"\\(?=<)|(?<=!)\\(?=\[)|(?<=\d)\\(?=[.)] )")
 
 

@@ -63,7 +63,7 @@ def _read(document: Document) -> Iterator[Passage]:
     threads = _pasted(document) if values is None else _exported(values, document.name)
     for thread, following in zip_longest(threads, threads[1:]):
         text = joined(*map(_bare, thread.comments))
-        if hunk := re.match(r"```\w*+\n((?:(?!```).*\n)*+)```\s++(?=\S)", text):  # Pasted above its comment.
+        if hunk := re.match(r"```\w*+\n((?>(?!```).*\n)*+)```\s++(?=\S)", text):  # Pasted above its comment.
             thread.hunk, text = hunk[1], text[hunk.end() :]
         may_reply = values is None and following and not following.file  # Pasted text shows no threads.
         yield Passage(

@@ -26,7 +26,7 @@ _FILE_ENDING = re.compile(r"[\w-]\.[a-z][a-z0-9]{0,5}$")
 _CODE = re.compile(r"`([^`\n]{1,300})`")
 _TASK = re.compile(
     r"(?:^|&& |; |\$ |(?i:\b(?:run|use|with|via)) )"
-    r"((make|just)(?: -[a-z]\d*+)*+|(?:npm|pnpm|yarn|bun) run(?:-script)?|pnpm(?= \w++:)|yarn(?= \w++:))"
+    r"((make|just)(?> -[a-z]\d*+)*+|(?:npm|pnpm|yarn|bun) run(?:-script)?|pnpm(?= \w++:)|yarn(?= \w++:))"
     r" (\w[\w:-]{0,60}+)(?![=./])",
     re.MULTILINE,
 )
