@@ -12,7 +12,7 @@ def note(connection: Connection, project_id: int, started: Mapping[str, datetime
     if rows := [(project_id, session, when.timestamp()) for session, when in started.items()]:
         connection.exec_driver_sql(
             "INSERT INTO sessions (project_id, id, started_at) VALUES (?, ?, ?)"
-            " ON CONFLICT DO UPDATE SET started_at = min(started_at, excluded.started_at)",
+            " ON CONFLICT (project_id, id) DO UPDATE SET started_at = min(started_at, excluded.started_at)",
             rows,
         )
 
