@@ -30,7 +30,7 @@ _NUMBERED = re.compile(r"(## |\*\*)P(\d{1,6}): ?")
 _SHAPE = Shape(
     first_line=r"## |\*\*P\d{1,6}:",
     before_text=r"^\*\*Solution\*\*:\s*+(?:- )?|^\*\*Pattern\*\*: ?|^\*\*P\d{1,6}:.*\n",
-    how_to=r"\A(?:\r?\n(?:- |  ).*?(?=\r?\n))++",
+    how_to=r"\A(?>\r?\n(?:- |  ).*?(?=\r?\n))++",
 )
 _FORM = Form(
     purpose="The rule becomes a pattern in Specwright's patterns.md, with a context and a solution.",
