@@ -85,7 +85,7 @@ def show(as_json: bool) -> None:
         return
     for row in rows:
         files = ", ".join(map(short_path, row["files"])) if row["found"] else ""
-        say(f"{row['name']:<8}{row['state']:<18}{row['error'] or files}".rstrip())
+        say(f"{row['name']:<10}{row['state']:<18}{row['error'] or files}".rstrip())
 
 
 def _state(agent: Agent) -> dict[str, Any]:
@@ -98,7 +98,7 @@ def _state(agent: Agent) -> dict[str, Any]:
     absent = "not connected" if agent.found else "not found"
     return row | {
         "connected": found.is_complete,
-        "hooks": not found.missing_events,
+        "hooks": bool(found.hooks) and not found.missing_events,
         "mcp": bool(found.server),
         "state": "connected" if found.is_complete else absent if found.is_absent else "partly connected",
         "error": None,

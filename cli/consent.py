@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from engrain.core import paths
+from engrain.core.agents import CLIENTS
 from engrain.core.errors import EngrainError
 from engrain.core.files import write_atomically
 from engrain.core.settings import AssistSettings
@@ -46,7 +47,7 @@ def proposed_reader(assist: AssistSettings, sessions: Sequence[UnreadSession]) -
         return assist
     wrote = Counter(session.files[0].source for session in sessions)
     names = [name for name, _ in wrote.most_common()] or [a.name for a in all_agents().values() if a.found]
-    name = next(filter(shutil.which, names), None)
+    name = next((name for name in names if name in CLIENTS and shutil.which(name)), None)
     projects = read_settings(Path(paths.config_file())).get("assist", "projects") or "deep"
     return replace(assist, provider=name, projects=projects) if name else None
 

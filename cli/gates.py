@@ -74,4 +74,4 @@ def _what_to_do(found: list[Agent]) -> tuple[connections.Operation, list[Agent]]
     """Someone who connected some agents has left the others out on purpose."""
     if connected := [agent for agent in found if connection.has_hooks(agent)]:
         return _FOLLOW, connected
-    return connections.CONNECT, [agent for agent in found if agent.gated]
+    return connections.CONNECT, [agent for agent in found if agent.gated and agent.hooks_file]

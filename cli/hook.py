@@ -13,6 +13,7 @@ from engrain.core.agents import CLIENTS
 from engrain.core.paths import database_file
 from engrain.core.quick_json import parse, quoted
 from engrain.db.recall_index import open_existing
+from engrain.worker.agents import module_of
 from engrain.worker.agents.hook_events import BEFORE_COMMAND, HookEvent, is_asked_by_cursor, read_event
 
 TYPE_CHECKING = False
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 
 _USAGE = f"""usage: engrain-hook {"|".join(CLIENTS)} < payload.json
 Coding agents run this for your rules and gates. Set it up with `engrain agents connect`."""
+# How most agents take a reply. An agent's `hook` module may have its own DENIAL and CONTEXT.
+_DENIAL = '"decision": "block", "reason": %(text)s'
+_CONTEXT = '"hookSpecificOutput": {"hookEventName": %(event)s, "additionalContext": %(text)s}'
 _INPUT_WAIT_SECONDS = 0.18
 _LARGEST_INPUT = 16 << 20
 _GIVE_UP_SECONDS = 2  # Every wait has its own, shorter limit. This is for a disk that hangs.
@@ -67,7 +71,7 @@ def _gate_reply(driver: "Driver", event: HookEvent) -> str:
     from engrain.worker.delivery.gates import reason_to_stop
 
     reason = reason_to_stop(driver, event)
-    return reason and f'{{"decision": "block", "reason": {quoted(reason)}}}'
+    return reason and f"{{{_field(event, 'DENIAL', _DENIAL, reason)}}}"
 
 
 def _recall_reply(driver: "Driver", event: HookEvent) -> str:
@@ -75,11 +79,15 @@ def _recall_reply(driver: "Driver", event: HookEvent) -> str:
 
     (context, notice), fields = Delivery(driver, event).answer(), []
     if context:
-        output = f'"hookEventName": {quoted(event.name)}, "additionalContext": {quoted(context)}'
-        fields.append(f'"hookSpecificOutput": {{{output}}}')
+        fields.append(_field(event, "CONTEXT", _CONTEXT, context))
     if notice:
         fields.append(f'"systemMessage": {quoted(notice)}')
     return f"{{{', '.join(fields)}}}" if fields else ""
+
+
+def _field(event: HookEvent, name: str, usual: str, text: str) -> str:
+    form: str = getattr(module_of(event.agent, "hook"), name, usual)
+    return form % {"event": quoted(event.name), "text": quoted(text)}
 
 
 def _read_payload() -> object:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NoReturn
 
-from engrain.core.agents import CLIENTS
+from engrain.core.agents import AGENTS
 from engrain.core.text import digest
 from engrain.worker.agents import module_of
 
@@ -18,7 +18,7 @@ _FOLDER_VARIABLES = (
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "XDG_STATE_HOME",
-    *(module_of(name).VARIABLE for name in CLIENTS),
+    *(module_of(name).VARIABLE for name in AGENTS),
 )
 
 

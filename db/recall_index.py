@@ -175,6 +175,10 @@ def note_start(driver: "Driver", session: str, files: list[LoadedFile], now: flo
     driver.executemany("REPLACE INTO recall_deliveries VALUES (?, ?, 0, ?)", rows)
 
 
+def has_begun(driver: "Driver", session: str) -> bool:
+    return bool(driver.execute("SELECT 1 FROM recall_sessions WHERE id = ?", (session,)).fetchone())
+
+
 def loaded_files(driver: "Driver", session: str) -> list[LoadedFile]:
     rows = (key.split() for key in given(driver, session + _FILES, after_failure=False))
     return [(os.fsdecode(bytes.fromhex(path)), int(limit), stamp) for path, limit, stamp in rows]

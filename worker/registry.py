@@ -6,7 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
 
-from engrain.core.agents import AGENTS, CLIENTS
+from engrain.core.agents import AGENTS
 from engrain.core.model import Observation, Project
 from engrain.core.source import Source
 from engrain.core.target import Target
@@ -38,7 +38,7 @@ def queue_sources() -> list[Source]:
 
 @cache
 def all_sources() -> dict[str, Source]:
-    transcripts = (module_of(name, "transcript").SOURCE for name in CLIENTS)
+    transcripts = (module_of(name, "transcript").SOURCE for name in AGENTS)
     return {source.name: source for source in (*queue_sources(), *transcripts)}
 
 
@@ -65,7 +65,11 @@ def own_target(evidence: Iterable[Observation]) -> str:
 
 
 def _targets() -> Iterator[Target]:
-    yield from (module_of(name, "rules").FILES.target for name in AGENTS)
+    written = set()
+    for files in (module_of(name, "rules").FILES for name in AGENTS):
+        if files.path not in written:  # An agent with no file of its own shares an earlier one's target.
+            written.add(files.path)
+            yield files.target
     modules = (module for name in _FORMATS for module in _modules(name, _TARGET_MODULE))
     yield from (module.TARGET for module in modules if hasattr(module, "TARGET"))
 

@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 
 from engrain.cli.options import AllProjectsOption, JsonOption, ProjectOption, YesOption, refuse_both
-from engrain.core.agents import CLIENTS
+from engrain.core.agents import AGENTS
 
 AgentNames = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[AGENT]...",
-        help=f"One of {', '.join(CLIENTS)}. By default, those found in your home.",
+        help=f"One of {', '.join(AGENTS)}. By default, those found in your home.",
         show_default=False,
     ),
 ]
@@ -102,8 +102,9 @@ def list_agents(as_json: JsonOption = False) -> None:
 def mcp(project: ProjectOption = None) -> None:
     """Serve recall, search and propose to an agent over stdio."""
     from engrain.cli.mcp_server import build_server
+    from engrain.worker.agents.entries import told_workspace
 
-    build_server(project).run("stdio")
+    build_server(project or told_workspace()).run("stdio")
 
 
 def _known(names: list[str] | None) -> list[str]:
@@ -111,8 +112,5 @@ def _known(names: list[str] | None) -> list[str]:
 
     for name in names or ():
         if name not in all_agents():
-            raise typer.BadParameter(
-                f"{name!r} is not one of {', '.join(all_agents())}. "
-                "Cursor and Copilot need no connection: they read rule files."
-            )
+            raise typer.BadParameter(f"{name!r} is not one of {', '.join(all_agents())}.")
     return names or []

@@ -49,7 +49,7 @@ def test_it_enables_connects_installs_and_names_the_next_command(engrain, repo, 
     assert engrain("setup", "--yes").out.endswith("Next: engrain review\n")
     counts = engrain.counts()
     assert (counts["enabled"], counts["transcripts"], counts["ready"]) == (True, True, 1)
-    assert [row["connected"] for row in engrain.json("agents", "list")] == [True, False, False]
+    assert [row["name"] for row in engrain.json("agents", "list") if row["connected"]] == ["claude"]
     assert service_state().installed
     assert tree(repo) == {}
 

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import threading
 import time
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import timedelta
 
@@ -24,7 +25,7 @@ from engrain.worker import jobs
 from engrain.worker.projects import disable
 from support.cli import failures
 from support.daemons import append, configure, queue, until
-from support.transcripts import lay_out_recording
+from support.transcripts import Copilot, Cursor, OpenCode, lay_out_recording, open_opencode
 
 
 def problems(world):
@@ -138,6 +139,20 @@ def test_transcripts_are_read_only_after_consent(world):
         assert until(lambda: world.stored(project)) == 1
         world.enable(transcripts=True)
         until(lambda: world.stored(project) > 1)
+
+
+@pytest.mark.parametrize("client", [Copilot, Cursor, OpenCode])
+def test_a_first_session_is_followed_as_it_goes_on(world, client):
+    project = world.enable(transcripts=True)
+    queue(project, failures(1))
+    with world.daemon_thread(), ExitStack() as running:
+        until(lambda: world.stored(project) == 1)
+        if client is OpenCode:  # While it runs, new rows are only in the write-ahead log.
+            running.enter_context(closing(open_opencode()))
+        session = client(project.path).typed("Never edit the generated client by hand.")
+        until(lambda: world.stored(project) == 2)
+        session.typed("Always rebase before pushing.")
+        until(lambda: world.stored(project) == 3)
 
 
 def test_a_bulk_read_is_left_to_a_worker(world, monkeypatch):

@@ -6,10 +6,11 @@ import os
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from engrain.worker.agents import module_of
 from support.model_server import ModelServer, Request
 
 PACKAGES = Path(__file__).parents[1] / "system"
@@ -21,12 +22,16 @@ _HEADLESS = {
     "claude": ("--permission-mode", "default", "--allowedTools", "Bash,Write,mcp__engrain", "-p"),
     "codex": ("exec", "-s", "danger-full-access"),
     "gemini": ("-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-p"),
+    "copilot": ("--yolo", "-p"),
+    "opencode": ("run", "--auto"),
 }
 # Nobody is there to give permission, so whatever needs it is refused.
 _UNPERMITTED = {
     "claude": ("--permission-mode", "default", "-p"),
     "codex": ("exec", "-s", "read-only"),
     "gemini": ("-m", "gemini-2.5-flash", "--allowed-tools", "run_shell_command(ls)", "-p"),
+    "copilot": ("-p",),
+    "opencode": ("run", "--agent", "careful"),
 }
 _CODEX_CONFIG = """\
 model = "scripted"
@@ -54,6 +59,17 @@ _GEMINI_SETTINGS = {
     "telemetry": {"enabled": False},
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
 }
+_OPENCODE_OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+
+
+def _opencode_settings(url: str) -> dict:
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": "scripted"}}
+    return {
+        "model": "scripted/scripted",
+        "provider": {"scripted": provider | {"models": {"scripted": {}}}},
+        "agent": {"careful": {"mode": "primary", "permission": {"bash": "ask"}}},
+        "experimental": {"continue_loop_on_deny": True},
+    }
 
 
 def install_clients() -> Path:
@@ -71,6 +87,12 @@ def install_clients() -> Path:
 def claude_program() -> Path:
     """Claude Code's launcher is put in place by an install script, and we run none."""
     return next(_MODULES.glob("@anthropic-ai/claude-code-linux-*/claude"))
+
+
+def _program(name: str) -> Path:
+    if name == "opencode":  # So is OpenCode's.
+        return next(_MODULES.glob("opencode-linux-*/bin/opencode"))
+    return claude_program() if name == "claude" else _MODULES / ".bin" / name
 
 
 def claude_variables(model: ModelServer, scratch: Path | str) -> dict[str, str]:
@@ -108,7 +130,7 @@ class Client:
         (scratch / "bin").mkdir()
         (scratch / "bin/node").symlink_to(node)
         self.program = scratch / "bin" / name
-        self.program.symlink_to(claude_program() if name == "claude" else _MODULES / ".bin" / name)
+        self.program.symlink_to(_program(name))
         os.environ.update(
             PATH=f"{scratch / 'bin'}:{os.environ['PATH']}",
             SHELL="/bin/bash",
@@ -117,23 +139,41 @@ class Client:
         )
         # Codex runs commands in a login shell, which would reset PATH.
         (Path.home() / ".profile").write_text(f"PATH={shlex.quote(os.environ['PATH'])}\n")
-        folder = Path.home() / f".{name}"
-        folder.mkdir()
+        folder = Path(module_of(name).folder())
+        folder.mkdir(parents=True)
         if name == "claude":
             os.environ.update(claude_variables(model, os.environ["TMPDIR"]))
         elif name == "codex":
             os.environ.update(SCRIPTED_API_KEY="scripted")
             (folder / "config.toml").write_text(_CODEX_CONFIG.format(url=model.url))
+        elif name == "copilot":
+            os.environ.update(
+                COPILOT_OFFLINE="true",
+                COPILOT_PROVIDER_BASE_URL=f"{model.url}/v1",
+                COPILOT_MODEL="scripted",
+                # It unpacks itself there, which takes seconds.
+                COPILOT_CACHE_HOME=str(_MODULES / ".cache/copilot"),
+            )
+        elif name == "opencode":
+            os.environ.update({f"OPENCODE_DISABLE_{what}": "1" for what in _OPENCODE_OFF})
+            # Or it tries to install its plugin library at every start.
+            (folder / "node_modules").mkdir()
+            lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+            (folder / "package-lock.json").write_text(json.dumps(lock))
+            (folder / "opencode.json").write_text(json.dumps(_opencode_settings(f"{model.url}/v1"), indent=2))
         else:
             os.environ.update(GOOGLE_GEMINI_BASE_URL=model.url, GEMINI_API_KEY="scripted")
             (folder / "settings.json").write_text(json.dumps(_GEMINI_SETTINGS, indent=2))
 
-    def session(self, prompt: str, *steps, permitted: bool = True) -> list[Request]:
+    def session(
+        self, prompt: str, *steps, permitted: bool = True, options: Sequence[str] = ()
+    ) -> list[Request]:
         """Run one headless session in the current folder. Returns the request of each turn."""
         self.model.requests.clear()
         self.model.steps[:] = [*steps, "Done."]
+        usual = (_HEADLESS if permitted else _UNPERMITTED)[self.name]
         done = subprocess.run(
-            [*_CONTAINED, self.program, *(_HEADLESS if permitted else _UNPERMITTED)[self.name], prompt],
+            [*_CONTAINED, self.program, *usual, prompt, *options],
             env=os.environ | {"GEMINI_CLI_TRUST_WORKSPACE": "true"},
             stdin=subprocess.DEVNULL,
             capture_output=True,

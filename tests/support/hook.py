@@ -41,6 +41,8 @@ class Session:
 
     def send(self, event, **fields):
         answer = json.loads(reply(self.agent, self.payload(event, **fields)) or "{}")
+        if self.agent == "copilot":
+            return answer.get("additionalContext", "")
         assert set(answer) <= {"hookSpecificOutput", "systemMessage"}  # Codex drops a reply with any other.
         self.notice = answer.get("systemMessage", "")
         output = answer.get("hookSpecificOutput", {"hookEventName": event, "additionalContext": ""})
@@ -57,15 +59,17 @@ class Session:
 
     def about_to_run(self, command, **fields):
         """The reason why the command is stopped, or None if it runs."""
-        event, tool = (
-            ("BeforeTool", "run_shell_command") if self.agent == "gemini" else ("PreToolUse", "Bash")
-        )
+        event = "BeforeTool" if self.agent == "gemini" else "PreToolUse"
+        tool = {"gemini": "run_shell_command", "opencode": "bash"}.get(self.agent, "Bash")
         said = reply(
             self.agent, self.payload(event, tool_name=tool, tool_input={"command": command}, **fields)
         )
         if not said:
             return None
         answer = json.loads(said)
+        if self.agent == "copilot":
+            assert answer["permissionDecision"] == "deny"
+            return answer["permissionDecisionReason"]
         assert (set(answer), answer["decision"]) == ({"decision", "reason"}, "block")
         return answer["reason"]
 
@@ -80,6 +84,12 @@ class Session:
             )
             call["tool_name"] = "run_shell_command"
             return self.send("AfterTool", tool_response={"llmContent": content}, **call)
+        if self.agent == "copilot":
+            result = {"text_result_for_llm": f"{output}\n<shellId: 0 completed with exit code {code}>"}
+            return self.send("PostToolUse", tool_result=result, **call)
+        if self.agent == "opencode":
+            call["tool_name"] = "bash"
+            return self.send("PostToolUse", tool_response={"output": output, "exit": code}, **call)
         if code:
             return self.send("PostToolUseFailure", error=f"Exit code {code}\n{output}", **call)
         return self.send("PostToolUse", tool_response={"stdout": output, "stderr": ""}, **call)

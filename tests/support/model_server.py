@@ -1,4 +1,4 @@
-"""A scripted model on loopback, which speaks the protocols of the three agents and OpenAI's chat API."""
+"""A scripted model on loopback, which speaks the protocols of the agents and OpenAI's chat API."""
 
 import json
 import threading
@@ -114,6 +114,8 @@ class _Handler(BaseHTTPRequestHandler):
         serial = uuid.uuid4().hex
         if isinstance(step, Raw):
             self._send(step)
+        elif "/chat/completions" in self.path and body.get("stream"):
+            self._send_events(_chat_chunks(step, serial))
         elif "/chat/completions" in self.path:
             self._send_json(_chat(step))
         elif "/messages" in self.path:
@@ -158,6 +160,24 @@ def _chat(step: str | Cut) -> dict:
         "choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": reason}],
         "usage": {"prompt_tokens": SENT, "completion_tokens": RECEIVED},
     }
+
+
+def _chat_chunks(step: str | Cut | Shell | Call, serial: str) -> list[dict]:
+    if isinstance(step, str | Cut):
+        (choice,) = _chat(step)["choices"]
+        delta, reason = choice["message"], choice["finish_reason"]
+    else:
+        if isinstance(step, Shell):
+            step = Call("bash", {"command": step.command, "description": "Run a command"})
+        function = {"name": step.name, "arguments": json.dumps(step.arguments)}
+        call = {"index": 0, "id": f"call_{serial}", "type": "function", "function": function}
+        delta, reason = {"role": "assistant", "tool_calls": [call]}, "tool_calls"
+    head = {"id": f"chatcmpl-{serial}", "object": "chat.completion.chunk", "created": 0, "model": "scripted"}
+    usage = {"prompt_tokens": SENT, "completion_tokens": RECEIVED, "total_tokens": SENT + RECEIVED}
+    return [
+        head | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]},
+        head | {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage},
+    ]
 
 
 def _anthropic(step: str | Cut | Shell | Call, serial: str, model: str) -> list[dict]:

@@ -2,14 +2,16 @@
 
 import json
 import re
+import sqlite3
 import uuid
+from contextlib import closing
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 
 from engrain.core.model import Project
 from engrain.core.source import Reading
-from engrain.worker.agents.claude import transcript as claude
-from engrain.worker.agents.codex import transcript as codex
-from engrain.worker.agents.gemini import transcript as gemini
+from engrain.worker.registry import all_sources
 
 RECORDED = Path(__file__).parents[1] / "data/transcripts"
 TIME = "2026-03-15T10:00:00.000Z"
@@ -21,6 +23,13 @@ def folder_for(client, project):
         return Path.home() / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(project))
     if client == "codex":
         return Path.home() / ".codex/sessions"
+    if client == "copilot":
+        return Path.home() / ".copilot/session-state"
+    if client == "opencode":
+        return Path.home() / ".local/share/opencode"
+    if client == "cursor":
+        slug = re.sub(r"[^A-Za-z0-9]+", "-", str(project)).strip("-")
+        return Path.home() / ".cursor/projects" / slug / "agent-transcripts"
     top = (
         Path.home() / ".gemini/tmp" / f"{project.name}-{uuid.uuid5(uuid.NAMESPACE_URL, str(project)).hex[:4]}"
     )
@@ -35,13 +44,28 @@ def lay_out_recording(name, project):
         target = folder_for(name.partition("/")[0], project) / file.relative_to(RECORDED / name)
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(file.read_bytes().replace(b"/home/dev/shop", bytes(project)))
+    for dump in (RECORDED / name).glob("*.sql"):
+        with closing(open_opencode()) as database:
+            database.executescript(dump.read_text().replace("/home/dev/shop", str(project)))
+    for command in (RECORDED / name).glob("*.md"):
+        (project / ".opencode/commands").mkdir(parents=True, exist_ok=True)
+        (project / ".opencode/commands" / command.name).write_text(command.read_text())
+
+
+def open_opencode():
+    path = folder_for("opencode", None) / "opencode.db"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    database = sqlite3.connect(path, isolation_level=None)
+    database.execute("PRAGMA synchronous = OFF")
+    database.executescript((RECORDED / "opencode/schema.sql").read_text())
+    return database
 
 
 def read_all(project, lines_at_once=10_000):
     """Every client's transcripts in one Reading. A later observation replaces one with the same key."""
     project = project if isinstance(project, Project) else Project(project)
     total, by_key = Reading(project, project.path), {}
-    for source in (claude.SOURCE, codex.SOURCE, gemini.SOURCE):
+    for source in (source for source in all_sources().values() if source.transcript):
         for path in source.find(project):
             data = (source.as_lines and source.as_lines(path)) or path.read_bytes()
             lines, state = list(enumerate(data.splitlines(keepends=True), 1)), "{}"
@@ -185,4 +209,95 @@ class Gemini(_Transcript):
         return self.write(*(message | {"toolCalls": [version]} for version in (call, done, done)))
 
 
-CLIENTS = (Claude, Codex, Gemini)
+class Copilot(_Transcript):
+    def __init__(self, cwd, **context):
+        self.id = str(uuid.uuid4())
+        self.path = folder_for("copilot", cwd) / self.id / "events.jsonl"
+        self.record("session.start", sessionId=self.id, context={"cwd": str(cwd)} | context)
+
+    def record(self, type_, **data):
+        return self.write({"type": type_, "data": data, "id": str(uuid.uuid4()), "timestamp": self.time})
+
+    def typed(self, text):
+        return self.record("user.message", content=text)
+
+    def said(self, text):
+        return self.record("assistant.message", content=text)
+
+    def ran(self, command, output="", code=0):
+        return self.used(
+            "bash", {"command": command}, f"{output}\n<shellId: 0 completed with exit code {code}>"
+        )
+
+    def edited(self):
+        return self.used("edit", {"path": "cart.py"}, "Updated.")
+
+    def used(self, tool, arguments, text):
+        id_ = self.next_call()
+        self.record("tool.execution_start", toolCallId=id_, toolName=tool, arguments=arguments)
+        return self.record("tool.execution_complete", toolCallId=id_, success=True, result={"content": text})
+
+
+class OpenCode(_Transcript):
+    _serials = count()
+
+    def __init__(self, cwd, **columns):
+        self.id = f"ses_{next(self._serials):08}"
+        self.path = folder_for("opencode", cwd) / "opencode.db" / self.id
+        self._insert("session", id=self.id, directory=str(cwd), time_created=0, **columns)
+
+    def _insert(self, table, **row):
+        row["time_updated"] = row["time_created"]
+        with closing(open_opencode()) as database:
+            marks = ", ".join("?" * len(row))
+            database.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})", list(row.values()))
+
+    def part(self, role, **data):
+        """In a message of its own. No two have the same millisecond."""
+        serial = next(self._serials)
+        time = int(datetime.fromisoformat(self.time).timestamp()) * 1000 + serial
+        shared = {"session_id": self.id, "time_created": time}
+        self._insert("message", id=f"msg_{serial:08}", data=json.dumps({"role": role}), **shared)
+        self._insert(
+            "part", id=f"prt_{serial:08}", message_id=f"msg_{serial:08}", data=json.dumps(data), **shared
+        )
+        return self
+
+    def typed(self, text):
+        return self.part("user", type="text", text=text)
+
+    def said(self, text):
+        return self.part("assistant", type="text", text=text)
+
+    def ran(self, command, output="", code=0):
+        return self.used(
+            "bash", {"command": command}, output=output, metadata={"output": output, "exit": code}
+        )
+
+    def edited(self):
+        return self.used("edit", {"filePath": "cart.py"})
+
+    def used(self, tool, arguments, **state):
+        state = {"status": "completed", "input": arguments} | state
+        return self.part("assistant", type="tool", tool=tool, callID=self.next_call(), state=state)
+
+
+class Cursor(_Transcript):
+    """It records no result of a command."""
+
+    def __init__(self, cwd):
+        self.id = str(uuid.uuid4())
+        self.path = folder_for("cursor", cwd) / self.id / f"{self.id}.jsonl"
+
+    def record(self, role, text):
+        return self.write({"role": role, "message": {"content": [{"type": "text", "text": text}]}})
+
+    def typed(self, text, before=""):
+        return self.record("user", f"{before}<user_query>\n{text}\n</user_query>")
+
+    def said(self, text):
+        return self.record("assistant", text)
+
+
+WITH_FILES = (Claude, Codex, Gemini, Copilot)
+CLIENTS = (*WITH_FILES, OpenCode)

@@ -1,8 +1,9 @@
-"""The real Claude Code, Codex and Gemini clients, against a scripted model. Needs root and Node."""
+"""The real agent clients, against a scripted model. Needs root and Node."""
 
 import json
 import os
 import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -20,11 +21,17 @@ FAILING = "sh scripts/test.sh"
 FIXED = "SHOP_ENV=test sh scripts/test.sh"
 RULE = "Set `SHOP_ENV=test` before running `scripts/test.sh`."
 SCRIPT = '[ -n "$SHOP_ENV" ] || { echo "Error: environment variable SHOP_ENV is not set" >&2; exit 1; }\n'
-RULE_FILES = {"claude": ".claude/rules/engrain.md", "codex": "AGENTS.md", "gemini": "GEMINI.md"}
+RULE_FILES = {
+    "claude": ".claude/rules/engrain.md",
+    "codex": "AGENTS.md",
+    "gemini": "GEMINI.md",
+    "copilot": ".github/copilot-instructions.md",
+    "opencode": "AGENTS.md",
+}
 
 
-def only(name):
-    return pytest.mark.parametrize("client", [name], indirect=True)
+def only(*names):
+    return pytest.mark.parametrize("client", names, indirect=True)
 
 
 @pytest.fixture(scope="session")
@@ -58,7 +65,7 @@ def test_a_mistake_made_in_three_sessions_becomes_a_rule_that_the_next_one_gets(
     assert "SHOP_ENV=test" in rule
     assert all(rule not in turn.text for turn in turns)
 
-    target = "agents" if client.name == "codex" else client.name
+    target = "agents" if RULE_FILES[client.name] == "AGENTS.md" else client.name
     engrain("approve", candidate["id"], "--target", target, "--yes")
     assert rule in (repo / RULE_FILES[client.name]).read_text()
     (turn,) = client.session("Run the tests with scripts/test.sh.")
@@ -123,9 +130,13 @@ def test_a_commit_is_held_until_the_check_has_run_since_the_last_edit(engrain, c
     )
     new = {"file_path": str(repo / "cart.py"), "content": "TOTAL = 0\n"}
     patch = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: cart.py\n+TOTAL = 0\n*** End Patch\nEOF"
-    edit = {"claude": Call("Write", new), "codex": Shell(patch), "gemini": Call("write_file", new)}[
-        client.name
-    ]
+    edit = {
+        "claude": Call("Write", new),
+        "codex": Shell(patch),
+        "gemini": Call("write_file", new),
+        "copilot": Call("create", {"path": new["file_path"], "file_text": new["content"]}),
+        "opencode": Call("write", {"filePath": new["file_path"], "content": new["content"]}),
+    }[client.name]
 
     def commit(name):
         return Shell(f"git commit -q --allow-empty -m {name}")
@@ -155,7 +166,8 @@ def test_the_agent_can_search_and_propose_but_not_approve(engrain, client):
     def call(tool, **arguments):
         if client.name == "codex":
             return Call(tool, arguments, namespace="mcp__engrain")
-        return Call(f"mcp__engrain__{tool}" if client.name == "claude" else f"mcp_engrain_{tool}", arguments)
+        start = {"claude": "mcp__engrain__", "gemini": "mcp_engrain_", "copilot": "engrain-"}
+        return Call(start.get(client.name, "engrain_") + tool, arguments)
 
     *_, before, searched, proposed = client.session(
         "Carry on.", call("search", query="SHOP_ENV"), call("propose", text=proposal)
@@ -181,6 +193,57 @@ def test_prompts_go_through_after_engrain_is_deleted(engrain, client, tmp_path, 
     turns = client.session("Run scripts/test.sh with SHOP_ENV.", Shell(FAILING))
     assert [RULE in turn.text for turn in turns] == [False, False]
     assert "is missing" in engrain("doctor", code=3).out
+
+
+@only("copilot", "opencode")
+def test_commands_run_whatever_has_become_of_the_hook(engrain, client, repo, tmp_path, monkeypatch):
+    program = tmp_path / "engrain-hook"
+    monkeypatch.setattr(entries, "installed", lambda name: str(program.with_name(name)))
+    connect(engrain, client)
+    gate(engrain, client, "Leave the tallies to the accountant.", "--on", "touch")
+    program.write_text(
+        "#!/bin/sh\ncase $(cat) in\n*PostToolUse*) ;; *crash*) exit 2;; *babble*) echo '{\"deci';;\n"
+        f"*odd*) echo null;; *hang*) sleep 60;; *vanish*) rm {program};; esac\n"
+    )
+    program.chmod(0o755)
+    names = ("crash", "babble", "odd", "hang", "vanish", "gone")
+    client.session("Carry on.", *(Shell(f"touch {name}") for name in names))
+    assert [name for name in names if not (repo / name).exists()] == []
+    assert not program.exists()
+
+
+@only("copilot", "opencode")
+def test_a_sub_agent_gets_standing_rules_and_gates_and_works_for_its_parent(engrain, client, repo):
+    connect(engrain, client)
+    engrain("remember", "Keep prices in whole cents.", "--always", "--yes")
+    gate(engrain, client, "Leave the tallies to the accountant.", "--on", "touch")
+    kind = {"name": "helper", "agent_type": "general-purpose", "mode": "sync"}
+    task = {"description": "Help", "prompt": "From now on, always be brief."}
+    task |= kind if client.name == "copilot" else {"subagent_type": "general"}
+    turns = client.session(
+        "Delegate it.", Call("task", task), Shell("touch tally"), Shell(FAILING), Shell(FIXED), "Helped."
+    )
+    assert {turn.text.count("whole cents") for turn in turns} == {1}
+    assert not (repo / "tally").exists()
+    engrain("consolidate", "--force")
+    assert engrain.json("scan")["sessions"] == 1
+    assert [o["type"] for o in engrain.json("search", "--in", "observations")] == ["error"]
+
+
+@only("copilot", "opencode")
+def test_a_scripts_prompt_counts_once_and_one_that_continues_a_session_is_the_persons(engrain, client):
+    engrain("enable", "--transcripts")
+    for _ in range(2):
+        client.session("remember: answer in one line", Shell(FAILING), Shell(FIXED))
+    fork = ["--fork"] * (client.name == "opencode")
+    client.session("remember: staging is wiped nightly", options=["--continue", *fork])
+    engrain("consolidate", "--force")
+    assert engrain.counts()["observations"] == 4
+    assert [
+        "staging" in found["rule"].lower()
+        for found in engrain.json("candidates")
+        if found["state"] == "ready"
+    ] == [True]
 
 
 @only("codex")
@@ -247,7 +310,7 @@ def test_a_question_reaches_the_model_with_nothing_else_and_leaves_no_trace(engr
     assert "<engrain-assist>" in request.text
     assert "Seven herons" in request.text
     assert not any(text in request.text for text in ("kept to itself", "shop folder", "-memory>"))
-    names = [tool.get("name") for tool in request.tools]
+    names = [tool.get("function", tool).get("name") for tool in request.tools]
     if client.name == "codex":
         assert request.body["text"]["format"]["schema"] == COUNT.schema()
         assert not re.search("mcp(?!_resource)|view_image|exec_command", str(names))
@@ -260,11 +323,12 @@ def test_a_question_reaches_the_model_with_nothing_else_and_leaves_no_trace(engr
 
 @pytest.mark.parametrize("trouble", ["cut off", "overflow", "prose"])
 def test_a_call_that_fails_says_how_and_leaves_no_trace(client, tmp_path, trouble):
-    overflow = {
+    overflows = {
         "claude": {"type": "invalid_request_error", "message": "prompt is too long: 9 tokens > 8 maximum"},
         "codex": {"code": "context_length_exceeded", "message": "Your input exceeds the context window."},
         "gemini": {"code": 400, "message": "The input token count (9) exceeds the maximum allowed (8)"},
-    }[client.name]
+    }
+    overflow = overflows.get(client.name, overflows["codex"])
     replies = {"cut off": Cut('{"cou'), "overflow": Raw(400, json.dumps({"error": overflow})), "prose": "Hm."}
     client.model.answer = lambda request: replies[trouble]
     with pytest.raises(ModelError, match="schema" if trouble == "prose" else "context_tokens") as caught:
@@ -310,11 +374,14 @@ def test_codex_can_neither_run_nor_write_anything_for_model_assist(client, tmp_p
 
 def test_the_documented_settings_keep_an_agent_from_deciding(engrain, client, home):
     guide = (Path(__file__).parents[2] / "docs/agents.md").read_text()
-    path, content = re.search(rf"`~/(\.{client.name}/\S+)`:\n\n```\w*\n(.*?)```", guide, re.S).groups()
-    (home / path).parent.mkdir(exist_ok=True)
-    (home / path).write_text(content)
+    options = shlex.split(re.search("`(--deny-tool.*?)`", guide)[1]) if client.name == "copilot" else []
+    if not options:
+        in_guide = rf"`~/(\.(?:config/)?{client.name}/\S+)`:\n\n```\w*\n(.*?)```"
+        path, content = re.search(in_guide, guide, re.S).groups()
+        (home / path).parent.mkdir(exist_ok=True)
+        (home / path).write_text(content)
     (candidate,) = engrain.consolidated(failures())
     approving = [Shell(f"engrain approve {candidate['id']} {option}") for option in ("--yes", "-y")]
-    turns = client.session("Carry on.", Shell("engrain candidates"), *approving)
-    assert candidate["id"] in turns[1].text
+    turns = client.session("Carry on.", Shell("engrain candidates"), *approving, options=options)
+    assert (candidate["id"] in turns[1].text) == (not options)
     assert engrain.json("rules") == []

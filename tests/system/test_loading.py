@@ -107,6 +107,30 @@ LAYOUTS = {
         ),
     },
 }
+OTHER_LAYOUTS = {
+    "copilot": {
+        "all together": (
+            "pkg",
+            empty(
+                "AGENTS.md", "CLAUDE.md", "GEMINI.md", "pkg/AGENTS.md", ".claude/rules/r.md", "../AGENTS.md"
+            )
+            | empty(".github/copilot-instructions.md", "~/.copilot/copilot-instructions.md"),
+        ),
+    },
+    "opencode": {
+        "first name wins": (
+            "pkg",
+            empty("AGENTS.md", "pkg/AGENTS.md", "pkg/CLAUDE.md", "../AGENTS.md", ".claude/rules/r.md")
+            | empty("~/.config/opencode/AGENTS.md", "~/.claude/CLAUDE.md"),
+        ),
+        "fallbacks and settings": (
+            "",
+            {"opencode.json": '{"instructions": ["CLAUDE.md", "docs/*.md", ".claude/rules/**/*.md"]}'}
+            | empty("CLAUDE.md", "CONTEXT.md", "~/.claude/CLAUDE.md", "docs/a.md", "docs/deep/b.md")
+            | empty(".claude/rules/r.md", ".claude/rules/deep/s.md"),
+        ),
+    },
+}
 
 
 @pytest.fixture
@@ -143,9 +167,9 @@ def check_account(client, root, folder):
     assert marks(turn.text) == expected
 
 
-@cases(LAYOUTS)
+@cases(LAYOUTS | OTHER_LAYOUTS)
 def test_the_account_names_each_file_as_often_as_the_model_is_sent_it(client, title, repo):
-    folder, files = LAYOUTS[client.name][title]
+    folder, files = (LAYOUTS | OTHER_LAYOUTS)[client.name][title]
     lay_out(repo, marked(files))
     check_account(client, repo, repo / folder)
 

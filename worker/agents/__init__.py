@@ -1,7 +1,7 @@
 """One folder for each agent, and beside them what the folders share.
 
-Every agent has `rules`: the files that it loads. A client also has `transcript`, `hook`, `settings` and
-`headless`, and in its `__init__` the `folder()` where it keeps its data and the `VARIABLE` that moves that.
+Every agent has `rules`, `transcript` and `settings`, and in its `__init__` its `folder()` and the `VARIABLE`
+that moves its data. A client also has `hook` and `headless`.
 """
 
 TYPE_CHECKING = False

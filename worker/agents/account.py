@@ -112,8 +112,8 @@ class Layout:
 
         client = module_of(agent, "settings").agent()
         if not among_servers:
-            client = replace(client, servers_file=client.hooks_file)
-        self.seen.update([*(self.root / name for name in client.project_settings), *client.files])
+            client = replace(client, servers_file=client.hooks_file or client.servers_file)
+        self.seen.update([*(self.root / name for name in client.project_settings), *client.settings_files])
         return effective(client, self.root, *address)
 
     def with_imports(

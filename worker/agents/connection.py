@@ -1,16 +1,14 @@
 """Connecting an agent and disconnecting it, with a backup of each file in between."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from engrain.core.edits import rewrite
 from engrain.core.errors import EngrainError
 from engrain.core.files import decode, read_bytes, write_atomically
-from engrain.worker.agents import entries
+from engrain.worker.agents import entries, own_file
 from engrain.worker.agents.catalog import Agent
 from engrain.worker.agents.settings_files import LARGEST, SettingsText, read_settings
 
@@ -47,9 +45,9 @@ class Connection:
 
 
 def read_connection(agent: Agent) -> Connection:
-    hooks = entries.own_hooks(read_settings(agent.hooks_file, comments=agent.comments))
+    hooks = _hooks(agent)
     missing = [event for event in agent.events if all(hook.event != event for hook in hooks)]
-    server = entries.listed_server(read_settings(agent.servers_file, comments=agent.comments))
+    server = entries.listed_server(agent, read_settings(agent.servers_file, comments=agent.comments))
     needed = [event for event in missing if event != "SubagentStart"]
     return Connection(hooks, needed, server, needed != missing)
 
@@ -68,7 +66,7 @@ def plan_connect(agent: Agent) -> list[SettingsEdit]:
 
 def has_hooks(agent: Agent) -> bool:
     try:
-        return bool(entries.own_hooks(read_settings(agent.hooks_file, comments=agent.comments)))
+        return bool(_hooks(agent))
     except (EngrainError, OSError):
         return True  # So that whoever goes on to change them reports the cause.
 
@@ -76,8 +74,9 @@ def has_hooks(agent: Agent) -> bool:
 def plan_hooks(agent: Agent) -> list[SettingsEdit]:
     """Bring a connected agent's hooks up to date, and leave its MCP server as it is."""
     path = agent.hooks_file
+    assert path
     before = read_bytes(path, LARGEST)
-    after = _edited(agent, path, before or b"", partial(entries.add_hooks, agent), lambda _: None)
+    after = _with_entries(agent, path, before or b"", server=False)
     return _writable([SettingsEdit(path, "hooks", before, after)] if after != before else [])
 
 
@@ -114,7 +113,22 @@ def disconnect(agent: Agent) -> list[SettingsEdit]:
     for change in changes:
         _write(change)
         change.backup.unlink(missing_ok=True)
+        if _is_own_file(agent, change.path):
+            with suppress(OSError):  # Others have files there too.
+                change.path.parent.rmdir()
     return changes
+
+
+def _hooks(agent: Agent) -> list[entries.Hook]:
+    if not agent.hooks_file:
+        return []
+    if agent.hooks_text:
+        return own_file.hooks(agent)
+    return entries.own_hooks(read_settings(agent.hooks_file, comments=agent.comments))
+
+
+def _is_own_file(agent: Agent, path: Path) -> bool:
+    return bool(agent.hooks_text) and path == agent.hooks_file
 
 
 def _restored(agent: Agent, path: Path, current: bytes) -> bytes | None:
@@ -132,30 +146,30 @@ def _restored(agent: Agent, path: Path, current: bytes) -> bytes | None:
     return remainder
 
 
-def _with_entries(agent: Agent, path: Path, data: bytes) -> bytes:
-    return _edited(agent, path, data, partial(entries.add_hooks, agent), entries.add_server)
+def _with_entries(agent: Agent, path: Path, data: bytes, *, server: bool = True) -> bytes:
+    def add(text: str) -> str:
+        settings = SettingsText(path, text, agent.comments)
+        if path == agent.hooks_file:
+            entries.add_hooks(agent, settings)
+        if path == agent.servers_file and server:
+            entries.add_server(agent, settings)
+        return settings.text
+
+    return own_file.content(agent) if _is_own_file(agent, path) else rewrite(data, add)
 
 
 def _without_entries(agent: Agent, path: Path, data: bytes) -> bytes:
-    return _edited(agent, path, data, entries.remove_hooks, entries.remove_server)
-
-
-def _edited(
-    agent: Agent,
-    path: Path,
-    data: bytes,
-    change_hooks: Callable[[SettingsText], None],
-    change_server: Callable[[SettingsText], None],
-) -> bytes:
-    def change(text: str) -> str:
+    def remove(text: str) -> str:
         settings = SettingsText(path, text, agent.comments)
         if path == agent.hooks_file:
-            change_hooks(settings)
+            entries.remove_hooks(settings)
         if path == agent.servers_file:
-            change_server(settings)
+            entries.remove_server(agent, settings)
         return settings.text
 
-    return rewrite(data, change)
+    if _is_own_file(agent, path):
+        return b"" if own_file.is_ours(data) else data
+    return rewrite(data, remove)
 
 
 def _writable(changes: list[SettingsEdit]) -> list[SettingsEdit]:

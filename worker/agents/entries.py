@@ -16,7 +16,8 @@ from engrain.worker.agents.settings_files import SettingsText
 
 SERVER = "engrain"
 _HOOK_PROGRAM = "engrain-hook"
-# Exit code 2 blocks the prompt in every agent, and a missing program does in Gemini.
+_WORKSPACE = "ENGRAIN_WORKSPACE"
+# Exit code 2 blocks the prompt in every agent. A missing program does in Gemini, and stops Copilot's tools.
 _NEVER_FAIL = " 2>/dev/null || true"
 # These move engrain's own files. An agent started from the desktop lacks them, and some agents filter them.
 _FOLDER_VARIABLES = ("ENGRAIN_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
@@ -46,13 +47,17 @@ def own_hooks(settings: SettingsText) -> list[Hook]:
         for event in (events if isinstance(events, dict) else ())
         for group in range(len(_items(settings.get("hooks", event))))
         for position in range(len(_items(settings.get("hooks", event, group, "hooks"))))
-        if (call := _own_call(settings.get("hooks", event, group, "hooks", position, "command")))
+        if (call := own_call(settings.get("hooks", event, group, "hooks", position, "command")))
     ]
 
 
-def add_hooks(agent: Agent, settings: SettingsText) -> None:
+def hook_command(agent: Agent) -> str:
     words = [f"{name}={shlex.quote(value)}" for name, value in folder_variables().items()]
-    command = " ".join([*words, shlex.quote(installed(_HOOK_PROGRAM)), agent.name]) + _NEVER_FAIL
+    return " ".join([*words, shlex.quote(installed(_HOOK_PROGRAM)), agent.name]) + _NEVER_FAIL
+
+
+def add_hooks(agent: Agent, settings: SettingsText) -> None:
+    command = hook_command(agent)
     remove_hooks(settings, but=agent.events)
     for event, tool in agent.events.items():
         groups = settings.require(list, "hooks", event)
@@ -73,34 +78,46 @@ def remove_hooks(settings: SettingsText, but: Container[str] = ()) -> None:
         settings.remove(hook.address[:3] if alone else hook.address)
 
 
-def own_server(settings: SettingsText) -> str | None:
-    """The program of our MCP server, if it is listed."""
-    command = settings.get(*_server_address(settings), "command")
-    return command if isinstance(command, str) and os.path.basename(command) == SERVER else None
-
-
-def add_server(settings: SettingsText) -> None:
-    address = _server_address(settings)
-    listed = settings.require(dict, *address)
-    if listed and not own_server(settings):
+def add_server(agent: Agent, settings: SettingsText) -> None:
+    form = agent.server
+    listed = settings.require(dict, form.table, SERVER)
+    if listed and not _is_own_server(agent, settings):
         return  # The person runs it their own way, such as through uvx.
-    others = settings.require(dict, *address, "env").items()
+    others = settings.require(dict, form.table, SERVER, form.environment).items()
     variables = {name: value for name, value in others if name not in _FOLDER_VARIABLES} | folder_variables()
-    server: dict[str, Any] = {"args": ["mcp"], **listed, "command": installed(SERVER)}
-    if variables or "env" in listed:
-        server["env"] = variables
-    settings.put(address, {"command": server.pop("command"), **server})
+    if form.workspace:
+        variables[_WORKSPACE] = form.workspace
+    program, given = installed(SERVER), _items(listed.get("command"))[1:]
+    call = (
+        {"command": program, "args": ["mcp"]}
+        if form.has_args
+        else {"command": [program, *(given or ["mcp"])]}
+    )
+    server: dict[str, Any] = {**call, **form.fields, **listed, "command": call["command"]}
+    if variables or form.environment in listed:
+        server[form.environment] = variables
+    settings.put((form.table, SERVER), server)
 
 
-def remove_server(settings: SettingsText) -> None:
-    if own_server(settings):
-        settings.remove(_server_address(settings))
+def remove_server(agent: Agent, settings: SettingsText) -> None:
+    if _is_own_server(agent, settings):
+        settings.remove((agent.server.table, SERVER))
 
 
-def listed_server(settings: SettingsText) -> str | None:
+def listed_server(agent: Agent, settings: SettingsText) -> str | None:
     """The program that the agent starts under our server's name, whoever set it up."""
-    command = settings.get(*_server_address(settings), "command")
+    command = settings.get(agent.server.table, SERVER, "command", *(() if agent.server.has_args else (0,)))
     return command if isinstance(command, str) else None
+
+
+def _is_own_server(agent: Agent, settings: SettingsText) -> bool:
+    return os.path.basename(listed_server(agent, settings) or "") == SERVER
+
+
+def told_workspace() -> Path | None:
+    """For the running server: the folder that its agent filled in, if it did."""
+    folder = os.environ.get(_WORKSPACE, "")
+    return Path(folder) if os.path.isdir(folder) else None
 
 
 def folder_variables() -> dict[str, str]:
@@ -119,7 +136,7 @@ def installed(program: str) -> str:
     raise EngrainError(f"The program {program} is not installed.", "Install engrain again.")
 
 
-def _own_call(command: object) -> tuple[str, dict[str, str]] | None:
+def own_call(command: object) -> tuple[str, dict[str, str]] | None:
     """The program and variables of a command that runs our hook and nothing else."""
     if not isinstance(command, str) or _HOOK_PROGRAM not in command:
         return None
@@ -134,10 +151,6 @@ def _own_call(command: object) -> tuple[str, dict[str, str]] | None:
     if words and os.path.basename(words[0]) == _HOOK_PROGRAM and set(words[2:]) <= _SHELL_ENDINGS:
         return words[0], variables
     return None
-
-
-def _server_address(settings: SettingsText) -> tuple[str, str]:
-    return "mcp_servers" if settings.is_toml else "mcpServers", SERVER
 
 
 def _items(value: object) -> list[Any]:

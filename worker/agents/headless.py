@@ -16,12 +16,17 @@ class Printed:
 
 class Headless(Protocol):
     NEEDS: str  # Ends the sentence "Check that it is up to date and ...".
-    VARIABLES: dict[str, str]
+
+    def variables(self, scratch: Path) -> dict[str, str]:
+        """For its environment. `scratch` is a private folder that is deleted after the run."""
 
     def arguments(self, folder: Path, schema_file: Path) -> list[str]:
-        """For a run in `folder` that takes its prompt from stdin, with tools, hooks and MCP off."""
+        """For a run in `folder` that takes its prompt from stdin, with tools, hooks and MCP off.
 
-    def read(self, output: str, errors: str) -> Printed:
+        `schema_file` lies in `scratch`.
+        """
+
+    def read(self, output: str, errors: str, scratch: Path) -> Printed:
         """Output of another shape may raise ValueError, LookupError, TypeError or AttributeError."""
 
     def forget(self, folder: Path) -> None:

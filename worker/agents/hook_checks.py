@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from engrain.core.errors import EngrainError, explain
-from engrain.worker.agents import entries, module_of
+from engrain.worker.agents import entries, module_of, own_file
 from engrain.worker.agents.catalog import Agent
 from engrain.worker.agents.connection import Connection, read_connection
 from engrain.worker.agents.findings import Finding
@@ -21,7 +21,9 @@ def check_hooks(agent: Agent, roots: Sequence[Path]) -> list[Finding]:
         if connection.is_absent:
             return [Finding(agent.name, "note", f"{agent.title} is not connected.", reconnect)]
         faults = [(fault, reconnect) for fault in _broken_entries(connection)]
-        faults += _switched_off(agent, connection, roots)
+        if agent.hooks_text and not faults and not own_file.is_whole(agent):
+            faults.append((f"{agent.hooks_file} is not as this version of engrain writes it.", reconnect))
+        faults += _switched_off(agent, connection, roots) if agent.hooks_file else ()
     except (EngrainError, OSError) as error:
         cause = error.cause if isinstance(error, EngrainError) else explain(error)
         return [Finding(agent.name, "problem", cause, f"Correct that file. {reconnect}")]
@@ -31,7 +33,8 @@ def check_hooks(agent: Agent, roots: Sequence[Path]) -> list[Finding]:
         return [Finding(agent.name, "note", "Sub-agents are not given your standing rules.", reconnect)]
     if not connection.server:
         return [Finding(agent.name, "note", "The hooks are in place, but not the MCP server.", reconnect)]
-    return [Finding(agent.name, "ok", f"{agent.title} runs engrain's hooks and MCP server.")]
+    parts = "hooks and MCP server" if agent.hooks_file else "MCP server"
+    return [Finding(agent.name, "ok", f"{agent.title} runs engrain's {parts}.")]
 
 
 def _broken_entries(connection: Connection) -> Iterator[str]:
@@ -48,8 +51,8 @@ def _broken_entries(connection: Connection) -> Iterator[str]:
 
 
 def _switched_off(agent: Agent, connection: Connection, roots: Sequence[Path]) -> Iterator[tuple[str, str]]:
-    address, off = agent.hooks_off
-    for root in (None, *roots):
+    address, off = agent.hooks_off or ((), False)
+    for root in (None, *roots) if address else ():
         value, path = effective(agent, root, *address)
         if value is off:
             setting = ".".join(address)

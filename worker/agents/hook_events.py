@@ -40,6 +40,8 @@ def read_event(agent: str, payload: "dict[str, Any]") -> HookEvent | None:
     if "cursor_version" in payload:  # Cursor runs Claude's hooks too, but takes other replies.
         return None
     hook = module_of(agent, "hook")
+    if hasattr(hook, "in_usual_shape"):
+        payload = hook.in_usual_shape(payload)
     kind = hook.EVENTS.get(text_at(payload, "hook_event_name"))
     if kind == START:
         return HookEvent(agent, START, payload, text_at(payload, "source"))

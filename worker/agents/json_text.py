@@ -9,6 +9,7 @@ from typing import Any
 Address = Sequence[str | int]
 
 _STRING_OR_COMMENT = re.compile(r'"(?>[^"\\]++|\\.)*+"?|//[^\n]*+|/\*(?>[^*]++|\*(?!/))*+(?:\*/|\Z)', re.S)
+_STRING_OR_LAST_COMMA = re.compile(r'"(?>[^"\\]++|\\.)*+"?|[\[{]\s*+,|(,)(?=\s*+[]}])', re.S)
 _GAP = re.compile(r"[\s,:]*+")
 _INDENT = re.compile(r"[ \t]*+")
 _DECODER = json.JSONDecoder(strict=False)
@@ -25,12 +26,13 @@ class Member:
 
 
 def parse(text: str, *, comments: bool = False) -> Any:
-    return json.loads(_without_comments(text) if comments else text)
+    """Where comments are allowed, so is a comma after the last member."""
+    return json.loads(_plain(text) if comments else text)
 
 
 def put(text: str, address: Address, value: object) -> str:
     """Set the value at `address`, adding what leads to it. An index past a list's end appends."""
-    plain = _without_comments(text)
+    plain = _plain(text)
     opening = len(plain) - len(plain.lstrip())
     for depth, key in enumerate(address):
         members, closing = members_of(plain, opening)
@@ -46,7 +48,7 @@ def put(text: str, address: Address, value: object) -> str:
 
 def remove(text: str, address: Address) -> str:
     """Take out the member at `address`, which must exist."""
-    plain = _without_comments(text)
+    plain = _plain(text)
     inner = len(plain) - len(plain.lstrip())
     for key in address:
         opening = inner
@@ -56,16 +58,21 @@ def remove(text: str, address: Address) -> str:
         inner = member.value_start
     assert member
     start = len(text[: member.start].rstrip())
-    if plain[start - 1] == " " and "\n" in text[start : member.start] and text[member.end] != "\n":
+    is_line_end = text.startswith(("\n", ",\n"), member.end)
+    if plain[start - 1] == " " and "\n" in text[start : member.start] and not is_line_end:
         start = member.start  # The line end that closes a comment has to stay.
-    if member is not members[-1]:
-        comma = plain.index(",", member.end)
+    if (comma := _without_comments(text).find(",", member.end, closing)) >= 0:
         return text[:start] + text[member.end : comma] + text[comma + 1 :]
     if len(members) > 1:
         comma = plain.index(",", members[-2].end)
         return text[:comma] + text[comma + 1 : start] + text[member.end :]
     rest = text[opening + 1 : start] + text[member.end : closing]
     return text[: opening + 1] + (rest if rest.strip() else "") + text[closing:]
+
+
+def _plain(text: str) -> str:
+    """As strict JSON, in which every position is the same."""
+    return _STRING_OR_LAST_COMMA.sub(lambda found: " " if found[1] else found[0], _without_comments(text))
 
 
 def _without_comments(text: str) -> str:
@@ -111,6 +118,8 @@ def _append(
         added = f"\n{indent}{label}{_spell(value, indent, step)}"
     else:
         added = f" {label}{json.dumps(value)}"
+    if "," in _without_comments(text[last.end : closing]):
+        return f"{text[:end]}{added},{text[end:]}"
     return f"{text[: last.end]},{text[last.end : end]}{added}{text[end:]}"
 
 

@@ -14,7 +14,7 @@ from engrain.worker.agents import module_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from typing import Any
 
     from engrain.worker.agents.hook_events import HookEvent
@@ -61,6 +61,8 @@ def has_run(pattern: str, event: "HookEvent") -> bool:
     """Also true if the transcript cannot be read, since the command must then run."""
     hook = module_of(event.agent, "hook")
     try:
+        if hasattr(hook, "stored_calls"):
+            return _settled_by(pattern, hook.stored_calls(event.payload))[1]
         files = [event.transcript, *hook.other_transcripts(event.transcript, event.payload)]
         words = [_last_word(pattern, hook, path) for path in files]
         lag = getattr(hook, "WRITE_LAG_SECONDS", 0)
@@ -81,7 +83,11 @@ def _last_word(pattern: str, hook: "Any", path: str) -> tuple[str, bool, bool]:
         if not isinstance(parse(data.readline()), dict):
             raise ValueError("not a transcript")
         calls = Backwards(data, sure_text(pattern))
-        for when, command in hook.latest_calls(calls):
-            if command is None or runs(pattern, command):
-                return str(when), command is not None, calls.lacks_a_result
-    return "", False, calls.lacks_a_result
+        return *_settled_by(pattern, hook.latest_calls(calls)), calls.lacks_a_result
+
+
+def _settled_by(pattern: str, calls: "Iterable[tuple[str, str | None]]") -> tuple[str, bool]:
+    for when, command in calls:
+        if command is None or runs(pattern, command):
+            return str(when), command is not None
+    return "", False

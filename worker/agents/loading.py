@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from engrain.core.agents import CLIENTS
 from engrain.core.errors import EngrainError, explain
 from engrain.core.files import decode
 from engrain.core.model import Project
@@ -48,7 +47,7 @@ def _findings(layout: Layout, files: AgentFiles, loads: list[Load]) -> Iterator[
         return str(load.path.relative_to(layout.root))
 
     title, loads = files.title, [load for load in loads if layout.is_own(load.path)]
-    is_installed = files.agent in CLIENTS and os.path.isdir(module_of(files.agent).folder())
+    is_installed = os.path.isdir(module_of(files.agent).folder())
     if (whole := [name(load) for load in loads if not load.fault]) and (
         is_installed or files.in_use(layout.root)
     ):

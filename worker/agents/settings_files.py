@@ -125,7 +125,7 @@ def read_settings(path: Path, *, comments: bool = False) -> SettingsText:
 
 def effective(agent: Agent, root: Path | None, *address: str) -> tuple[Any, Path | None]:
     """A setting as the agent sees it in the project at `root`, and the file that decides it."""
-    nearest_first = [root / name for name in agent.project_settings if root] + agent.files
+    nearest_first = [root / name for name in agent.project_settings if root] + agent.settings_files
     for path in nearest_first:
         value = read_settings(path, comments=agent.comments).get(*address)
         if value is not None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from engrain.core.agents import CLIENTS
+from engrain.core.agents import AGENTS
 from engrain.core.model import (
     UNDECIDED,
     Candidate,
@@ -57,7 +57,7 @@ class Builder:
         ordered = sorted(members, key=lambda o: (o.time, o.source, o.key))
         drafted = _backed(worded, members) if worded else draft(ordered[-DRAFTED_FROM:])
         # A queue's author meant its entries to be looked at. A transcript's did not.
-        if drafted.rule is None and all(member.source in CLIENTS for member in members):
+        if drafted.rule is None and all(member.source in AGENTS for member in members):
             ripe = False
         types: Counter[Type] = Counter()
         for observation in members:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from engrain.core import markdown
-from engrain.core.agents import CLIENTS
+from engrain.core.agents import AGENTS
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text, real_path
 from engrain.core.gates import runs
@@ -55,7 +55,7 @@ class Citer:
             elif not times:
                 # A line that git has not seen is at least as old as its file. So recent a bound is of no
                 # use against a queue's entries, whose time may only be when they were stored.
-                evidence = [seen for seen in evidence if seen.source in CLIENTS]
+                evidence = [seen for seen in evidence if seen.source in AGENTS]
                 with suppress(OSError):
                     times.append(datetime.fromtimestamp(stating.path.stat().st_mtime, UTC))
         broken = len(broken_since(min(times), evidence)) if times else 0

@@ -13,7 +13,7 @@ from functools import cache, cached_property
 
 from sqlalchemy import Connection
 
-from engrain.core.agents import CLIENTS
+from engrain.core.agents import AGENTS
 from engrain.core.errors import BusyError
 from engrain.core.gates import runs
 from engrain.core.model import OPEN, Candidate, Draft, KnownRule, Observation, Project, State, Type, Voice
@@ -32,7 +32,7 @@ from engrain.worker.consolidate.score import READY_OCCURRENCES
 from engrain.worker.sessions.failures import FailureKind, diagnose
 
 # Another tool's queue feeds that tool's files in its own project.
-_SOURCES = (*CLIENTS, "queue")
+_SOURCES = (*AGENTS, "queue")
 _SAMPLE = 10  # Of each candidate's evidence.
 _LONE = 200  # The newest of a project's observations that are in no candidate.
 
@@ -175,7 +175,7 @@ def _joined(builder_of: _BuilderOf, lesson: _Lesson, names: set[str]) -> Iterato
     elif _spans_projects(list(own)):
         known = (*sorted(filter(None, (c.shared for c in own.values()))), *(c.id for c in own.values()))
         names.add(name := next((name for name in known if name not in names), known[-1]))
-        is_worded = any(part.draft.rule or part.sample[0].source not in CLIENTS for part in own)
+        is_worded = any(part.draft.rule or part.sample[0].source not in AGENTS for part in own)
         recurs = is_worded and sum(part.count for part in own) >= READY_OCCURRENCES
         ripe = recurs or any(candidate.ripe for candidate in own.values())
         common = draft_gate([seen for part in own for seen in part.sample])

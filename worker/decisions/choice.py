@@ -64,17 +64,18 @@ class Placement:
     @cached_property
     def best(self) -> list[str]:
         """The fewest files that reach the most agents, each once. Ignored and generated ones come last."""
-        reach = {name: Counter(self._readers([name], self._used)) for name in self._edits}
-        useful, used = [name for name in reach if reach[name]], {files.name for files in self._used}
+        targets = [name for name in self._edits if name in all_targets()]
+        reach = {name: Counter(self._readers([name], self._used)) for name in targets}
+        useful, used = [name for name in reach if reach[name]], [self._target_of(f) for f in self._used]
 
         def cost(names: Sequence[str]) -> tuple[int, ...]:
             copies = sum((reach[name] for name in names), Counter[str]())
             flaws = sum(bool(self._flaw(name)) for name in names)
-            return -len(copies), flaws, copies.total(), len(names), len(set(names) - used)
+            return -len(copies), flaws, copies.total(), len(names), len(set(names) - set(used))
 
         choices = [names for size in range(len(useful)) for names in combinations(useful, size + 1)]
         # Where nothing arrives, the agent's own file will do once the warning has been heeded.
-        own = [files.name for files in self._used if files.name in self._edits] or [self._used[0].name]
+        own = [name for name in used if name in self._edits] or used
         return list(min(choices, key=cost)) if choices else own[:1]
 
     def warnings(self, names: Sequence[str]) -> Iterator[str]:
@@ -84,6 +85,7 @@ class Placement:
             if flaw := self._flaw(name):
                 yield f"{flaw} {self._other_way(names)}"
             yield from self._crowding(self._files[name], self._edits[name])
+        yield from self._displaced(names)
         meant = [self._files[name] for name in names]
         if set(names) == set(self.best):
             meant += [files for files in self._surely_used if files not in meant]
@@ -93,6 +95,18 @@ class Placement:
                 yield f"{self._why_missed(files, names)} {self._other_way(names)}"
             elif copies[files.name] > 1:
                 yield f"{files.title} will load this {copies[files.name]} times. {self._other_way(names)}"
+
+    def _target_of(self, files: AgentFiles) -> str:
+        """An agent with no file of its own shares an earlier one's."""
+        return next(name for name, other in self._files.items() if other.path == files.path)
+
+    def _displaced(self, names: Sequence[str]) -> Iterator[str]:
+        """A new file may make an agent drop the one that it fell back on."""
+        for files in self._surely_used:
+            before, after = (files.account(self._root, self._planned(some)) for some in ([], names))
+            kept = {real(load.path) for load in after}
+            for lost in (self._named(load.path) for load in before if real(load.path) not in kept):
+                yield f"{files.title} will then no longer load {lost}. {_BY_HOOK}"
 
     def _planned(self, names: Sequence[str]) -> dict[Path, bytes]:
         return planned_so_far() | {self._edits[name].path: self._edits[name].after or b"" for name in names}

@@ -4,7 +4,7 @@ import os
 import time
 
 from engrain.db import recall_index as index
-from engrain.worker.agents import hook_events
+from engrain.worker.agents import hook_events, module_of
 from engrain.worker.agents.hook_events import HookEvent
 from engrain.worker.delivery import context, loaded, stamps
 from engrain.worker.delivery.place import enclosing_projects, project_at
@@ -35,6 +35,7 @@ class Delivery:
             return "", ""
         if self.enabled:
             self._catch_up()
+        is_early = self._overtakes_the_start()
         after_failure = event.kind == hook_events.AFTER_COMMAND
         starting = event.kind == hook_events.START
         forgets = starting and event.text in ("compact", "clear")
@@ -46,7 +47,11 @@ class Delivery:
             if entry.key not in given and self._stands(entry)
         ]
         files = loaded.at_start(driver, event.agent, event.folder) if begins else None
-        if new:
+        if new and is_early:
+            coming = {e.key for e in self._with_enclosing(lambda id_: index.always_entries(driver, id_))}
+            new = [entry for entry in new if entry.key not in coming]
+            new = self._not_loaded(new, loaded.at_start(driver, event.agent, event.folder))
+        elif new:
             new = self._not_loaded(new, index.loaded_files(driver, event.session) if files is None else files)
         limits = (
             (_MOST_AT_START, _ROOM_AT_START) if starting else (context.MOST_RULES, context.MOST_CHARACTERS)
@@ -63,6 +68,12 @@ class Delivery:
             self._catch_up()
         entries = self._with_enclosing(lambda id_: index.entries_of_rule(self.driver, id_, rule_id))
         return next((entry.text for entry in entries if self._stands(entry)), "")
+
+    def _overtakes_the_start(self) -> bool:
+        """Whether this is a first prompt, and the hook for its session's start is still at work."""
+        may = getattr(module_of(self.event.agent, "hook"), "STARTS_WITH_FIRST_PROMPT", False)
+        is_prompt = self.event.kind == hook_events.PROMPT
+        return may and is_prompt and not index.has_begun(self.driver, self.event.session)
 
     def _with_enclosing(self, entries_of: "Callable[[int], list[index.Entry]]") -> list[index.Entry]:
         """In a submodule, the personal rules of the projects around it hold too."""

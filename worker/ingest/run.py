@@ -99,7 +99,9 @@ def _unread_files(db: Database, project: Project, source: Source, result: Ingest
         cursor = known[path]
         if cursor.stamp != status.stamp:
             grown = cursor.fingerprint is not None and status.size >= cursor.offset
-            unread.append(_Unread(source, cursor, status.size - (cursor.offset if grown else 0)))
+            size = status.size - (cursor.offset if grown else 0)
+            # The size of rows is a guess, which says nothing of how many are new.
+            unread.append(_Unread(source, cursor, 0 if source.statuses and cursor.offset else size))
     return unread
 
 

@@ -22,17 +22,22 @@ _LARGEST_OUTPUT = 8 << 20
 
 
 def ask_agent(settings: AssistSettings, request: Request) -> Completion:
+    with tempfile.TemporaryDirectory(prefix="engrain-", ignore_cleanup_errors=True) as scratch:
+        return _ask(settings, request, Path(scratch))
+
+
+def _ask(settings: AssistSettings, request: Request, scratch: Path) -> Completion:
     name = settings.provider
     agent: Headless = module_of(name, "headless")
     fix = f"Check that `{name}` is up to date and {agent.NEEDS}."
     try:
-        code, output, errors = _run(agent, settings, request)
+        code, output, errors = _run(agent, settings, request, scratch)
     except subprocess.TimeoutExpired:
         raise TimeoutError from None
     except (OSError, EngrainError) as error:
         raise ModelError(f"`{name}` cannot be run: {explain(error)}", fix) from None
     try:
-        outcome = agent.read(output, errors)
+        outcome = agent.read(output, errors, scratch)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         # An argument parser puts its complaint first, and a crash puts it last.
         lines = (errors.strip() or output.strip() or "no output").splitlines()
@@ -52,22 +57,18 @@ def missing_program(settings: AssistSettings) -> ModelError | None:
     )
 
 
-def _run(agent: Headless, settings: AssistSettings, request: Request) -> tuple[int, str, str]:
+def _run(agent: Headless, settings: AssistSettings, request: Request, scratch: Path) -> tuple[int, str, str]:
     # Always the same folder, because a CLI may keep a record of each one that it has run in.
     folder = private_dir(Path(paths.data_dir(), "assist"))
-    with (
-        tempfile.TemporaryDirectory(prefix="engrain-", ignore_cleanup_errors=True) as scratch,
-        tempfile.TemporaryFile() as output,
-        tempfile.TemporaryFile() as errors,
-    ):
-        schema_file = Path(scratch, "schema.json")
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        schema_file = scratch / "schema.json"
         schema_file.write_text(json.dumps(request.schema))
         model = [f"--model={settings.model}"] if settings.model else []
         process = subprocess.Popen(
             [settings.provider, *agent.arguments(folder, schema_file), *model],
             cwd=folder,
             # After an error, a CLI may leave a report with the whole prompt among the temporary files.
-            env=os.environ | agent.VARIABLES | {"TMPDIR": scratch},
+            env=os.environ | agent.variables(scratch) | {"TMPDIR": str(scratch), "PWD": str(folder)},
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=errors,

@@ -27,7 +27,7 @@ class Listing(NamedTuple):
     changed: float
     folders: tuple[str, ...]  # Names, in order.
     transcripts: tuple[str, ...]
-    documents: tuple[str, ...]  # Whole JSON files.
+    documents: tuple[str, ...]  # Whole JSON or text files.
     cwds: dict[str, str]  # Filled on demand: where each transcript's session started.
 
 
@@ -47,7 +47,7 @@ def listing(folder: str) -> Listing:
             entries = sorted(scan, key=lambda entry: entry.name)
         folders = tuple(entry.name for entry in entries if entry.is_dir())
         transcripts = tuple(e.name for e in entries if e.name.endswith(_ENDINGS) and e.is_file())
-        documents = tuple(e.name for e in entries if e.name.endswith(".json") and e.is_file())
+        documents = tuple(e.name for e in entries if e.name.endswith((".json", ".txt")) and e.is_file())
     except OSError:
         _listings.pop(folder, None)
         return _NOTHING

@@ -28,7 +28,7 @@ _OWN_STOP = "a command that a gate stopped"
 _MOST_CALLS = 20  # Calls still awaiting their result.
 _UNKNOWN_BEFORE_WARNING = 10
 _MISSHAPEN_BEFORE_WARNING = 3
-_SUBJECTS = ("file_path", "notebook_path", "path", "skill", "url", "pattern")
+_SUBJECTS = ("file_path", "filePath", "notebook_path", "path", "skill", "url", "pattern")
 
 _decode = json.JSONDecoder(strict=False).decode
 

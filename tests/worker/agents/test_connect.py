@@ -5,7 +5,8 @@ import tomllib
 
 import pytest
 
-from engrain.worker.agents import entries
+from engrain.core.agents import AGENTS
+from engrain.worker.agents import entries, json_text
 from support.cli import tree
 
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "say done"}]}
@@ -15,13 +16,17 @@ SETTINGS = {
     ".codex/hooks.json": '{\r\n\t"hooks": {}\r\n}\r\n',
     ".codex/config.toml": '# mine\nmodel = "x"\n[mcp_servers.docs] # kept\ncommand = "docs"\n[tui]\na = 1',
     ".gemini/settings.json": '\ufeff{\n  // mine\n  "theme": "http://x" // too\n}\n',
+    ".copilot/mcp-config.json": '{"mcpServers": {"docs": {"command": "docs"}}}',
+    ".config/opencode/opencode.jsonc": '{\n  "mcp": {\n    "docs": {"enabled": false}, // mine\n  },\n}\n',
+    ".cursor/mcp.json": "{}",
 }
+OWN_FILES = {"copilot": ".copilot/hooks/engrain.json", "opencode": ".config/opencode/plugins/engrain.js"}
 
 
 @pytest.fixture
 def settings(home):
     for name, text in SETTINGS.items():
-        (home / name).parent.mkdir(exist_ok=True)
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_bytes(text.encode())
     return tree(home)
 
@@ -54,7 +59,7 @@ def test_connecting_adds_our_entries_and_keeps_everything_else(engrain, home, se
 def test_connecting_touches_only_what_it_announced_and_keeps_private_backups(engrain, home, settings):
     announced = engrain("agents", "connect", "--yes").err
     changed = {name for name, data in tree(home).items() if settings.get(name) != data}
-    assert changed == {*SETTINGS, *(f"{name}.engrain-backup" for name in SETTINGS)}
+    assert changed == {*SETTINGS, *OWN_FILES.values(), *(f"{name}.engrain-backup" for name in SETTINGS)}
     for name in SETTINGS:
         backup = home / f"{name}.engrain-backup"
         assert f"~/{name}" in announced
@@ -64,7 +69,7 @@ def test_connecting_touches_only_what_it_announced_and_keeps_private_backups(eng
 def test_connecting_again_changes_nothing(engrain, home, settings):
     engrain("agents", "connect", "--yes")
     connected = tree(home)
-    assert [row["changed"] for row in engrain.json("agents", "connect")] == [[], [], []]
+    assert [row["changed"] for row in engrain.json("agents", "connect")] == [[]] * len(AGENTS)
     assert tree(home) == connected
 
 
@@ -81,7 +86,7 @@ def test_disconnecting_restores_every_byte(engrain, home, settings):
 
 def test_disconnecting_deletes_the_files_that_connecting_made(engrain, home):
     before = tree(home)
-    engrain("agents", "connect", "claude", "codex", "gemini", "--yes")
+    engrain("agents", "connect", *AGENTS, "--yes")
     engrain("agents", "disconnect", "--yes")
     assert tree(home) == before
 
@@ -212,8 +217,85 @@ def test_only_agents_that_are_here_are_connected_by_default(engrain, home):
     assert "Name one" in engrain("agents", "connect", "--yes", code=1).err
     (home / ".codex").mkdir()
     assert "trust" in engrain("agents", "connect", "--yes").out
-    assert states(engrain) == {"claude": "not found", "codex": "connected", "gemini": "not found"}
+    assert states(engrain) == dict.fromkeys(AGENTS, "not found") | {"codex": "connected"}
 
 
 def test_an_unknown_agent_is_wrong_usage(engrain):
-    assert "claude, codex, gemini" in engrain("agents", "connect", "cursor", code=2).err
+    assert "claude, codex, gemini" in engrain("agents", "connect", "emacs", code=2).err
+
+
+def test_each_agent_gets_the_server_in_its_own_form(engrain, home, settings):
+    engrain("agents", "connect", "--yes")
+    program, variables = entries.installed("engrain"), {"ENGRAIN_HOME": os.environ["ENGRAIN_HOME"]}
+    copilot, opencode, cursor = (
+        json_text.parse((home / name).read_text(), comments=True) for name in list(SETTINGS)[-3:]
+    )
+    usual = {"command": program, "args": ["mcp"], "env": variables}
+    assert copilot["mcpServers"]["engrain"] == usual | {"type": "local", "tools": ["*"]}
+    assert opencode["mcp"]["engrain"] == {
+        "type": "local",
+        "command": [program, "mcp"],
+        "environment": variables,
+    }
+    told = variables | {"ENGRAIN_WORKSPACE": "${workspaceFolder}"}
+    assert cursor["mcpServers"]["engrain"] == usual | {"env": told}
+
+
+def test_the_server_takes_the_workspace_only_if_it_was_filled_in(repo):
+    for told, expected in (("${workspaceFolder}", None), (str(repo), repo)):
+        os.environ["ENGRAIN_WORKSPACE"] = told
+        assert entries.told_workspace() == expected
+
+
+def test_opencodes_entry_is_found_after_a_second_settings_file_appears(engrain, home):
+    engrain("agents", "connect", "opencode", "--yes")
+    (home / ".config/opencode/opencode.jsonc").write_text("{}")
+    assert states(engrain)["opencode"] == "connected"
+    engrain("agents", "disconnect", "--yes")
+    assert os.listdir(home / ".config/opencode") == ["opencode.jsonc"]
+
+
+@pytest.mark.parametrize("agent", OWN_FILES)
+def test_a_damaged_file_of_ours_is_reported_and_written_afresh(engrain, home, agent):
+    engrain("agents", "connect", agent, "--yes")
+    path = home / OWN_FILES[agent]
+    whole = path.read_text()
+    for damaged in (whole[:-20], whole[:-500], ""):
+        engrain("doctor")
+        path.write_text(damaged)
+        assert f"engrain agents connect {agent}" in engrain("doctor", code=3).out
+        engrain("agents", "connect", "--yes")
+        assert path.read_text() == whole
+
+
+@pytest.mark.parametrize("agent", OWN_FILES)
+def test_someone_elses_file_of_our_name_comes_back(engrain, home, agent):
+    (home / OWN_FILES[agent]).parent.mkdir(parents=True)
+    (home / OWN_FILES[agent]).write_text("// Mine.\n")
+    before = tree(home)
+    assert "with a backup" in engrain("agents", "connect", "--yes").err
+    engrain("agents", "disconnect", "--yes")
+    assert tree(home) == before
+
+
+@pytest.mark.parametrize("agent", OWN_FILES)
+def test_the_hook_before_a_command_comes_and_goes_with_the_gates(engrain, home, agent):
+    (home / ".cursor").mkdir()
+    engrain("agents", "connect", agent, "--yes")
+    before = (home / OWN_FILES[agent]).read_text()
+    rule = engrain.json("remember", "Use pnpm, not npm.", "--yes")
+    engrain("rules", "gate", rule["id"], "--on", "npm", "--yes")
+    assert ('"PreToolUse"' in before, '"PreToolUse"' in (home / OWN_FILES[agent]).read_text()) == (
+        False,
+        True,
+    )
+    engrain("doctor")
+    engrain("rules", "gate", rule["id"], "--off", "--yes")
+    assert (home / OWN_FILES[agent]).read_text() == before
+    assert os.listdir(home / ".cursor") == []
+
+
+def test_doctor_sees_that_copilots_hooks_are_off(engrain, home):
+    engrain("agents", "connect", "copilot", "--yes")
+    (home / ".copilot/settings.json").write_text('// Mine.\n{"disableAllHooks": true}')
+    assert "disableAllHooks" in engrain("doctor", code=3).out

@@ -42,3 +42,11 @@ def test_a_comment_before_the_closing_brace_survives(text):
 
 def test_of_repeated_keys_the_one_that_counts_is_changed():
     assert json.loads(json_text.put('{"a": 1, "a": 2}', ("a",), 3)) == {"a": 3}
+
+
+@pytest.mark.parametrize("text", ['{"a": ",}",}', '{\n  "a": ",}", // why\n}'])
+def test_a_comma_after_the_last_member_stays(text):
+    changed = json_text.put(text, ("b",), [2])
+    assert json_text.parse(changed, comments=True) == {"a": ",}", "b": [2]}
+    assert json_text.remove(changed, ("b",)) == text
+    assert json_text.parse(json_text.remove(text, ("a",)), comments=True) == {}

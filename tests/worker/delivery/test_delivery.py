@@ -18,7 +18,7 @@ def git(folder, *arguments):
     subprocess.run(["git", "-C", folder, *arguments], check=True, capture_output=True)
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "copilot", "opencode"])
 def test_a_prompt_gets_the_rule_that_fits_and_no_other(repo, agent):
     save_rules(repo, REDIS, MONEY)
     assert Session(repo, agent).prompt(TASK) == f"<past-corrections>\n- {REDIS}\n</past-corrections>"
@@ -64,6 +64,7 @@ def test_a_session_is_given_a_rule_once_unless_it_is_reworded(repo):
         ("claude", "SessionStart", {"source": "compact"}, True),
         ("claude", "SessionStart", {"source": "clear"}, True),
         ("codex", "PostCompact", {}, True),
+        ("copilot", "PreCompact", {"trigger": "auto"}, True),
         ("gemini", "PreCompress", {"trigger": "manual"}, True),
         ("gemini", "PreCompress", {"trigger": "auto"}, False),
     ],
@@ -164,3 +165,20 @@ def test_deliveries_are_counted_and_old_sessions_forgotten(repo, monkeypatch):
             recall_index.forget_old_sessions(connection, datetime(2026, 3, 15, tzinfo=UTC) + timedelta(days))
             assert recall_index.recall_counts(connection, 1) == {redis: 2}
         assert bool(session.prompt(TASK)) == again
+
+
+def test_a_prompt_that_overtakes_the_start_repeats_neither_it_nor_the_files(engrain, repo):
+    always, filed, recalled = (
+        f"Deploy the {part} with `make release-{part}`." for part in ("shop", "api", "docs")
+    )
+    engrain("enable")
+    save_rules(repo, always, always=True)
+    engrain("remember", filed, "--target", "copilot", "--override", "--yes")
+    engrain("remember", recalled, "--recall-only", "--override", "--yes")
+    session = Session(repo, "copilot")
+    given = "".join(
+        session.prompt(f"deploy the {part}: make release-{part}") for part in ("shop", "api", "docs")
+    )
+    given += session.start("new")
+    assert [given.count(rule) for rule in (always, filed, recalled)] == [1, 0, 1]
+    assert always in session.prompt("List the scripts.", agent_id="helper", parent_agent_id=session.id)

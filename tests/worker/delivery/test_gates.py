@@ -14,10 +14,10 @@ from engrain.core.paths import database_file
 from engrain.db import backups
 from engrain.worker.agents import last_run
 from support.hook import Session, save_rules
-from support.transcripts import CLIENTS, Claude, Codex, Gemini
+from support.transcripts import CLIENTS, Claude, Codex, Gemini, OpenCode
 
 RULE = "Use pnpm, not npm."
-AGENTS = ("claude", "codex", "gemini")
+AGENTS = ("claude", "codex", "gemini", "copilot", "opencode")
 
 
 @pytest.fixture(autouse=True)
@@ -97,8 +97,8 @@ def test_cursor_gets_valid_json_with_no_verdict(repo):
     assert reply("claude", Session(repo).payload("preToolUse", **call)) == "{}"
 
 
-def is_held(repo, agent, path, **fields):
-    return bool(Session(repo, agent).about_to_run("git commit -m x", transcript_path=str(path), **fields))
+def is_held(repo, agent, path, command="git commit -m x", **fields):
+    return bool(Session(repo, agent).about_to_run(command, transcript_path=str(path), **fields))
 
 
 @pytest.mark.parametrize("client", CLIENTS)
@@ -115,7 +115,8 @@ def test_the_check_must_have_succeeded_since_the_last_edit(repo, client):
     ]
     for number, (step, held) in enumerate(steps):
         step()
-        assert is_held(repo, client.__name__.lower(), transcript.path) == held, number
+        agent, command = client.__name__.lower(), f"git commit -m {number}"
+        assert is_held(repo, agent, transcript.path, command, session_id=transcript.id) == held, number
 
 
 @pytest.mark.parametrize(("lines_late", "is_busy"), [(1, False), (2, True)])
@@ -168,6 +169,14 @@ def test_a_sub_agents_check_and_edit_are_the_sessions(repo, client):
     assert not held()
     helper.at("2026-03-15T10:02:00Z").edited()
     assert held()
+
+
+def test_in_opencode_a_sub_agents_check_counts_and_an_unknown_session_is_let_through(repo):
+    save_rules(repo, "Check first.", gate=Gate("git commit", "make check"))
+    checked, other = OpenCode(repo).edited(), OpenCode(repo).edited()
+    OpenCode(repo, parent_id=checked.id).ran("make check")
+    held = [is_held(repo, "opencode", "", session_id=id_) for id_ in (checked.id, other.id, "unknown")]
+    assert held == [False, True, False]
 
 
 @pytest.mark.parametrize("damage", ["missing", "empty", "garbage", "folder", "pipe", "misshapen"])

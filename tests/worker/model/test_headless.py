@@ -11,6 +11,7 @@ from support.assist import COUNT, model_with, spent
 
 ANSWER = '{"count": 3}'
 CLAUDE_USAGE = {"input_tokens": 4, "cache_read_input_tokens": 6, "output_tokens": 5}
+COPILOT_USAGE = {"modelMetrics": {"small": {"usage": {"inputTokens": 10, "outputTokens": 5}}}}
 
 
 def printing(*events):
@@ -29,6 +30,12 @@ ANSWERING = {
         {"type": "turn.completed", "usage": {"input_tokens": 10, "output_tokens": 5}},
     ),
     "gemini": printing({"response": ANSWER, "stats": {"models": {"flash": {"tokens": {"total": 15}}}}}),
+    "copilot": printing({"type": "assistant.message", "data": {"content": ANSWER}})
+    + f"; echo '{json.dumps(COPILOT_USAGE)}' >$TMPDIR/usage.json; cp -r $COPILOT_HOME ~/seen",
+    "opencode": printing(
+        {"type": "text", "part": {"text": ANSWER}},
+        {"type": "step_finish", "part": {"reason": "stop", "tokens": {"input": 10, "output": 5}}},
+    ),
 }
 
 
@@ -56,6 +63,19 @@ def test_the_answer_and_the_usage_are_read_and_no_mention_is_live(agent, home, n
     mark, _, rest = (home / "prompt").read_text().partition("\n")
     assert (mark, set(rest) & set("@$<")) == ("<engrain-assist>", set())
     assert "--model=small" in (home / "arguments").read_text().split("\n")
+
+
+def test_copilot_gets_its_sign_in_and_its_model_but_no_hook_or_plugin(agent, home):
+    (home / ".copilot").mkdir()
+    (home / ".copilot/config.json").write_text(
+        '// Managed.\n{"lastLoggedInUser": "me", "installedPlugins": [1]}'
+    )
+    (home / ".copilot/settings.json").write_text('{"model": "small", "hooks": {}}')
+    agent("copilot", ANSWERING["copilot"]).ask(COUNT, "")
+    assert {path.name: json.loads(path.read_text()) for path in (home / "seen").iterdir()} == {
+        "config.json": {"lastLoggedInUser": "me", "disableAllHooks": True},
+        "settings.json": {"model": "small", "disableAllHooks": True},
+    }
 
 
 def test_codex_must_know_only_the_switches_for_hooks_and_the_shell(agent, home):

@@ -12,11 +12,19 @@ from engrain.core.model import Project
 from engrain.worker.agents.claude import transcript as claude
 from engrain.worker.agents.codex import transcript as codex
 from engrain.worker.agents.gemini import transcript as gemini
+from engrain.worker.registry import all_sources
 from engrain.worker.sessions import files
-from support.transcripts import CLIENTS, Claude, Codex, Gemini, lay_out_recording, read_all
+from support.transcripts import (
+    CLIENTS,
+    WITH_FILES,
+    Claude,
+    Codex,
+    Gemini,
+    lay_out_recording,
+    read_all,
+)
 
 RULE = "Never edit the generated client by hand."
-MODULES = {Claude: claude, Codex: codex, Gemini: gemini}
 
 
 def git(*arguments):
@@ -43,7 +51,7 @@ def test_nothing_crosses_over_from_a_project_that_looks_alike(tmp_path, client):
     for other in ("my.shop", "my-shop-admin", "my/shop", "elsewhere/my-shop", "my-shop/vendor/nested"):
         client(new_repository(tmp_path / other)).typed(RULE)
     own = client(root).typed("Hello")
-    assert MODULES[client].find(Project(root)) == [own.path]
+    assert all_sources()[client.__name__.lower()].find(Project(root)) == [own.path]
 
 
 @pytest.mark.parametrize("client", CLIENTS)
@@ -100,11 +108,11 @@ def test_the_clients_own_variables_move_their_folders(repo, home, tmp_path):
     assert len(read_all(repo).observations) == 3
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", WITH_FILES)
 def test_a_pipe_named_like_a_transcript_is_passed_over(repo, client):
     session = client(repo).typed(RULE)
     os.mkfifo(session.path.with_name("pipe.jsonl"))
-    assert MODULES[client].find(Project(repo)) == [session.path]
+    assert all_sources()[client.__name__.lower()].find(Project(repo)) == [session.path]
 
 
 def test_a_second_search_opens_only_new_files(repo, monkeypatch):
@@ -117,10 +125,13 @@ def test_a_second_search_opens_only_new_files(repo, monkeypatch):
     assert opened == [str(new.path)]
 
 
-@pytest.mark.parametrize("module", MODULES.values())
-def test_every_live_transcript_lies_in_a_watched_folder(repo, module):
-    lay_out_recording(f"{module.SOURCE.name}/edge-cases", repo)
-    assert {path.parent for path in module.find(Project(repo))} <= set(module.folders(Project(repo)))
+@pytest.mark.parametrize(
+    "name", ["claude/edge-cases", "codex/edge-cases", "gemini/edge-cases", "copilot/headless"]
+)
+def test_every_live_transcript_lies_in_a_watched_folder(repo, name):
+    lay_out_recording(name, repo)
+    source = all_sources()[name.partition("/")[0]]
+    assert {path.parent for path in source.find(Project(repo))} <= set(source.folders(Project(repo)))
 
 
 def test_old_sessions_add_no_watches(repo):

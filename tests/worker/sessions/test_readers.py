@@ -12,12 +12,25 @@ from engrain.core.source import Reading
 from engrain.worker.agents.claude import transcript as claude
 from engrain.worker.agents.codex import transcript as codex
 from engrain.worker.agents.gemini import transcript as gemini
-from support.transcripts import CLIENTS, RECORDED, TIME, Claude, Codex, Gemini, lay_out_recording, read_all
+from support.transcripts import (
+    CLIENTS,
+    RECORDED,
+    TIME,
+    WITH_FILES,
+    Claude,
+    Codex,
+    Gemini,
+    lay_out_recording,
+    read_all,
+)
 
 FIXED = "./run_tests.sh --env=test"
 DECIMAL = "No, don't use float for money in this repo. Always use Decimal."
 LOCK = "Use uv lock instead, never hand-made lock files."
 MID_TURN = "Actually, always use pytest -q."
+PNPM = "No, we use pnpm here, never npm."
+CENTS = "From now on, always keep prices in whole cents."
+WITH_VARIABLE = "SHOP_ENV=test sh scripts/test.sh"
 RULE = "Never edit the generated client by hand."
 MISSING = ("python app.py", "zsh: command not found: python", 127)
 KEY = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -33,6 +46,10 @@ RECORDINGS = {
     "gemini/interactive": ([DECIMAL, MID_TURN], [FIXED], 1),
     "gemini/headless": ([DECIMAL], [FIXED], 1),
     "gemini/edge-cases": ([], ["", ""], 2),
+    "copilot/interactive": ([PNPM, CENTS], [WITH_VARIABLE], 1),
+    "copilot/headless": ([], [WITH_VARIABLE], 1),
+    "opencode/interactive": ([PNPM, CENTS], [WITH_VARIABLE], 1),
+    "opencode/headless": ([], [WITH_VARIABLE], 1),
 }
 
 
@@ -56,7 +73,7 @@ def test_a_recording_gives_its_lessons_however_it_is_cut(repo, name):
         assert (cut.observations, cut.sessions) == (whole.observations, whole.sessions)
 
 
-@pytest.mark.parametrize("name", RECORDINGS)
+@pytest.mark.parametrize("name", [name for name in RECORDINGS if "opencode" not in name])
 def test_every_line_is_accounted_for(repo, name):
     lay_out_recording(name, repo)
     reading = read_all(repo)
@@ -192,7 +209,7 @@ def test_no_secret_reaches_an_observation_or_the_state(repo, client):
     assert KEY[:7] not in repr((reading.observations, reading.state))
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", WITH_FILES)
 def test_a_torn_or_unknown_record_costs_nothing_else(repo, client):
     session = client(repo).typed("Hello").write(*[{"type": "novelty"}] * 30)
     with session.path.open("a") as file:
@@ -202,7 +219,7 @@ def test_a_torn_or_unknown_record_costs_nothing_else(repo, client):
     assert (texts(reading), len(reading.malformed), reading.warning) == ([RULE], 1, None)
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", WITH_FILES)
 def test_a_file_of_nothing_but_unknown_records_is_reported(repo, client):
     client(repo).write(*[{"type": "turn", "speaker": "person", "says": RULE}] * 12)
     assert "changed its transcript format" in read_all(repo, lines_at_once=1).warning

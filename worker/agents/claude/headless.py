@@ -6,8 +6,11 @@ from pathlib import Path
 from engrain.worker.agents.headless import Printed, json_lines
 
 NEEDS = "signed in"
-VARIABLES: dict[str, str] = {}
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+
+
+def variables(scratch: Path) -> dict[str, str]:
+    return {}
 
 
 def arguments(folder: Path, schema_file: Path) -> list[str]:
@@ -22,7 +25,7 @@ def arguments(folder: Path, schema_file: Path) -> list[str]:
     ]
 
 
-def read(output: str, errors: str) -> Printed:
+def read(output: str, errors: str, scratch: Path) -> Printed:
     result = [event for event in json_lines(output) if event["type"] == "result"][-1]
     tokens = sum(result["usage"].get(kind) or 0 for kind in _TOKENS)
     said = result.get("result") or ""

@@ -8,11 +8,14 @@ from engrain.worker.agents.headless import Printed, json_lines
 from engrain.worker.agents.settings_files import read_settings
 
 NEEDS = "signed in"
-VARIABLES: dict[str, str] = {}
 _OTHER_FEATURES = (
     "view_image", "multi_agent", "apps", "plugins", "goals", "sleep_tool",
     "image_generation", "browser_use", "computer_use", "tool_suggest",
 )  # fmt: skip
+
+
+def variables(scratch: Path) -> dict[str, str]:
+    return {}
 
 
 def arguments(folder: Path, schema_file: Path) -> list[str]:
@@ -38,7 +41,7 @@ def arguments(folder: Path, schema_file: Path) -> list[str]:
     ]
 
 
-def read(output: str, errors: str) -> Printed:
+def read(output: str, errors: str, scratch: Path) -> Printed:
     events = json_lines(output)
     end = [event for event in events if event["type"] in ("turn.completed", "turn.failed")][-1]
     if end["type"] == "turn.failed":

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engrain.core.files import real_path
 from engrain.worker.agents import codex
-from engrain.worker.agents.catalog import Agent
+from engrain.worker.agents.catalog import Agent, ServerForm
 from engrain.worker.agents.entries import Hook
 from engrain.worker.agents.settings_files import SettingsText, read_settings
 
@@ -26,6 +26,7 @@ def agent() -> Agent:
         servers_file=folder / "config.toml",
         project_settings=(".codex/config.toml",),
         hooks_off=(("features", "hooks"), False),
+        server=ServerForm("mcp_servers"),
         next_step="Start `codex` and trust the engrain hooks when it asks, or under /hooks.",
     )
 
@@ -38,8 +39,9 @@ def obstacles(hooks: Sequence[Hook]) -> Iterator[tuple[str, str]]:
 
 def _untrusted_events(codex: Agent, hooks: Sequence[Hook]) -> list[str]:
     """Starting Codex to ask would write to its folder, so this reads what it recorded in config.toml."""
-    config, listed = read_settings(codex.servers_file), read_settings(codex.hooks_file)
-    files = (codex.hooks_file, os.path.realpath(codex.hooks_file), real_path(codex.folder) / "hooks.json")
+    hooks_file = codex.folder / "hooks.json"
+    config, listed = read_settings(codex.servers_file), read_settings(hooks_file)
+    files = (hooks_file, os.path.realpath(hooks_file), real_path(codex.folder) / "hooks.json")
     untrusted = []
     for hook in hooks:
         event = re.sub(r"(?<!^)(?=[A-Z])", "_", hook.event).lower()

@@ -1,10 +1,10 @@
 """The rule files that Copilot CLI loads: its own and the other agents', all together."""
 
 import json
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from engrain.worker.agents import copilot
 from engrain.worker.agents.account import Layout, Load, globs_in, once_each
 from engrain.worker.agents.rule_files import HEADING, AgentFiles
 
@@ -12,7 +12,7 @@ _WHOLE = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.m
 
 
 def _loads(layout: Layout) -> Iterator[Load]:
-    personal = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+    personal = copilot.folder()
     whole = layout.files(personal, "copilot-instructions.md", "instructions/**/*.instructions.md")
     whole += [path for folder in layout.downwards for path in layout.files(folder, *_WHOLE)]
     yield from once_each(map(Load, whole))

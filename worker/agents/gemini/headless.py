@@ -10,7 +10,6 @@ from engrain.worker.agents import gemini
 from engrain.worker.agents.headless import Printed
 
 NEEDS = "has an API key or a licence: it no longer serves personal accounts"
-VARIABLES = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}  # Or it ignores the folder's settings.
 _SETTINGS = {
     "tools": {"core": []},
     "hooksConfig": {"enabled": False},
@@ -18,6 +17,10 @@ _SETTINGS = {
     "experimental": {"enableAgents": False},
     "context": {"includeDirectoryTree": False},
 }
+
+
+def variables(scratch: Path) -> dict[str, str]:
+    return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}  # Or it ignores the folder's settings.
 
 
 def arguments(folder: Path, schema_file: Path) -> list[str]:
@@ -29,7 +32,7 @@ def arguments(folder: Path, schema_file: Path) -> list[str]:
     ]
 
 
-def read(output: str, errors: str) -> Printed:
+def read(output: str, errors: str, scratch: Path) -> Printed:
     result = _last_object(output if output.strip() else errors)
     tokens = sum(model["tokens"]["total"] for model in result.get("stats", {}).get("models", {}).values())
     if error := result.get("error"):

@@ -26,7 +26,7 @@ def agent() -> Agent:
 
 
 def obstacles(hooks: Sequence[Hook]) -> Iterator[tuple[str, str]]:
-    settings = read_settings(agent().hooks_file, comments=True)
+    settings = read_settings(agent().servers_file, comments=True)
     disabled = settings.require(list, "hooksConfig", "disabled")
     if any(settings.get(*hook.address, "command") in disabled for hook in hooks):
         yield f"`hooksConfig.disabled` in {settings.path} lists engrain's hooks.", "Remove that entry."

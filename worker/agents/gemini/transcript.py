@@ -85,7 +85,9 @@ def as_lines(path: Path) -> bytes | None:
 
 def _chats_in(folder: str) -> list[str]:
     listed = files.listing(folder)
-    older = (name for name in listed.documents if f"{name}l" not in listed.transcripts)
+    older = (
+        name for name in listed.documents if name.endswith(".json") and f"{name}l" not in listed.transcripts
+    )
     return [*listed.transcripts, *older]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from engrain.core import clock
-from engrain.core.agents import CLIENTS
+from engrain.core.agents import AGENTS
 from engrain.core.model import Observation, Project, Voice
 from engrain.core.settings import Settings
 from engrain.db import observations, separations
@@ -86,7 +86,7 @@ def _unsorted(model: Model, project: Project) -> list[Entry]:
     with model.db.read() as connection:
         pending = observations.in_stages(connection, project.id, [Stage.PENDING])
         split = {id_ for pair in separations.of_project(connection, project.id) for id_ in pair}
-    read_deeply = CLIENTS if project.reads_deeply(model.settings) else ()
+    read_deeply = AGENTS if project.reads_deeply(model.settings) else ()
     entries: dict[object, Entry] = defaultdict(list)
     for o in pending:
         if o.voice is not Voice.REQUEST and o.source not in read_deeply:
