@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from engrain.worker.agents import opencode
-from engrain.worker.agents.account import Layout, Load
+from engrain.worker.agents.account import Layout, Load, real
 from engrain.worker.agents.rule_files import AgentFiles
 
 _NAMES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")  # It loads all files of the first name that it finds.
@@ -45,13 +45,15 @@ def _matching(layout: Layout, top: Path, pattern: str) -> list[Path]:
     )
     if fixed == whole:
         return layout.files(whole, "")
-    wanted = whole.relative_to(fixed)
-    if len(wanted.parts) == 1:
+    wanted = str(whole.relative_to(fixed))
+    if "/" in wanted:
+        found = layout.files(fixed, f"./**/*{whole.suffix.rpartition('*')[2]}")
+    else:
         layout.seen.add(fixed)
-        return layout.files(fixed, *sorted(path.name for path in fixed.glob(str(wanted).replace("**", "*"))))
-    below = layout.files(fixed.parent, f"{fixed.name}/**/*{wanted.suffix.replace('*', '')}")
-    patterns = str(wanted), str(wanted).replace("**/", "")
-    return [path for path in below if any(fnmatchcase(str(path.relative_to(fixed)), one) for one in patterns)]
+        planned = (path.name for path in layout.planned if path.parent == real(fixed))
+        found = layout.files(fixed, *sorted({*planned, *(path.name for path in fixed.glob("*"))}))
+    patterns = wanted, wanted.replace("**/", "")
+    return [path for path in found if any(fnmatchcase(str(path.relative_to(fixed)), one) for one in patterns)]
 
 
 FILES = AgentFiles(
