@@ -79,20 +79,20 @@ _CODE = (
 )
 # These read a title as lower-case words, each with one space before it.
 _ANY_THING = (
-    r"(?: (?:do|use|done|used|ever|any of|any circumstances|of|these|this|that|the|following|things?|here"
+    r"(?> (?:do|use|done|used|ever|any of|any circumstances|of|these|this|that|the|following|things?|here"
     r"|in|repo|project|code|list|rules?|patterns?|practices?|actions?|commands?|operations?|tools?|libraries"
     r"|examples?|usage|way|approach|style|like|under|circumstances|at|all|costs|\d))*+"
 )
 _FORBIDS_ALL = (
-    r"(?:(?: \S++){0,6}(?<! is)(?<! are)|(?: the| these| following)++ (?:is|are))(?: strictly)?"
+    r"(?:(?: \S++){0,6}(?<! is)(?<! are)|(?> the| these| following)++ (?:is|are))(?: strictly)?"
     r" (?:never|do not|don ?ts?|(?:must|should|shall|may) ?n[o ]?t|not to|avoid|avoided|forbidden|prohibited"
     rf"|banned|disallowed|not allowed|anti ?patterns?|under no|no nos?|off limits){_ANY_THING}"
 )
 _BAD_EXAMPLES = (
-    r"(?: (?:an?|this|these|is|are|here|s|examples?|of|what|common|typical|known|frequent|very))*+"
+    r"(?> (?:an?|this|these|is|are|here|s|examples?|of|what|common|typical|known|frequent|very))*+"
     r" (?:bad|wrong|incorrect|poor|worse|mistakes?|counter ?examples?|negative(?= example)|not like this"
     r"|not this|instead of|deprecated|outdated|obsolete|old(?= way))(?: \S++(?= examples?))?"
-    rf"{_ANY_THING}(?: (?:to|avoid|do|not|don|t|never|this))*+"
+    rf"{_ANY_THING}(?> (?:to|avoid|do|not|don|t|never|this))*+"
     r"|(?: \S++){0,3} (?:bad examples?|mistakes)(?: to avoid)?|(?: examples? of)? bad(?: \S++){1,2}"
 )
 _BOTH_SIDES = r" (?:do ?s?|always|good|right|correct) (?:and |or |vs )?(?:don|do not|never|bad|wrong)"
