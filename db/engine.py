@@ -19,6 +19,7 @@ from engrain.db import backups
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _BUSY_SECONDS = 30
 _OLDEST_SQLITE = (3, 26)
+_HAS_REVISION = "SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"
 
 
 class Database:
@@ -63,7 +64,8 @@ class Database:
 
     def revision(self) -> str | None:
         with self.read() as connection:
-            if not connection.exec_driver_sql("PRAGMA table_info(alembic_version)").first():
+            # Not PRAGMA table_info: in old SQLite, that misses what another process has just created.
+            if not connection.exec_driver_sql(_HAS_REVISION).first():
                 return None
             return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
