@@ -1,17 +1,21 @@
 """Deep reading, against a scripted model: the protocol, the counting, and answers that are wrong."""
 
+import errno
 import json
 import os
 import signal
 import subprocess
 import threading
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
+from engrain.worker.consolidate.with_model import deep_reading
 from support.assist import answering_lessons, known_in, lesson, lines_of, scripted_model
 from support.daemons import until
 from support.model_server import Raw
+from support.reading import finish_sessions, reader
 from support.transcripts import CLIENTS, Claude
 
 CHANGELOG = "Add a changelog entry with every change."
@@ -343,3 +347,16 @@ def test_no_digest_goes_anywhere_without_consent_that_names_the_place(engrain, r
     engrain("enable", "--no-deep")
     read(engrain)
     assert model.requests == []
+
+
+def test_a_session_that_cannot_be_opened_for_a_moment_is_read_later(engrain, repo):
+    finish_sessions(repo, 3)
+    with reader() as model:
+        model.configure()
+        engrain("enable", "--deep")
+        with patch.object(
+            deep_reading, "digest_file", side_effect=OSError(errno.EMFILE, "Too many open files")
+        ):
+            assert engrain.json("consolidate", "--force")["unread_sessions"] == 3
+        assert engrain.json("consolidate", "--force")["unread_sessions"] == 0
+        assert len(model.typed) == 3

@@ -25,5 +25,6 @@ def tokens_to_read(model: Model, project: Project, sessions: Sequence[UnreadSess
 
 
 def _digest_tokens(project: Project, session: UnreadSession) -> int:
-    lines = (numbered(n, line.shown) for file in digests_of(project, session) for n, line in enumerate(file))
+    digests = digests_of(project, session).values()
+    lines = (numbered(n, line.shown) for file in digests for n, line in enumerate(file))
     return sum(map(estimated_tokens, lines))

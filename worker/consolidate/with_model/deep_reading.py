@@ -4,9 +4,9 @@ A batch's lessons and the note that it was read are stored together, so a call t
 its sessions unread.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from engrain.core.scrub import scrub
 from engrain.core.settings import Settings
 from engrain.core.source import own_key
 from engrain.db import observations, reads
+from engrain.db.reads import UnreadFile
 from engrain.worker.consolidate.regroup import new_builder
 from engrain.worker.consolidate.with_model.filing import file_lessons
 from engrain.worker.consolidate.with_model.lessons import (
@@ -123,20 +124,24 @@ def read_sessions(
         on_read(len(batch.completes))
 
 
-def digests_of(project: Project, session: UnreadSession) -> Iterator[list[DigestLine]]:
-    """One for each of its files. A file that has gone or changed hands is left for ingest to report."""
+def digests_of(project: Project, session: UnreadSession) -> dict[UnreadFile, list[DigestLine]]:
+    """A file that cannot be read now is left out. It stays unread, and ingest reports it if that lasts."""
+    digests = {}
     for file in session.files:
         source = all_sources()[file.source]
         assert isinstance(source, TranscriptSource)
         with suppress(OSError, EngrainError):
-            yield digest_file(project, source, Path(file.path))
+            digests[file] = digest_file(project, source, Path(file.path))
+    return digests
 
 
 def _next_batch(model: Model, project: Project, unread: Sequence[UnreadSession]) -> _Batch:
     """Whole sessions while they fit. One that is too long by itself is read in parts, from its start."""
     batch, room = _Batch(), room_for_lines(model, READ)
     for session in unread:
-        lines = _unread_lines(model, project, session, {line.mark for line in batch.lines})
+        digests = digests_of(project, session)
+        found = chain.from_iterable(digests.values())
+        lines = _unread_lines(model, project, session, found, {line.mark for line in batch.lines})
         sent = _as_sent(lines)
         size = sum(map(estimated_tokens, sent))
         if size > room and batch.lines:
@@ -144,17 +149,17 @@ def _next_batch(model: Model, project: Project, unread: Sequence[UnreadSession])
         if size > room and len(lines) > 1:
             return _Batch(lines[: len(fitting(sent, room))], batch.completes)
         batch.lines[:0] = lines
-        batch.completes.append(session)
+        batch.completes.append(replace(session, files=list(digests)))
         room -= size
     return batch
 
 
 def _unread_lines(
-    model: Model, project: Project, session: UnreadSession, taken: set[str]
+    model: Model, project: Project, session: UnreadSession, found: Iterable[DigestLine], taken: set[str]
 ) -> list[DigestLine]:
     """A resumed or forked session repeats lines, and each is read once."""
     lines: dict[str, DigestLine] = {}
-    for line in chain.from_iterable(digests_of(project, session)):
+    for line in found:
         line.session, line.time = session.id, line.time or session.last_event
         lines.setdefault(line.mark, line)
     with model.db.read() as connection:
