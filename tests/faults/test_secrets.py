@@ -1,13 +1,17 @@
 """Secrets of every kind, planted in every source, come out nowhere."""
 
 import json
+import shlex
 import subprocess
 from pathlib import Path
+
+import pytest
 
 from engrain.core import paths
 from engrain.worker.registry import all_sources
 from support import assist
 from support.daemons import World, append, until
+from support.hook import Session
 from support.model_server import ModelServer
 from support.secrets import planted_secrets
 from support.transcripts import CLIENTS
@@ -110,6 +114,19 @@ def test_no_secret_is_stored_logged_shown_exported_sent_or_written(engrain, repo
     for candidate in engrain.json("candidates")[:3]:
         run("approve", candidate["id"], "--text", f"Deploy with {texts[0]}", *flags, code=1)
         run("approve", candidate["id"], "--text", f"Deploy {candidate['id']} by hand.", *flags)
+    rule = engrain.json("rules")[0]["id"]
+    run("rules", "gate", rule, "--on", f"deploy {texts[0]}", "--yes", code=1)
+    run("rules", "gate", rule, "--on", "tool*", "--yes")
+    assert "would have stopped" in seen[-2]
+    stopped = (Session(repo).about_to_run(f"tool0 {shlex.quote(text)}") for text in texts)
+    seen += [reason or pytest.fail("the gate let it through") for reason in stopped]
+    subprocess.run(
+        ["git", "remote", "add", "origin", "https://dev:Zk3vQ9xT7pLw@example.com/shop"], check=True
+    )
+    planted["remote"] = ("", "Zk3vQ9xT7pLw")
+    repo = repo.rename(repo.with_name("moved"))
+    run("enable")
+    assert engrain.json("rules")[0]["id"] == rule
     for command in ("status", "review", "export", "scan --json", "candidates --all --json", "rules --json"):
         run(*command.split(), code=None)
     run("report", "--html", tmp_path / "report.html")
