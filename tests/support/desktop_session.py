@@ -11,17 +11,21 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 PROGRAMS = ("systemctl", "dbus-daemon", "nsenter", "Xvfb", "dunst", "xterm", "xdotool", "import", "pgrep")
 UID = 54321
+_OUTSIDE = dict(os.environ)  # For the installer alone, which needs its index and certificates.
 
 
-def install_wheel(top, venv):
-    """Build the checkout's wheel and install it where another user can run it."""
+def install_wheel(top, venv, checkout=CHECKOUT):
+    """Build the checkout's wheel and install it where another user can run it, over any earlier one."""
     unwanted = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "tests", "__pycache__")
-    shutil.copytree(CHECKOUT, top / "source", ignore=unwanted)
-    uv = CHECKOUT / ".tools/bin/uv"
-    subprocess.run([uv, "build", "-q", "--wheel", "-o", top / "dist", top / "source"], check=True)
-    subprocess.run([uv, "venv", "-q", "--python", "/usr/bin/python3", venv], check=True)
+    shutil.copytree(checkout, top / "source", ignore=unwanted)
+    _uv("build", "-q", "--wheel", "-o", top / "dist", top / "source")
+    _uv("venv", "-q", "--allow-existing", "--python", "/usr/bin/python3", venv)
     options = ["--compile-bytecode", "--link-mode", "copy", "--python", venv]
-    subprocess.run([uv, "pip", "install", "-q", *options, *(top / "dist").glob("*.whl")], check=True)
+    _uv("pip", "install", "-q", *options, *(top / "dist").glob("*.whl"))
+
+
+def _uv(*arguments):
+    subprocess.run([CHECKOUT / ".tools/bin/uv", *arguments], env=_OUTSIDE, check=True)
 
 
 class Session:
