@@ -29,6 +29,7 @@ from engrain.worker.agents.hook_checks import check_hooks
 from engrain.worker.agents.loading import check_loading
 from engrain.worker.health import project_health
 from engrain.worker.model import ledger, providers
+from engrain.worker.moves import moved_here
 from engrain.worker.projects import find_project
 
 _STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
@@ -179,6 +180,10 @@ def _sources(db: Database, settings: Settings, chosen: Sequence[Project]) -> Ite
     reported = set()
     for project in chosen:
         option = f"--project {shlex.quote(str(project.path))}"
+        if moved := moved_here(db, project.path):
+            was = f"{project.name} was at {moved[0].path}."
+            yield Finding("sources", "note", was, f"Run `engrain enable {option}` to bring its rules along.")
+            continue
         if not project.enabled:
             yield Finding(
                 "sources", "note", f"{project.name} is not enabled.", f"Run `engrain setup {option}`."

@@ -37,6 +37,7 @@ def test_rules_dismissals_undo_and_sessions_follow_a_move(engrain, settled, home
     os.chdir(new)
     assert has_rule(new)
     assert str(settled) in engrain("status").err
+    assert str(settled) in engrain("doctor", "--json", code=None).out
     assert str(settled) in engrain("enable").err
     engrain.queue(failures(start=3), new)
     engrain("consolidate", "--force")

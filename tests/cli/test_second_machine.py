@@ -148,3 +148,12 @@ def test_one_bad_line_is_named_and_nothing_is_imported(engrain, bad):
     line = {name: value for name, value in (good | {"scope": "personal"} | bad).items() if value is not None}
     said = engrain("import", "-", "--yes", stdin=f"{json.dumps(good)}\n{json.dumps(line)}", code=1).err
     assert ("line 2" in said, engrain.json("rules")) == (True, [])
+
+
+def test_a_pattern_that_someone_wrote_into_a_rules_file_does_not_spoil_the_export(engrain, repo):
+    (repo / ".claude/rules").mkdir(parents=True)
+    block = f"<!-- engrain:rule 0123abcd -->\n- {SQL}\n<!-- /engrain:rule -->\n"
+    (repo / ".claude/rules/engrain-app.md").write_text(f'---\npaths: ["app/(shop)/**"]\n---\n\n{block}')
+    exported = engrain("export", "--all").out
+    assert "(shop)" in exported
+    assert "1 already known" in engrain("import", "-", "--yes", stdin=exported).out

@@ -34,6 +34,7 @@ from engrain.worker.sessions.failures import FailureKind, diagnose
 # Another tool's queue feeds that tool's files in its own project.
 _SOURCES = (*AGENTS, "queue")
 _SAMPLE = 10  # Of each candidate's evidence.
+_CANDIDATES = 300  # Of each project: those that are shared already, and the most recent.
 _LONE = 200  # The newest of a project's observations that are in no candidate.
 
 
@@ -92,7 +93,9 @@ def share_lessons(db: Database, now: datetime) -> None:
 def _parts(connection: Connection, enabled: Sequence[Project]) -> Iterator[_Part]:
     for_all = {rule.id for rule in rules.of_project(connection, EVERY_PROJECT) if rule.active}
     for project in enabled:
-        for one in candidates.in_states(connection, project.id, [*OPEN, State.APPROVED, State.DISMISSED]):
+        every = candidates.in_states(connection, project.id, [*OPEN, State.APPROVED, State.DISMISSED])
+        every.sort(key=lambda one: (bool(one.shared), one.last_seen, one.id), reverse=True)
+        for one in every[:_CANDIDATES]:
             if one.state in OPEN:  # One that the project's own rules speak of is that project's matter.
                 takes_part = not (one.rule_id or one.broken or one.citations)
             else:  # What was decided for all projects also holds for the next.

@@ -301,9 +301,10 @@ def _known_fields(entry: Line) -> dict[str, Any]:
     if entry.get("confidence") not in (None, ""):
         known["confidence"] = _confidence(entry["confidence"])
     if globs := list_field(entry, "globs"):
-        if not all(re.fullmatch(r"[\w*?./{},\[\]@+-]{1,200}", glob) for glob in globs):
+        fit = tuple(glob for glob in globs if re.fullmatch(r"[\w*?./{},\[\]@+-]{1,200}", glob))
+        if fit != globs and "id" not in entry:  # An export has whatever someone wrote into a rule's file.
             raise ValueError('"globs" must be file patterns such as "**/*.py"')
-        known["globs"] = globs
+        known["globs"] = fit
     if gate := entry.get("gate"):
         if not isinstance(gate, dict):
             raise ValueError('"gate" must be an object with "on"')
