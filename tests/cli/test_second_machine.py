@@ -157,3 +157,9 @@ def test_a_pattern_that_someone_wrote_into_a_rules_file_does_not_spoil_the_expor
     exported = engrain("export", "--all").out
     assert "(shop)" in exported
     assert "1 already known" in engrain("import", "-", "--yes", stdin=exported).out
+
+
+def test_type_and_scope_may_be_typed_in_capitals(engrain):
+    line = json.dumps({"text": BRIEF, "scope": "Global ", "type": "ERROR", "always": True})
+    [rule] = json.loads(engrain("import", "-", "--yes", "--json", stdin=line).out)["imported"]
+    assert (rule["scope"], rule["type"]) == ("global", "error")

@@ -85,6 +85,9 @@ def read_entries(content: str, name: str, destinations: Destinations, *, to_targ
     for number, line in ((number, line) for number, line in enumerate(lines, 1) if line.strip()):
         with _blaming(place := f"{name}, {'item' if is_list else 'line'} {number}"):
             fields = parse_entry(line)
+            fields |= {
+                key: str(fields[key]).strip(" .").lower() for key in ("type", "scope") if key in fields
+            }
             is_dismissal = _is_dismissal(fields)
             # An earlier version's lines say nothing of delivery, and become personal rules here.
             is_placed = is_dismissal or ("always" in fields and "scope" in fields and not to_targets)
