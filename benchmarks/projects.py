@@ -6,7 +6,6 @@ cost shows.
 
 import json
 import os
-import subprocess
 import sys
 from collections.abc import Iterator
 from itertools import islice
@@ -48,15 +47,12 @@ def scan_cost(project_count: int, sessions: int) -> Cost:
             run(["git", "init", "-q", project])
             run(["git", "-C", project, "remote", "add", "origin", f"git@example.com:acme/{project.name}"])
         write_sessions(projects, sessions)
-        os.chdir(Path.home())
-        found = json.loads(
-            subprocess.run(["engrain", "scan", "--json"], capture_output=True, check=True).stdout
-        )
+        os.chdir(Path.home() if project_count > 1 else projects[0])
+        cost = run(["sh", "-c", "exec engrain scan --json > ~/found.json"])
+        found = json.loads((Path.home() / "found.json").read_text())
         assert len(found["projects"]) == project_count
         assert found["sessions"] > 0.95 * sessions  # A few have neither a prompt nor a command.
-        if project_count == 1:
-            os.chdir(projects[0])
-        return run(["engrain", "scan"])
+        return cost
 
 
 def main(projects: int = 50, sessions: int = 4000) -> None:
