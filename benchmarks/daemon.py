@@ -6,34 +6,15 @@ import sqlite3
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness import installed, report, sandbox
+from running import enable, footprint, settle, wait
 
 IDLE_SECONDS = 120  # Two sweeps, at the default setting.
 EVENTS = 100_000
-_ENABLE = """
-import sys
-from pathlib import Path
-from engrain.core import clock
-from engrain.core.model import Project
-from engrain.db.engine import open_database
-from engrain.worker.projects import enable
-db = open_database()
-for path in sys.argv[1:]:
-    enable(db, Project(Path(path)), clock.now(), transcripts=True)
-"""
-
-
-@dataclass(frozen=True)
-class Footprint:
-    mb: float
-    descriptors: int
-    threads: int
-    cpu: float  # Seconds so far.
 
 
 def main() -> None:
@@ -52,9 +33,9 @@ def main() -> None:
 
 
 def _report_idle(pid: int, name: str, most_mb: int) -> None:
-    before = _footprint(pid)
+    before = footprint(pid)
     time.sleep(IDLE_SECONDS)
-    after = _footprint(pid)
+    after = footprint(pid)
     report(f"Idle daemon, {name}: memory ({after.threads} threads)", after.mb, "MB", most_mb)
     report(f"Idle daemon, {name}: CPU", 100 * (after.cpu - before.cpu) / IDLE_SECONDS, "%", 0.1)
 
@@ -76,7 +57,7 @@ def _report_first_candidate(shop: Path) -> None:
     for number in range(10):
         _append(shop, number, missing="pip")
     started = time.perf_counter()
-    _wait(lambda: _query(ready) > before)
+    wait(lambda: _query(ready) > before)
     report("Tenth entry to ready candidate", time.perf_counter() - started, "s", 5)
 
 
@@ -90,8 +71,8 @@ def _report_growth(pid: int, shop: Path) -> None:
             if number % 20 == 0:
                 time.sleep(0.01)  # Slowly enough for the daemon, not a worker, to do the reading.
         _wait_for_row(wanted)
-        _settle(pid)
-        footprints.append(_footprint(pid))
+        settle(pid)
+        footprints.append(footprint(pid))
     before, after = footprints
     report(f"After {EVENTS:,} events: memory", after.mb, "MB", 60)
     report(f"Growth over {EVENTS:,} events: memory", after.mb - before.mb, "MB", 1)
@@ -102,7 +83,7 @@ def _report_growth(pid: int, shop: Path) -> None:
 @contextmanager
 def _daemon(projects: list[Path]) -> Iterator[int]:
     """A daemon with default settings that has read, consolidated and tried to notify, and is now at rest."""
-    subprocess.run([installed() / "python", "-c", _ENABLE, *projects], check=True)
+    enable(projects)
     for project in projects:
         (project / ".claude").mkdir()
     for number in range(10):
@@ -112,7 +93,7 @@ def _daemon(projects: list[Path]) -> Iterator[int]:
     with subprocess.Popen([installed() / "engrain", "daemon"]) as process:
         try:
             _wait_for_row(10)
-            _settle(process.pid)
+            settle(process.pid)
             yield process.pid
         finally:
             process.terminate()
@@ -139,38 +120,7 @@ def _query(sql: str) -> int:
 
 
 def _wait_for_row(number: int) -> None:
-    _wait(lambda: _last_row() >= number)
-
-
-def _settle(pid: int) -> None:
-    """Wait until the daemon has had no worker, and next to no work, for three seconds."""
-
-    def is_at_rest() -> bool:
-        before = _footprint(pid).cpu
-        time.sleep(3)
-        workers = Path(f"/proc/{pid}/task/{pid}/children").read_text()
-        return not workers and _footprint(pid).cpu - before < 0.01
-
-    _wait(is_at_rest)
-
-
-def _wait(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + 600
-    while not condition():
-        if time.monotonic() > deadline:
-            raise SystemExit("The daemon did not catch up.")
-        time.sleep(0.002)
-
-
-def _footprint(pid: int) -> Footprint:
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    process_clock = (~pid << 3) | 2  # What clock_getcpuclockid gives; /proc counts only whole 10 ms ticks.
-    return Footprint(
-        mb=int(status["VmRSS"].split()[0]) / 1024,
-        descriptors=len(os.listdir(f"/proc/{pid}/fd")),
-        threads=int(status["Threads"]),
-        cpu=time.clock_gettime(process_clock),
-    )
+    wait(lambda: _last_row() >= number)
 
 
 if __name__ == "__main__":

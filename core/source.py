@@ -23,6 +23,13 @@ class Status(NamedTuple):
     inode: str = ""
 
 
+class Affected(NamedTuple):
+    """What a change at one path means for one project."""
+
+    files: Sequence[str] = ()  # To read, spelled as `find` does.
+    folders: Sequence[str] = ()  # To watch from now on, existing or not.
+
+
 @dataclass(frozen=True)
 class Malformed:
     key: str  # A hash of the content, so that a bad line counts once however often it is read.
@@ -112,6 +119,11 @@ class Source:
     folders: Callable[[Project], Iterable[Path]]
     # For files that grow by lines: called with each run of new ones.
     read_lines: Callable[[Sequence[Line], Reading], None] | None = None
+    # For a queue in whose folders others write much: whether an entry of this name may matter.
+    heeds: Callable[[str], bool] = lambda name: True
+    # For sources with many files: what a change to one file or subfolder in `folders` affects, worked out
+    # without looking at the others. None if only `find` can tell.
+    affected: Callable[[Project, Path], Affected | None] | None = None
     # For `read_lines`, where they are not kept as lines: the lines of a path, or None if it holds its own.
     as_lines: Callable[[Path], bytes | None] | None = None
     # For paths that name rows in a database rather than files: the status of each of these that exists.

@@ -25,9 +25,11 @@ from engrain.daemon.supervisor import tell_systemd
 from engrain.daemon.timers import Tick, Timers
 from engrain.daemon.upgrade import RunningCode
 from engrain.daemon.wakeup import Wakeup
-from engrain.daemon.watcher import Watcher
+from engrain.daemon.watcher import Activity, Watcher
 from engrain.db import candidates, projects
 from engrain.db.engine import Database
+from engrain.worker.ingest.run import Ingested
+from engrain.worker.sessions.unread import may_be_finished
 
 _REFRESH_SECONDS = 0.2  # After a change to the database or the settings; what follows meanwhile joins it.
 _COMMIT_SECONDS = 1.5  # A write is seen before its commit is, so there is one more look after the last.
@@ -62,7 +64,9 @@ class Daemon:
         self._enabled: list[Project] = []
         # On the monotonic clock.
         self._refresh_at = self._announce_at = self._next_step = 0.0
-        self._refresh_again_at = math.inf
+        self._check_at = self._check_again_at = math.inf  # For what other processes have written.
+        self._schedule_at = math.inf
+        self._settings_names: set[str] = set()
 
     def run(self) -> Ending:
         pause = Backoff(first=0.5, longest=30)
@@ -96,30 +100,59 @@ class Daemon:
         self._take_changes()
         job, model_job = self._runner.finished(), self._model_jobs.runner.finished()
         if job:
-            self._collector.read_again(job.project_id)
-        if ticks or job or model_job or time.monotonic() >= min(self._refresh_at, self._refresh_again_at):
+            self._collector.follow_up(job)
+        if ticks:
+            self._model_jobs.look_again(project.id for project in self._enabled)
+        self._model_jobs.look_again(one.project_id for one in (job, model_job) if one)
+        if ticks or job or model_job or self._was_written_by_others() or time.monotonic() >= self._refresh_at:
             if self._db.revision() != self._revision:
                 return Ending.UPGRADED if self._code.has_successor() else Ending.DATABASE_CHANGED
             self._refresh()
+        elif time.monotonic() >= self._schedule_at:
+            self._request_due_jobs()
         if self._announcer.settle(clock.now()) or time.monotonic() >= self._announce_at:
             self._announcer.announce(self._enabled, self.settings, clock.now())
             self._announce_at = self._announcer.next_attempt
-        next_read = self._collector.read_next(self.settings, on_news=self._refresh_soon)
+        next_read = self._collector.read_next(self.settings, self._after_read)
         next_job = min(self._runner.start_next(), self._model_jobs.start_next(self._runner.is_working_on))
         if self._problems.unpublished:
             self._refresh_soon()
-        self._next_step = min(
-            next_read, next_job, self._refresh_at, self._refresh_again_at, self._announce_at
-        )
+        own = (self._refresh_at, self._check_at, self._check_again_at, self._schedule_at, self._announce_at)
+        self._next_step = min(next_read, next_job, *own)
         return None
 
     def _take_changes(self) -> None:
         for project_id, change in self._watcher.changes().items():
             if project_id == NO_PROJECT:
-                self._refresh_soon()
-                self._refresh_again_at = time.monotonic() + _COMMIT_SECONDS
+                self._notice_own(change)
             else:
                 self._collector.notice(project_id, change)
+
+    def _notice_own(self, change: Activity) -> None:
+        names = {os.path.basename(path) for found in change.paths.values() for path in found}
+        if change.unknown or change.rearranged or names & self._settings_names:
+            self._refresh_soon()
+        self._check_at = min(self._check_at, time.monotonic() + _REFRESH_SECONDS)
+        self._check_again_at = time.monotonic() + _COMMIT_SECONDS
+
+    def _was_written_by_others(self) -> bool:
+        """Most writes to the database are our own, which need no refresh."""
+        if time.monotonic() < min(self._check_at, self._check_again_at):
+            return False
+        self._check_at = math.inf
+        if time.monotonic() >= self._check_again_at:
+            self._check_again_at = math.inf
+        return self._db.was_written_by_others()
+
+    def _after_read(self, project: Project, read: Ingested) -> None:
+        if read.stored:
+            self._schedule_at = min(self._schedule_at, time.monotonic() + _REFRESH_SECONDS)
+        if read.oldest_arrival and may_be_finished(read.oldest_arrival, clock.now()):
+            self._model_jobs.look_again([project.id])
+
+    def _request_due_jobs(self) -> None:
+        self._schedule.request_due_jobs(self._enabled, self.settings, clock.now())
+        self._schedule_at = math.inf
 
     def _refresh_soon(self) -> None:
         self._refresh_at = min(self._refresh_at, time.monotonic() + _REFRESH_SECONDS)
@@ -128,19 +161,18 @@ class Daemon:
         """Catch up with the settings, the database and the clock."""
         # The settings may be a link into a folder of dotfiles.
         settings_files = (paths.config_file(), os.path.realpath(paths.config_file()))
+        self._settings_names = set(map(os.path.basename, settings_files))
         own_folders = [paths.data_dir(), *map(os.path.dirname, settings_files)]
         self._problems.set(NO_PROJECT, "watch", self._watcher.watch(NO_PROJECT, {"own": own_folders}))
         self._reload_settings()
         with self._db.read() as connection:
             self._enabled = projects.enabled(connection)
         self._collector.follow(self._enabled)
-        self._schedule.request_due_jobs(self._enabled, self.settings, clock.now())
+        self._request_due_jobs()
         self._model_jobs.follow(self._enabled, self.settings)
         self._desktop.tend(self._awaits_review, self._may_notify)
         self._problems.publish(self._db)
         self._refresh_at, self._announce_at = math.inf, 0
-        if self._refresh_again_at <= time.monotonic():
-            self._refresh_again_at = math.inf
 
     def _awaits_review(self, path: Path | None) -> bool:
         meant = (project for project in self._enabled if path in (None, project.path))

@@ -1,8 +1,9 @@
-"""Which projects' folders have changed. Folders may be shared, appear later or be replaced."""
+"""What has changed in which projects' folders. Folders may be shared, appear later or be replaced."""
 
 import os
 import sys
 import threading
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -32,13 +33,17 @@ _MOST_ROUNDS = 8
 class Activity:
     """What happened to one owner's folders."""
 
-    labels: set[str] = field(default_factory=set)
+    # By label: the files and folders that came, went or were written to, spelled as their folder was given.
+    paths: dict[str, set[str]] = field(default_factory=dict)
+    unknown: set[str] = field(default_factory=set)  # The labels in whose folders anything may have changed.
+    rearranged: bool = False  # A wanted folder came or went, so `watch` has to be called again.
     sharers: int = 1  # How many owners the least shared of those folders has.
 
 
 @dataclass
 class _Plan:
-    contents: dict[str, set[str]]  # Existing folders whose files matter, and the labels they matter for.
+    # Existing folders whose files matter, each with the labels and the names under which it was asked for.
+    contents: dict[str, set[tuple[str, str]]]
     waypoints: dict[str, set[str]]  # Paths that matter when they appear or go, and for which labels.
     lookouts: set[str]  # The existing folders in which that would be seen.
 
@@ -49,7 +54,8 @@ class _Plan:
 
 class _Seen(NamedTuple):
     inode: int | None
-    signature: int  # Changes when an entry comes or goes and, where contents matter, when one is written to.
+    changed: int
+    entries: Sequence[int]  # Where contents matter: a hash of each entry's name, size and time.
 
 
 @dataclass
@@ -68,8 +74,9 @@ class Watcher(events.FileSystemEventHandler):
         self._plans: dict[int, _Plan] = {}
         self._watches: dict[str, _Watch] = {}
         self._notes_lock = threading.Lock()
-        self._touched: set[str] = set()  # Folders in which something happened.
-        self._replaced: set[str] = set()  # Paths that appeared or went.
+        self._touched: set[str] = set()  # Paths to which something happened.
+        self._replaced: set[str] = set()  # Those that appeared or went.
+        self._unknown: set[str] = set()  # Folders that changed in ways that no path tells.
         self._lost = False
         self._observer = Observer()
         self._observer.start()
@@ -78,7 +85,7 @@ class Watcher(events.FileSystemEventHandler):
         paths = [os.fsdecode(path) for path in (event.src_path, event.dest_path) if path]
         with self._notes_lock:
             first = not self._touched
-            self._touched.update(map(os.path.dirname, paths))
+            self._touched.update(paths)
             if isinstance(event, events.EventsLostEvent):
                 self._lost = True
             elif not isinstance(event, events.FileModifiedEvent):
@@ -104,10 +111,11 @@ class Watcher(events.FileSystemEventHandler):
             self._adjust(folder)
 
     def changes(self) -> dict[int, Activity]:
-        """What has happened since the last call. Call `watch` again before reading an owner's files."""
+        """What has happened since the last call."""
         with self._notes_lock:
             touched, replaced, lost = self._touched, self._replaced, self._lost
             self._touched, self._replaced, self._lost = set(), set(), False
+        unknown, self._unknown = self._unknown, set()
         if lost:
             replaced.update(self._watches)
         # A watch follows its folder, not its name, and a new folder may even get the old one's inode.
@@ -116,30 +124,46 @@ class Watcher(events.FileSystemEventHandler):
                 self._drop(folder)
                 replaced.add(folder)
         changes: defaultdict[int, Activity] = defaultdict(lambda: Activity(sharers=len(self._plans)))
-        for path in touched | replaced:
-            concerned = {
-                owner: labels
+        for path in touched | replaced | unknown:
+            folder, name = os.path.split(path)
+            came_or_went = path in replaced
+            concerned = [
+                (changes[owner], plan)
                 for owner, plan in self._plans.items()
-                if (labels := (path in replaced and plan.waypoints.get(path)) or plan.contents.get(path))
-            }
-            for owner, labels in concerned.items():
-                changes[owner].labels |= labels
-                changes[owner].sharers = min(changes[owner].sharers, len(concerned))
+                if folder in plan.contents
+                or (came_or_went and path in plan.waypoints)
+                or (path in unknown and path in plan.contents)
+            ]
+            for change, plan in concerned:
+                change.sharers = min(change.sharers, len(concerned))
+                around = plan.contents.get(folder, ())
+                for label, spelled in around:
+                    change.paths.setdefault(label, set()).add(f"{spelled}/{name}")
+                if came_or_went and (labels := plan.waypoints.get(path)):
+                    change.rearranged = True
+                    change.unknown |= labels if lost else labels - {label for label, _ in around}
+                if path in unknown:
+                    change.unknown.update(label for label, _ in plan.contents.get(path, ()))
         return changes
 
     def sweep(self) -> None:
         """Look at every folder for what events have missed, and note it for `changes`."""
         for folder, watch in self._watches.items():
-            seen = _look_at(folder, watch.contents)
-            if watch.handle is None or seen.inode != watch.seen.inode:
+            before = watch.seen
+            watch.seen, names = _look_at(folder, watch.contents)
+            if watch.handle is None or watch.seen.inode != before.inode:
                 replaced = [folder]
-            elif seen == watch.seen:
+            elif watch.seen == before:
                 continue
             else:
                 replaced = self._out_of_date(folder)
-            watch.seen = seen
+            if folder in replaced or len(watch.seen.entries) < len(before.entries):
+                self._unknown.add(folder)
+            same = set(before.entries)
+            entries = zip(names, watch.seen.entries, strict=True)
+            changed = [os.path.join(folder, name) for name, mark in entries if mark not in same]
             with self._notes_lock:
-                self._touched.add(folder)
+                self._touched.update(changed)
                 self._replaced.update(replaced)
 
     def close(self) -> None:
@@ -161,7 +185,7 @@ class Watcher(events.FileSystemEventHandler):
         self._drop(folder)
         if not needed:
             return
-        watch = _Watch(None, contents, _look_at(folder, contents))
+        watch = _Watch(None, contents, _look_at(folder, contents)[0])
         try:
             wanted_events = _CONTENT_EVENTS if contents else _ENTRY_EVENTS
             watch.handle = self._observer.schedule(self, folder, event_filter=wanted_events)
@@ -186,9 +210,10 @@ def _plan(wanted: Mapping[str, Iterable[str]], roots: Sequence[Path]) -> _Plan:
     plan = _Plan({}, {}, set())
     inner = tuple(f"{root}/" for root in roots)
     for label, folders in wanted.items():
-        for folder in (sys.intern(os.path.realpath(folder)) for folder in folders):
+        for name in folders:
+            folder = sys.intern(os.path.realpath(name))
             if os.path.isdir(folder):
-                plan.contents.setdefault(folder, set()).add(label)
+                plan.contents.setdefault(folder, set()).add((label, sys.intern(name)))
             for path, parent in _way_up(folder):
                 plan.waypoints.setdefault(path, set()).add(label)
                 in_project = f"{parent}/".startswith(inner)
@@ -209,16 +234,22 @@ def _way_up(path: str) -> Iterator[tuple[str, str]]:
         path = parent
 
 
-def _look_at(folder: str, contents: bool) -> _Seen:
-    inode, signature = None, 0
+def _look_at(folder: str, contents: bool) -> tuple[_Seen, list[str]]:
+    """With the entries' names, which would take much memory to keep."""
+    inode, changed, marks, names = None, 0, array("q"), []
     with suppress(OSError):
         status = os.stat(folder)
-        inode, signature = status.st_ino, status.st_ctime_ns
-        for entry in list(os.scandir(folder)) if contents else ():
-            with suppress(OSError):
-                status = entry.stat()
-                signature += hash((status.st_size, status.st_ctime_ns))
-    return _Seen(inode, signature)
+        inode, changed = status.st_ino, status.st_ctime_ns
+        if contents:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    try:
+                        status = entry.stat()
+                    except OSError:
+                        continue
+                    marks.append(hash((entry.name, status.st_size, status.st_ctime_ns)))
+                    names.append(entry.name)
+    return _Seen(inode, changed, marks), names
 
 
 def _refusal(folder: str, error: Exception) -> str:

@@ -1,12 +1,21 @@
 """How far each file has been read, and what in it could not be."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
+from engrain.db.batches import batches
 from engrain.db.schema import cursors, malformed
+
+# These run at every append, where building a statement costs more than running it.
+_AT = select(cursors).where(
+    cursors.c.project_id == bindparam("project_id"),
+    cursors.c.source == bindparam("source"),
+    cursors.c.path.in_(bindparam("paths", expanding=True)),
+)
+_SAVE = insert(cursors).prefix_with("OR REPLACE")
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,20 @@ def of_source(connection: Connection, project_id: int, source: str) -> dict[str,
     return {row.path: Cursor(**row._asdict()) for row in connection.execute(query)}
 
 
+def at(connection: Connection, project_id: int, source: str, paths: Iterable[str]) -> dict[str, Cursor]:
+    found: dict[str, Cursor] = {}
+    for batch in batches(paths):
+        rows = connection.execute(_AT, {"project_id": project_id, "source": source, "paths": batch})
+        found |= {row.path: Cursor(**row._asdict()) for row in rows}
+    return found
+
+
+def stamps(connection: Connection, project_id: int, source: str) -> Iterator[tuple[str, str]]:
+    """Each path with its stamp. Far cheaper than the whole cursors."""
+    query = "SELECT path, stamp FROM cursors WHERE project_id = ? AND source = ?"
+    return ((row[0], row[1]) for row in connection.exec_driver_sql(query, (project_id, source)))
+
+
 def troubled(connection: Connection, project_id: int) -> list[Cursor]:
     query = select(cursors).where(
         cursors.c.project_id == project_id,
@@ -66,7 +89,7 @@ def ignored(connection: Connection, project_id: int) -> dict[str, int]:
 
 
 def save(connection: Connection, cursor: Cursor) -> None:
-    connection.execute(insert(cursors).prefix_with("OR REPLACE"), vars(cursor))
+    connection.execute(_SAVE, vars(cursor))
 
 
 def forget(connection: Connection, cursor: Cursor) -> None:
@@ -94,8 +117,8 @@ def add_bad_lines(connection: Connection, project_id: int, lines: Iterable[BadLi
 
 def mark_bad_lines_gone(connection: Connection, cursor: Cursor) -> None:
     """They still count until the next prune, but are no longer pointed at."""
-    in_file = (malformed.c.project_id == cursor.project_id, malformed.c.path == cursor.path)
-    connection.execute(update(malformed).where(*in_file).values(line=None))
+    query = "UPDATE malformed SET line = NULL WHERE project_id = ? AND path = ?"
+    connection.exec_driver_sql(query, (cursor.project_id, cursor.path))
 
 
 def move_bad_lines(connection: Connection, cursor: Cursor, path: str) -> None:

@@ -50,10 +50,10 @@ def done(connection: Connection, project_id: int) -> list[Decision]:
     return [Decision(**row._asdict()) for row in connection.execute(query.order_by(decisions.c.id.desc()))]
 
 
-def latest_id(connection: Connection, project_id: int) -> int:
-    return (
-        connection.scalar(select(func.max(decisions.c.id)).where(decisions.c.project_id == project_id)) or 0
-    )
+def latest_id(connection: Connection, project_id: int | None = None) -> int:
+    """Of one project, or of all."""
+    mine = [] if project_id is None else [decisions.c.project_id == project_id]
+    return connection.scalar(select(func.max(decisions.c.id)).where(*mine)) or 0
 
 
 def unfinished(connection: Connection) -> list[Decision]:

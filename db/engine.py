@@ -37,7 +37,8 @@ class Database:
         self._engine = create_engine(
             "sqlite://",
             creator=self._connect,
-            poolclass=QueuePool if path else StaticPool,
+            # Last in, first out: one connection does all the work, and so knows which commits were ours.
+            **({"poolclass": QueuePool, "pool_use_lifo": True} if path else {"poolclass": StaticPool}),
             isolation_level="AUTOCOMMIT",
             hide_parameters=True,
         )
@@ -72,6 +73,13 @@ class Database:
     def was_replaced(self) -> bool:
         """Whether the file was deleted or set aside since we opened it."""
         return self.path is not None and (not self.path.exists() or self.path.stat().st_ino != self._inode)
+
+    def was_written_by_others(self) -> bool:
+        """Whether another process may have committed since this was last asked."""
+        with self._translated(), closing(self._engine.raw_connection()) as pooled:
+            (version,) = pooled.cursor().execute("PRAGMA data_version").fetchall()[0]
+            before, pooled.info["version"] = pooled.info.get("version"), version
+        return bool(version != before)
 
     def require_intact(self) -> None:
         if self.path and not backups.is_intact(self.path):

@@ -1,6 +1,6 @@
 """The jobs that the daemon schedules and that commands run by hand. Light to import."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,6 +39,7 @@ def collect(
     settings: Settings,
     *,
     sources: Iterable[Source] | None = None,
+    only: Mapping[str, Collection[str]] | None = None,
     budget: int | None = None,
     on_progress: OnProgress | None = None,
 ) -> Ingested:
@@ -49,7 +50,7 @@ def collect(
 
         project = claim_removed_worktrees(db, project)
     chosen = sources_for(project) if sources is None else list(sources)
-    result = ingest(db, project, settings, chosen, budget=budget, on_progress=on_progress)
+    result = ingest(db, project, settings, chosen, only=only, budget=budget, on_progress=on_progress)
     for source in () if db.dry_run else chosen:
         try:
             _rotate(db, project, source)
@@ -60,7 +61,7 @@ def collect(
         except FileNotFoundError:
             continue  # Its producer has just removed it.
         except (OSError, EngrainError) as error:
-            result.problems.append(explain(error))
+            result.report(source.name, explain(error))
     return result
 
 

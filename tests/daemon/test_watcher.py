@@ -24,7 +24,8 @@ class Watched:
         return self.watcher.watch(1, {"tool": [str(self.folder)]}, [self.root])
 
     def sees_change(self):
-        assert until(lambda: self.watcher.changes().get(1)).labels == {"tool"}
+        change = until(lambda: self.watcher.changes().get(1))
+        assert change.unknown | change.paths.keys() == {"tool"}
         self.watch()
 
     def sees_append(self):
@@ -119,7 +120,7 @@ def test_the_sweep_finds_an_append_to_an_open_file_and_a_new_subfolder(watched, 
             assert 1 not in watched.watcher.changes()
             change()
             watched.watcher.sweep()
-            assert watched.watcher.changes()[1].labels == {"tool"}
+            assert watched.watcher.changes()[1].paths.keys() == {"tool"}
 
 
 def test_lost_events_mean_that_everything_may_have_changed(watched):

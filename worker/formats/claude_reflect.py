@@ -104,4 +104,11 @@ def _settle(project: Project, outcome: Outcome) -> list[Edit]:
     return where_readable(_find(project), plan)
 
 
-SOURCE = Source(name="claude-reflect", find=_find, folders=_folders, read_text=_read, settle=_settle)
+SOURCE = Source(
+    name="claude-reflect",
+    find=_find,
+    folders=_folders,
+    heeds=lambda name: name in (_QUEUE, "projects"),  # Its queues lie among the transcripts.
+    read_text=_read,
+    settle=_settle,
+)

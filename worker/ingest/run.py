@@ -3,9 +3,10 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
 from engrain.core import clock
@@ -22,6 +23,8 @@ from engrain.worker.ingest.stretches import Stretch, stamp_of, stretches
 from engrain.worker.projects import remember_worktrees, require_folder
 
 _REWRITE_SECONDS = 0.1
+_TRANSCRIPT_SPEEDUP = 16  # Over a queue of the same size, since most of its bytes are passed over.
+_FILE_COST = 512  # What opening a transcript and committing cost, in bytes of a queue.
 
 OnProgress = Callable[[int, int], None]  # Bytes read so far, and in all.
 
@@ -29,8 +32,16 @@ OnProgress = Callable[[int, int], None]  # Bytes read so far, and in all.
 @dataclass
 class Ingested:
     stored: int = 0
-    problems: list[str] = field(default_factory=list)
+    problems_by_source: dict[str, list[str]] = field(default_factory=dict)
     deferred: bool = False  # More was unread than the budget allowed.
+    oldest_arrival: datetime | None = None  # When the first began, of the sessions in files that were new.
+
+    @property
+    def problems(self) -> list[str]:
+        return [problem for problems in self.problems_by_source.values() for problem in problems]
+
+    def report(self, source: str, problem: str) -> None:
+        self.problems_by_source.setdefault(source, []).append(problem)
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,10 @@ class _Unread:
     cursor: Cursor
     size: int  # Bytes to read, if it has only grown.
 
+    @property
+    def cost(self) -> int:
+        return _FILE_COST + self.size // _TRANSCRIPT_SPEEDUP if self.source.transcript else self.size
+
 
 def ingest(
     db: Database,
@@ -46,42 +61,63 @@ def ingest(
     settings: Settings,
     sources: Iterable[Source],
     *,
+    only: Mapping[str, Collection[str]] | None = None,
     budget: int | None = None,
     on_progress: OnProgress | None = None,
 ) -> Ingested:
     """Store what is new in the project's files. One bad file does not stop the others.
 
-    With a `budget` in bytes, files that would exceed it are left for a worker, and BusyError is
+    Of a source that is named in `only`, just those paths are looked at.
+    With a `budget` in bytes of queues, files that would exceed it are left for a worker, and BusyError is
     raised rather than waiting for another reader.
     """
     require_folder(project)
-    result = Ingested()
+    result, only, chosen = Ingested(), only or {}, list(sources)
     with db.lock(f"ingest-{project.id}", timeout=600 if budget is None else 0):
-        project = remember_worktrees(db, project)
-        unread = [file for source in sources for file in _unread_files(db, project, source, result)]
-        done, total = 0, sum(file.size for file in unread)
+        if any(source.name not in only for source in chosen):
+            project = remember_worktrees(db, project)
+        unread = [
+            file
+            for source in chosen
+            for file in _unread_files(db, project, source, only.get(source.name), result)
+        ]
+        done, spent, total = 0, 0, sum(file.size for file in unread)
         for file in unread:
-            if budget is not None and done + file.size > budget:
+            if budget is not None and spent + file.cost > budget:
                 result.deferred = True
                 continue
             for stored, read in _read_or_report(db, project, file, settings, result):
                 result.stored += stored
                 if on_progress:
                     on_progress(done + min(read, file.size), total)
-            done += file.size
+            done, spent = done + file.size, spent + file.cost
     return result
 
 
-def _unread_files(db: Database, project: Project, source: Source, result: Ingested) -> list[_Unread]:
-    with db.read() as connection:
-        known = cursors.of_source(connection, project.id, source.name)
+def _unread_files(
+    db: Database, project: Project, source: Source, only: Collection[str] | None, result: Ingested
+) -> list[_Unread]:
     try:
-        listed = [str(path) for path in source.find(project)]
+        listed = [str(path) for path in (source.find(project) if only is None else only)]
         found = (source.statuses or _statuses)(listed)
     except (OSError, EngrainError) as error:
         # With no file to pin it on, the problem is kept under the project's own path.
         _report(db, Cursor(project.id, source.name, str(project.path)), error, result)
         return []
+    with db.read() as connection:
+        if only is not None:
+            known = cursors.at(connection, project.id, source.name, listed)
+        elif source.transcript:
+            # Of thousands, few have changed, and only their cursors are worth loading.
+            changed = []
+            for path, stamp in cursors.stamps(connection, project.id, source.name):
+                if path in found and found[path].stamp == stamp:
+                    del found[path]
+                else:
+                    changed.append(path)
+            known = cursors.at(connection, project.id, source.name, changed)
+        else:
+            known = cursors.of_source(connection, project.id, source.name)
     if any(path not in known for path in found):
         known = _follow_renames(db, known, found)
     if source.read_lines and not source.transcript:
@@ -167,6 +203,9 @@ def _read_or_report(
         if step is None:
             return
         stored, committed = _commit(db, step, seen, settings)
+        if not file.cursor.offset:
+            began = filter(None, (result.oldest_arrival, *step.reading.sessions.values()))
+            result.oldest_arrival = min(began, default=None)
         yield stored, committed.offset - file.cursor.offset
 
 
@@ -209,7 +248,7 @@ def problem_with(path: str, error: Exception) -> str:
 
 def _report(db: Database, cursor: Cursor, error: Exception, result: Ingested) -> None:
     problem = problem_with(cursor.path, error)
-    result.problems.append(problem)
+    result.report(cursor.source, problem)
     if problem != cursor.problem:
         with db.write() as connection:
             cursors.save(connection, replace(cursor, problem=problem, stamp=""))

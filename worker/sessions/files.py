@@ -1,4 +1,4 @@
-"""Finding transcripts cheaply: it is done for every project, on every sweep and after every file event."""
+"""Finding transcripts cheaply: all of a project's in a search, or those at one path after a file event."""
 
 import json
 import os
@@ -7,11 +7,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from engrain.core.errors import EngrainError
 from engrain.core.model import Project
 from engrain.core.repository import checkout_root, git_folder
+from engrain.core.source import Affected
 from engrain.worker.ingest.compressed import COMPRESSED, decompressed
 
 _SETTLED_SECONDS = 2  # A folder changed more recently may change again within the same time stamp.
@@ -59,6 +61,39 @@ def listing(folder: str) -> Listing:
 
 def subfolders(folder: str) -> list[str]:
     return [f"{folder}/{name}" for name in listing(folder).folders]
+
+
+def with_descendants(folder: str, depth: int) -> Iterator[str]:
+    yield folder
+    for child in subfolders(folder) if depth else ():
+        yield from with_descendants(child, depth - 1)
+
+
+def steps_below(top: str, path: Path) -> tuple[str, ...]:
+    """The names that lead from `top` down to `path`. Empty if it lies elsewhere."""
+    above = _parts(top)
+    return path.parts[len(above) :] if path.parts[: len(above)] == above else ()
+
+
+def is_transcript(path: Path) -> bool:
+    """By its name. It may be gone."""
+    return path.name.endswith(_ENDINGS)
+
+
+def cwd_of(path: Path) -> str:
+    """Where one transcript's session started, or "". Its folder is not listed."""
+    folder, name = os.path.split(path)
+    return _listings.get(folder, _NOTHING).cwds.get(name) or _first_cwd(str(path))
+
+
+def affected_at(path: Path, accept: Callable[[str], bool], depth: int) -> Affected | None:
+    """For a transcript, or a folder of them, where each is judged as in `started_in`."""
+    if is_transcript(path):
+        if not path.is_file():
+            return None  # It may have moved, and should then keep its cursor.
+        return Affected([str(path)] if accept(cwd_of(path)) else [])
+    folders = list(with_descendants(str(path), depth)) if depth >= 0 and path.is_dir() else []
+    return Affected([found for folder in folders for found in started_in(folder, accept)], folders)
 
 
 def started_in(folder: str, accept: Callable[[str], bool]) -> list[str]:
@@ -123,6 +158,11 @@ def _modified(path: str) -> float:
         return os.stat(path).st_mtime
     except OSError:
         return 0
+
+
+@lru_cache(maxsize=16)
+def _parts(folder: str) -> tuple[str, ...]:
+    return Path(folder).parts
 
 
 @lru_cache(maxsize=4096)

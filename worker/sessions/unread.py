@@ -26,7 +26,11 @@ class UnreadSession:
     last_event: datetime
 
     def is_finished(self, now: datetime) -> bool:
-        return abs(now - self.last_event) >= _QUIET
+        return may_be_finished(self.last_event, now)
+
+
+def may_be_finished(active_at: datetime, now: datetime) -> bool:
+    return abs(now - active_at) >= _QUIET
 
 
 def unread_sessions(db: Database, project: Project) -> list[UnreadSession]:

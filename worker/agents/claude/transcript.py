@@ -3,11 +3,12 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from engrain.core.model import Project
+from engrain.core.source import Affected
 from engrain.core.text import digest
 from engrain.worker.agents import claude
 from engrain.worker.agents.claude.hook import EDITORS, failure_in
@@ -34,6 +35,7 @@ from engrain.worker.sessions.transcript import (
 _LONGEST_SLUG = 200  # Longer ones are cut there, and a hash is added.
 _LIVE_SESSIONS = 3
 _LIVE_SECONDS = 6 * 3600
+_AGENT_DEPTH = 2  # Of the folders in a session's `subagents`.
 _MOST_QUEUED = 20
 
 _REJECTION = "The user doesn't want to proceed"
@@ -56,7 +58,7 @@ def find(project: Project) -> list[Path]:
         exact = folder.rpartition("/")[2] in slugs
         found += files.started_in(folder, (lambda cwd: not cwd or owns(cwd)) if exact else owns)
         for session in files.subfolders(folder):
-            for agents in _with_descendants(f"{session}/subagents", depth=2):
+            for agents in files.with_descendants(f"{session}/subagents", _AGENT_DEPTH):
                 found += files.started_in(agents, owns)
     return list(map(Path, found))
 
@@ -73,8 +75,28 @@ def folders(project: Project) -> list[Path]:
             watched.append(folder)
     for path in files.newest(sessions, _LIVE_SESSIONS, _LIVE_SECONDS):
         session = path.removesuffix(".jsonl")
-        watched += [session, f"{session}/subagents"]
+        nested = list(files.with_descendants(f"{session}/subagents", _AGENT_DEPTH))[1:]
+        watched += [session, f"{session}/subagents", *files.newest(nested, _LIVE_SESSIONS, _LIVE_SECONDS)]
     return list(map(Path, dict.fromkeys(watched)))
+
+
+def affected(project: Project, path: Path) -> Affected | None:
+    owns = files.owner_test(project)
+    match files.steps_below(f"{claude.folder()}/projects", path):
+        case [name]:
+            return None if _holder_test(project)(name) else Affected()
+        case [name, _] if files.is_transcript(path):
+            found = files.affected_at(path, lambda cwd: owns(cwd) if cwd else name in _slugs(project), 0)
+            if not found or not found.files:
+                return found
+            session = str(path).removesuffix(".jsonl")
+            return Affected(found.files, [session, f"{session}/subagents"])
+        case [_, _] if path.is_dir():
+            agents = files.affected_at(path / "subagents", owns, _AGENT_DEPTH)
+            return agents and Affected(agents.files, [str(path), *agents.folders])
+        case [_, _, "subagents", *deeper]:
+            return files.affected_at(path, owns, _AGENT_DEPTH - len(deeper))
+    return Affected()
 
 
 def starts() -> Iterator[Start]:
@@ -105,7 +127,12 @@ def _slugs(project: Project) -> set[str]:
 
 
 def _project_folders(project: Project) -> list[str]:
-    """The folders that may hold the project's sessions, by their name or by a session in them."""
+    top = f"{claude.folder()}/projects"
+    return [f"{top}/{name}" for name in filter(_holder_test(project), files.listing(top).folders)]
+
+
+def _holder_test(project: Project) -> Callable[[str], bool]:
+    """Whether a folder may hold the project's sessions, by its name or by a session in it."""
     top, owns = f"{claude.folder()}/projects", files.owner_test(project)
     prefixes = tuple(f"{slug}-"[:_LONGEST_SLUG] for slug in _slugs(project))
 
@@ -116,18 +143,12 @@ def _project_folders(project: Project) -> list[str]:
         cwd = files.some_cwd(f"{top}/{name}")
         return bool(cwd) and (owns(cwd) or not _is_named_after(name, cwd))
 
-    return [f"{top}/{name}" for name in files.listing(top).folders if may_hold(name)]
+    return may_hold
 
 
 @lru_cache(maxsize=4096)
 def _is_named_after(name: str, cwd: str) -> bool:
     return name.startswith(_slug(cwd)[:_LONGEST_SLUG])
-
-
-def _with_descendants(folder: str, depth: int) -> Iterator[str]:
-    yield folder
-    for child in files.subfolders(folder) if depth else ():
-        yield from _with_descendants(child, depth - 1)
 
 
 def _matters(line: bytes, transcript: Transcript) -> bool:
@@ -253,4 +274,6 @@ def _id(record: Record) -> str:
     return string(record.get("uuid") or f"{record['sessionId']} {time_of(record)}")
 
 
-SOURCE = transcript_source("claude", Reader("Claude Code", _matters, _take), find, folders, starts)
+SOURCE = transcript_source(
+    "claude", Reader("Claude Code", _matters, _take), find, folders, starts, affected=affected
+)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import cache, lru_cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from engrain.core.faults import with_missing_named
 from engrain.core.files import read_text
 from engrain.core.model import Project
 from engrain.core.scrub import safe
+from engrain.core.source import Affected
 from engrain.worker.agents import codex
 from engrain.worker.agents.codex.hook import script_of
 from engrain.worker.agents.codex.scripts import Result, calls_in, printed, result_in
@@ -38,6 +39,7 @@ from engrain.worker.sessions.transcript import (
     time_of,
 )
 
+_DEPTH = 3  # Years, months and days.
 _LIVE_SESSIONS = 3
 _LIVE_SECONDS = 24 * 3600
 _HEAD = 400  # Bytes that hold a record's types.
@@ -54,12 +56,24 @@ _safe_folder = lru_cache(maxsize=64)(safe)
 
 
 def find(project: Project) -> list[Path]:
+    return list(map(Path, _transcripts(project)))
+
+
+def affected(project: Project, path: Path) -> Affected | None:
+    steps = files.steps_below(str(codex.folder()), path)
+    return files.affected_at(path, _may_be_ours(project), _DEPTH + 1 - len(steps))
+
+
+def _transcripts(project: Project) -> list[str]:
+    accept = _may_be_ours(project)
+    return [path for folder in _session_folders() for path in files.started_in(folder, accept)]
+
+
+def _may_be_ours(project: Project) -> Callable[[str], bool]:
     owns = files.owner_test(project)
-
-    def may_be_ours(cwd: str) -> bool:
-        return not cwd or owns(cwd)  # One that names no folder cannot be read, and is counted as such.
-
-    return [Path(path) for folder in _session_folders() for path in files.started_in(folder, may_be_ours)]
+    return lambda cwd: (
+        not cwd or owns(cwd)
+    )  # One that names no folder cannot be read, and is counted as such.
 
 
 def starts() -> Iterator[Start]:
@@ -69,7 +83,7 @@ def starts() -> Iterator[Start]:
 
 def _session_folders() -> Iterator[str]:
     level = [f"{codex.folder()}/sessions", f"{codex.folder()}/archived_sessions"]
-    for _ in ("top", "years", "months", "days"):
+    for _ in range(_DEPTH + 1):
         yield from level
         level = [child for folder in level for child in files.subfolders(folder)]
 
@@ -89,7 +103,7 @@ def folders(project: Project) -> list[Path]:
     top = Path(codex.folder(), "sessions")
     today = clock.now().astimezone()
     days = [top / f"{today + timedelta(days=shift):%Y/%m/%d}" for shift in (-1, 0, 1)]
-    live = files.newest(list(map(str, find(project))), _LIVE_SESSIONS, _LIVE_SECONDS)
+    live = files.newest(_transcripts(project), _LIVE_SESSIONS, _LIVE_SECONDS)
     watched = [top, days[1].parent.parent, days[1].parent, *days, *(Path(path).parent for path in live)]
     return list(dict.fromkeys(watched))
 
@@ -347,4 +361,6 @@ def _call_id(id_: str, transcript: Transcript) -> str:
     return id_ if len(id_) >= _RANDOM_ID else f"{transcript.state['lineage']} {id_}"
 
 
-SOURCE = transcript_source("codex", Reader("Codex", _matters, _take), find, folders, starts)
+SOURCE = transcript_source(
+    "codex", Reader("Codex", _matters, _take), find, folders, starts, affected=affected
+)

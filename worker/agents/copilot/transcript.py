@@ -11,6 +11,7 @@ from engrain.core import front_matter
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 from engrain.core.model import Project
+from engrain.core.source import Affected
 from engrain.worker.agents import copilot
 from engrain.worker.agents.copilot.hook import ended, is_edit
 from engrain.worker.sessions import files
@@ -57,6 +58,21 @@ def folders(project: Project) -> list[Path]:
     live = files.newest(list(map(str, find(project))), _LIVE_SESSIONS, _LIVE_SECONDS)
     watched = [_top(), *files.newest(silent, _LIVE_SESSIONS, _LIVE_SECONDS), *map(os.path.dirname, live)]
     return list(map(Path, dict.fromkeys(watched)))
+
+
+def affected(project: Project, path: Path) -> Affected | None:
+    match files.steps_below(_top(), path):
+        case [_] if path.is_dir():
+            if not (path / _EVENTS).is_file():
+                return Affected(folders=[str(path)])
+            return affected(project, path / _EVENTS)
+        case [*session, name] if files.is_transcript(path) and (name == _EVENTS or not session):
+            if not path.is_file():
+                return None
+            cwd = files.cwd_of(path) or _noted_cwd(path)
+            if not cwd or files.owner_test(project)(cwd):
+                return Affected([str(path)], [str(path.parent)])
+    return Affected()
 
 
 def starts() -> list[Start]:
@@ -180,4 +196,6 @@ def _completed(call: Record, result: Record, id_: str, time: str, transcript: Tr
     return transcript.await_result(f"shell {running[-1]}", **call) if running else CANCELLED
 
 
-SOURCE = transcript_source("copilot", Reader("Copilot CLI", _matters, _take), find, folders, starts)
+SOURCE = transcript_source(
+    "copilot", Reader("Copilot CLI", _matters, _take), find, folders, starts, affected=affected
+)

@@ -6,7 +6,7 @@ The records hold no result of a command and name no folder, and the slug has los
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
@@ -14,6 +14,7 @@ from pathlib import Path
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 from engrain.core.model import Project
+from engrain.core.source import Affected
 from engrain.worker.agents import cursor
 from engrain.worker.sessions import files
 from engrain.worker.sessions.events import Reply
@@ -42,6 +43,22 @@ def folders(project: Project) -> list[Path]:
         new = files.newest(files.subfolders(chats), _LIVE_SESSIONS, _LIVE_SECONDS)
         watched += [chats, *map(os.path.dirname, live), *new]
     return list(map(Path, dict.fromkeys(watched)))
+
+
+def affected(project: Project, path: Path) -> Affected | None:
+    match files.steps_below(_top(), path):
+        case [name, *inside] if inside[:1] in ([], [_CHATS]) and _owner_test(project)(name):
+            if "subagents" in inside:
+                return Affected()
+            if len(inside) == 2 and path.is_dir():
+                return Affected(
+                    [f"{path}/{chat}" for chat in files.listing(str(path)).transcripts], [str(path)]
+                )
+            if len(inside) < 2 or (files.is_transcript(path) and not path.is_file()):
+                return None
+            if path.is_file() and _is_chat(path, nested=len(inside) > 2):
+                return Affected([str(path)])
+    return Affected()
 
 
 def starts() -> Iterator[Start]:
@@ -75,7 +92,20 @@ def _chats_in(chats: str) -> list[str]:
     return found + [f"{chats}/{name}" for name in older if name.endswith(".txt")]
 
 
+def _is_chat(path: Path, *, nested: bool) -> bool:
+    """As `_chats_in` would say: a chat's newer form stands for its older ones."""
+    lines = f"{path.stem}.jsonl"
+    if nested or (path.parent / path.stem / lines).is_file():
+        return nested and files.is_transcript(path)
+    return files.is_transcript(path) or (path.suffix == ".txt" and not path.with_name(lines).is_file())
+
+
 def _chat_folders(project: Project) -> list[str]:
+    names = filter(_owner_test(project), files.listing(_top()).folders)
+    return [f"{_top()}/{name}/{_CHATS}" for name in names]
+
+
+def _owner_test(project: Project) -> Callable[[str], bool]:
     owns, slugs = files.owner_test(project), [_slug(str(root)) for root in project.roots]
 
     def is_ours(name: str) -> bool:
@@ -84,7 +114,7 @@ def _chat_folders(project: Project) -> list[str]:
         places = _workspaces(name)
         return any(map(owns, places)) if places else _slug(name) in slugs  # A worktree that is gone.
 
-    return [f"{_top()}/{name}/{_CHATS}" for name in files.listing(_top()).folders if is_ours(name)]
+    return is_ours
 
 
 def _workspaces(name: str) -> list[str]:
@@ -136,5 +166,5 @@ def _time_in(turn: str, path: Path) -> datetime:
 
 
 SOURCE = transcript_source(
-    "cursor", Reader("Cursor", _matters, _take), find, folders, starts, as_lines=as_lines
+    "cursor", Reader("Cursor", _matters, _take), find, folders, starts, affected=affected, as_lines=as_lines
 )

@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from engrain.core.errors import EngrainError
 from engrain.core.files import read_text
 from engrain.core.model import Project
 from engrain.core.scrub import safe
+from engrain.core.source import Affected
 from engrain.core.text import digest
 from engrain.worker.agents import gemini
 from engrain.worker.agents.gemini.hook import EDITORS, SHELL, shell_outcome
@@ -67,6 +68,20 @@ def folders(project: Project) -> list[Path]:
     return list(dict.fromkeys(watched))
 
 
+def affected(project: Project, path: Path) -> Affected | None:
+    match files.steps_below(f"{gemini.folder()}/tmp", path):
+        case [name] | [name, "chats"] if _owner_test(project)(name, _root_of(name)):
+            return None
+        case [name, ".project_root"] if _owner_test(project)(name, _root_of(name)):
+            return Affected(folders=[str(path.with_name("chats"))])
+        case [name, "chats", *inside] if _owner_test(project)(name, _root_of(name)):
+            if len(inside) == 1 and path.is_dir():
+                return Affected([f"{path}/{chat}" for chat in _chats_in(str(path))], [str(path)])
+            if files.is_transcript(path) or (path.suffix == ".json" and not os.path.isfile(f"{path}l")):
+                return Affected([str(path)]) if path.is_file() else None
+    return Affected()
+
+
 def starts() -> list[Start]:
     return [Start(root) for _, chats, root in _all_chats() if root for _ in _chats_in(chats)]
 
@@ -92,18 +107,25 @@ def _chats_in(folder: str) -> list[str]:
 
 
 def _chat_folders(project: Project) -> list[str]:
+    is_ours = _owner_test(project)
+    return [chats for name, chats, root in _all_chats() if is_ours(name, root)]
+
+
+def _owner_test(project: Project) -> Callable[[str, str], bool]:
     owns = files.owner_test(project)
     hashes = {hashlib.sha256(os.fsencode(root)).hexdigest() for root in project.roots}  # The older names.
-    return [chats for name, chats, root in _all_chats() if name in hashes or owns(root)]
+    return lambda name, root: name in hashes or owns(root)
 
 
 def _all_chats() -> Iterator[tuple[str, str, str]]:
     """Each project's name, the folder of its chats, and where its client was started, if that is noted."""
     top = f"{gemini.folder()}/tmp"
-    registered = _registered_roots(_note(f"{gemini.folder()}/projects.json"))
-    for name in files.listing(top).folders:
-        root = _note(f"{top}/{name}/.project_root").strip() or registered.get(name, "")
-        yield name, f"{top}/{name}/chats", root
+    return ((name, f"{top}/{name}/chats", _root_of(name)) for name in files.listing(top).folders)
+
+
+def _root_of(name: str) -> str:
+    noted = _note(f"{gemini.folder()}/tmp/{name}/.project_root").strip()
+    return noted or _registered_roots(_note(f"{gemini.folder()}/projects.json")).get(name, "")
 
 
 def _note(path: str) -> str:
@@ -186,5 +208,11 @@ def _tool_call(call: Record, id_: str, time: str, transcript: Transcript) -> Eve
 
 
 SOURCE = transcript_source(
-    "gemini", Reader("Gemini CLI", _matters, _take), find, folders, starts, as_lines=as_lines
+    "gemini",
+    Reader("Gemini CLI", _matters, _take),
+    find,
+    folders,
+    starts,
+    affected=affected,
+    as_lines=as_lines,
 )

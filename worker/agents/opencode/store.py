@@ -16,9 +16,13 @@ from engrain.worker.agents.opencode import database
 
 _SETTLED_SECONDS = 0.05  # A file changed more recently may change again within the same time stamp.
 _BYTES_PER_PART = 500
+_LATELY_MILLISECONDS = 60_000
+_MOST_IDLE_PARTS = 200  # A command's row stays among the newest while it runs, and then changes.
 
 _SESSIONS = "SELECT id, parent_id, directory FROM session ORDER BY id"
 _SESSION = "SELECT * FROM session WHERE id = ?"
+_PLACE = "SELECT parent_id, directory FROM session WHERE id = ?"
+_NEWEST_PARTS = "SELECT session_id, coalesce(time_updated + 0, 0) FROM part ORDER BY rowid DESC"
 # Rows change in place, but only the newest do.
 _STATUS = """
     SELECT (SELECT count(*) FROM part WHERE session_id = ?1),
@@ -66,7 +70,9 @@ class _Snapshot:
     """What a database held while its files were as `stamp` says. Opening it would wake their watcher."""
 
     stamp: str
-    sessions: dict[str, Session] | None  # None if it cannot be read.
+    # Each is filled when it is first needed.
+    sessions: list[Session] | None = None
+    latest: list[Session] | None = None
     statuses: dict[str, Status] = field(default_factory=dict)
 
 
@@ -76,8 +82,21 @@ _snapshots: dict[str, _Snapshot] = {}
 def sessions() -> Iterator[Session]:
     """A database that cannot be read stands for its sessions, as one with no folder."""
     for path in database.paths():
-        known = _snapshot(path).sessions
-        yield from [Session(path, None, "")] if known is None else known.values()
+        snapshot = _snapshot(path)
+        if snapshot.sessions is None:
+            with suppress(EngrainError), _opened(path) as connection:
+                snapshot.sessions = _sessions_in(path, connection)
+        yield from [Session(path, None, "")] if snapshot.sessions is None else snapshot.sessions
+
+
+def latest_sessions(file: str) -> list[Session] | None:
+    """Those that were written to last, found without reading the others. None if it cannot be read."""
+    snapshot = _snapshot(file)
+    if snapshot.latest is None:
+        with suppress(EngrainError), _opened(file) as connection:
+            found = (_session(file, id_, connection) for id_ in _written_last(connection))
+            snapshot.latest = list(filter(None, found))
+    return snapshot.latest
 
 
 def statuses(paths: Collection[str]) -> dict[str, Status]:
@@ -100,17 +119,19 @@ def statuses(paths: Collection[str]) -> dict[str, Status]:
 def as_lines(path: Path) -> bytes:
     file = str(path) if path.is_file() else str(path.parent)
     with _opened(file) as connection:
-        known = _sessions_in(file, connection) if path.is_file() else _snapshot(file).sessions or {}
-        if path.name not in known:
+        if path.is_file():
+            _sessions_in(file, connection)  # It stands for sessions that could not be listed: this says why.
+        if path.is_file() or not (session := _session(file, path.name, connection)):
             raise FileNotFoundError(path)
-        root, seen = path.name, {path.name}
-        while (parent := known[root].parent) in known and parent not in seen:
-            seen.add(root := str(parent))
+        root, parent, seen = path.name, session.parent, {path.name}
+        while parent and parent not in seen and (above := _session(file, parent, connection)):
+            seen.add(root := parent)
+            parent = above.parent
         connection.row_factory = sqlite3.Row
         row = dict(connection.execute(_SESSION, (path.name,)).fetchone() or {})
         # `opencode run` has nobody to ask, and marks its sessions so.
         headless = all(f'"{name}"' in str(row.get("permission")) for name in ("question", "plan_enter"))
-        header = {"session": root, "main": not row.get("parent_id"), "cwd": known[path.name].folder}
+        header = {"session": root, "main": not row.get("parent_id"), "cwd": session.folder}
         lines = [json.dumps(header | {"headless": headless})]
         lines += (line for (line,) in connection.execute(_PARTS, (path.name,)))
     return "".join(f"{line}\n" for line in lines).encode()
@@ -119,17 +140,29 @@ def as_lines(path: Path) -> bytes:
 def _snapshot(file: str) -> _Snapshot:
     stamp = _stamp(file)
     if not stamp or file not in _snapshots or _snapshots[file].stamp != stamp:
-        try:
-            with _opened(file) as connection:
-                _snapshots[file] = _Snapshot(stamp, _sessions_in(file, connection))
-        except EngrainError:
-            return _Snapshot("", None)
+        _snapshots[file] = _Snapshot(stamp)
     return _snapshots[file]
 
 
-def _sessions_in(file: str, connection: sqlite3.Connection) -> dict[str, Session]:
+def _sessions_in(file: str, connection: sqlite3.Connection) -> list[Session]:
     rows = connection.execute(_SESSIONS) if os.path.getsize(file) else ()
-    return {id_: Session(f"{file}/{id_}", parent, str(folder)) for id_, parent, folder in rows}
+    return [Session(f"{file}/{id_}", parent, str(folder)) for id_, parent, folder in rows]
+
+
+def _session(file: str, id_: str, connection: sqlite3.Connection) -> Session | None:
+    row = connection.execute(_PLACE, (id_,)).fetchone()
+    return Session(f"{file}/{id_}", row[0], str(row[1])) if row else None
+
+
+def _written_last(connection: sqlite3.Connection) -> list[str]:
+    """No index orders the parts by time, so they are read from the end until they are old."""
+    updated, newest, idle = dict[str, float](), 0.0, 0
+    with closing(connection.execute(_NEWEST_PARTS)) as parts:
+        for session, when in parts:
+            newest, updated[session] = max(newest, when), max(updated.get(session, 0), when)
+            if (idle := idle + (newest - when > _LATELY_MILLISECONDS)) >= _MOST_IDLE_PARTS:
+                break
+    return [session for session, when in updated.items() if newest - when <= _LATELY_MILLISECONDS]
 
 
 def _stamp(file: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from engrain.core.model import Project
 from engrain.core.scrub import safe
+from engrain.core.source import Affected
 from engrain.worker.agents import opencode
 from engrain.worker.agents.opencode import commands, database, store
 from engrain.worker.agents.opencode.hook import EDITORS, SHELL
@@ -45,6 +46,17 @@ def find(project: Project) -> list[Path]:
 def folders(project: Project) -> list[Path]:
     others = (os.path.dirname(os.path.realpath(path)) for path in database.paths())
     return list(map(Path, dict.fromkeys([opencode.data_folder(), *others])))
+
+
+def affected(project: Project, path: Path) -> Affected | None:
+    """The database's folder holds much else, and its index changes whenever anyone reads."""
+    written = os.path.realpath(path).removesuffix("-wal")
+    found, owns = [], files.owner_test(project)
+    for file in (file for file in database.paths() if os.path.realpath(file) == written):
+        if (latest := store.latest_sessions(file)) is None:
+            return None
+        found += [session.path for session in latest if not session.folder or owns(session.folder)]
+    return Affected(found)
 
 
 def starts() -> list[Start]:
@@ -120,6 +132,7 @@ SOURCE = transcript_source(
     find,
     folders,
     starts,
+    affected=affected,
     as_lines=store.as_lines,
     statuses=store.statuses,
 )
