@@ -149,6 +149,22 @@ def test_different_fixes_and_clones_of_one_repository_are_not_shared(engrain, ho
     assert engrain.json("scan")["candidates"] == []
 
 
+@pytest.mark.parametrize(
+    ("command", "error", "fixes", "lessons"),
+    [
+        ("cat -A x", "cat: illegal option -- A", ("cat -vet x", "cat -et x", ""), 1),
+        ("./run lint", "Unknown command: 'lint'", ("./run check", "./run style", "./run vet"), 0),
+    ],
+)
+def test_a_refused_option_is_one_lesson_whatever_the_fix(engrain, home, command, error, fixes, lessons):
+    os.chdir(home)
+    for name, fix in zip(("cart", "mail", "tax"), fixes, strict=True):
+        entry = {"command": command, "error": error, "resolution": fix, "session": name}
+        engrain.queue([entry], repository(home / name))
+        engrain("enable", "--project", home / name)
+    assert len(ready(engrain)) == lessons
+
+
 def test_review_from_home_takes_the_best_of_all_first(engrain, home):
     os.chdir(home)
     counts = {"cart": (3, "pip"), "mail": (9, "node"), "tax": (5, "ruby")}

@@ -4,6 +4,7 @@ Each project keeps its own candidate, made of its own evidence, and they are onl
 together (`worker.consolidate.inbox`) is never stored, so a model at work on one project sees no other's.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -121,9 +122,10 @@ def _same_failures(parts: Sequence[_Part]) -> Iterator[_Lesson]:
 
 
 def _is_wrong_usage(part: _Part) -> bool:
-    """An installed program's options are the same in every project, however the agent got round them."""
+    """A program's options are the same in every project. Its subcommands may be the project's own."""
     found = diagnose(part.sample[-1].command, part.sample[-1].error, True)
-    return bool(found and found.kind is FailureKind.USAGE and found.certain)
+    is_usage = found and found.kind is FailureKind.USAGE and found.certain
+    return bool(found and is_usage and not re.search(r"(?i)command\b|invalid choice", found.line))
 
 
 def _by_fix(same: _Lesson) -> list[list[_Part]]:
