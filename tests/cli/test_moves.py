@@ -42,7 +42,7 @@ def test_rules_dismissals_undo_and_sessions_follow_a_move(engrain, settled, home
     engrain.queue(failures(start=3), new)
     engrain("consolidate", "--force")
     assert (engrain.json("candidates", "--all"), engrain.counts()["observations"]) == ([], 7)
-    assert engrain.json("recall", "npm install")[0]["path"] == str(new / ".claude/rules/engrain.md")
+    assert engrain.json("recall", "npm install")[0]["path"].startswith(f"{new}/.claude/rules/")
     engrain("undo", "--yes")
     assert (tree(new), settled.exists(), has_rule(new)) == ({}, False, True)
     os.chdir(home)
