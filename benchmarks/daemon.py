@@ -19,7 +19,7 @@ EVENTS = 100_000
 
 def main() -> None:
     with sandbox() as shop, _daemon([shop]) as pid:
-        _report_idle(pid, "1 project", most_mb=60)
+        _report_idle(pid, "1 project", most_mb=54)
         _report_first_candidate(shop)
         _report_latency(shop, "1 project")
         _report_growth(pid, shop)

@@ -54,7 +54,8 @@ def main() -> None:
             "a session's start": payload(project, "SessionStart", session_id="one", source="startup"),
         }
         for name, stdin in cases.items():
-            report(f"hook / bare Python: {name}", startup_ratio(hook, stdin), "x", at_most=3)
+            goal = 2.4 if stdin is recalling else 3
+            report(f"hook / bare Python: {name}", startup_ratio(hook, stdin), "x", goal)
 
         huge = payload(project, "UserPromptSubmit", prompt="cache it in redis\n" * 600_000)
         report("hook, CPU: a 10 MB prompt", 1000 * run(hook, huge).cpu, "ms", at_most=250)

@@ -170,8 +170,14 @@ def write_history(project: Path, megabytes: int) -> None:
 def main(megabytes: int = 500) -> None:
     with sandbox() as project:
         write_history(project, megabytes)
-        run(["engrain", "enable", "--transcripts"])
         bare = run([installed() / "python", "-c", BASELINE, Path.home()])
+        report(
+            f"Scan {megabytes} MB of transcripts, against json.loads",
+            run(["engrain", "scan"]).cpu / bare.cpu,
+            "x",
+            1,
+        )
+        run(["engrain", "enable", "--transcripts"])
         first = run(["engrain", "consolidate", "--force"])
         report(
             f"Read {megabytes} MB of transcripts, against json.loads", first.cpu / bare.cpu, "x", at_most=1.5
