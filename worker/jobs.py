@@ -14,12 +14,13 @@ from engrain.db import backups, cursors, decisions, facts, observations, project
 from engrain.db.engine import Database
 from engrain.worker.ingest.run import Ingested, OnProgress, ingest
 from engrain.worker.projects import as_stored, identify, keep_out_of_git, remember_worktrees, require_folder
-from engrain.worker.registry import sources_for
+from engrain.worker.registry import queue_sources, sources_for
 
 if TYPE_CHECKING:
     from engrain.worker.upkeep.prune import Pruned
 
 LAST_DAILY = "last-daily"
+_SEARCH_SECONDS = 1800
 
 
 def finish_interrupted(db: Database) -> None:
@@ -102,11 +103,14 @@ def run_replays(db: Database, project: Project, settings: Settings, *, afresh: b
 
 
 def run_project(db: Database, project: Project, settings: Settings) -> None:
+    """For the daemon. It follows the transcripts, so of runs in quick succession only the first searches."""
     from engrain.worker.discovery import look_around
 
-    look_around(db)
+    searches = not project.last_run or _search_period(project.last_run) != _search_period(clock.now())
+    if searches:
+        look_around(db)
     if (project := as_stored(db, project.id)).enabled:
-        collect(db, project, settings)
+        collect(db, project, settings, sources=None if searches else queue_sources())
         run_consolidation(db, project, settings)
         run_sharing(db)
         run_replays(db, project, settings)
@@ -173,6 +177,10 @@ def run_daily(db: Database, settings: Settings, now: datetime) -> None:
     run_sharing(db)
     with db.write() as connection:
         facts.put(connection, LAST_DAILY, now.timestamp())
+
+
+def _search_period(when: datetime) -> float:
+    return when.timestamp() // _SEARCH_SECONDS
 
 
 def _rotate(db: Database, project: Project, source: Source) -> None:

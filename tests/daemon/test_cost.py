@@ -255,6 +255,16 @@ def test_storing_neither_counts_unread_sessions_nor_reloads_the_projects(world, 
             assert counts == before
 
 
+def test_of_runs_in_quick_succession_only_the_first_searches_the_history(world, work):
+    project = world.enable(transcripts=True)
+    [old] = history(Claude, project.path, 1)
+    for minute, searches in (("00", True), ("01", False), ("29", False), ("31", True)):
+        os.environ["ENGRAIN_NOW"] = f"2026-03-15T12:{minute}:00Z"
+        with work() as (seen, _):
+            jobs.run_project(world.db, *world.enabled(), Settings())
+        assert (("stat", str(old.path)) in seen) == searches
+
+
 def test_only_the_commits_of_others_count_as_news(world):
     def write(db):
         with db.write() as connection:
