@@ -26,6 +26,7 @@ from engrain.worker.registry import queue_sources, sources_for
 BUDGET_BYTES = 128 << 10
 _GAP_SECONDS = 0.05  # Between reads of one project, so that a stream of appends is stored in batches.
 _BUSY_SECONDS = 0.2
+_REST_PER_TRY = 20  # A search has looked at every session by the time it finds another reader at work.
 _UNHURRIED_SECONDS = 1.0  # An agent writes its transcript many times a second, and nobody waits for that.
 _SECONDS_PER_SHARER = 0.05  # A change in a folder that all projects share costs a look for each.
 # A session that is costly to read, as a long one in a database is, is read less often.
@@ -153,7 +154,8 @@ class Collector:
             read = jobs.collect(self._db, project, settings, sources=sources, only=parts, budget=BUDGET_BYTES)
         except BusyError:
             followed.unread.add(unread.sources, unread.paths, False)
-            self._plan(self._routine, project.id, (), _BUSY_SECONDS)
+            rest = _REST_PER_TRY * (time.thread_time() - started)
+            self._plan(self._routine, project.id, (), max(_BUSY_SECONDS, rest))
             return Ingested()
         except DamagedError:
             raise
