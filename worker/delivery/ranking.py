@@ -21,7 +21,7 @@ FURTHER_WORD = 0.75  # Each further shared word adds less.
 FURTHER_SENSE = 0.2
 USUAL_TASK, USUAL_RULE = 3.5, 12  # In words, by their weights. Longer texts share more by chance.
 # A rule that explains itself has many words that are not its subject, and a prompt meets some by chance.
-TERSE, WORDY = 11, 17  # In words. From the one to the other, these shares come into force:
+TERSE, WORDY = 11, 14  # In words. From the one to the other, these shares come into force:
 WORDY_WORD, WORDY_TOPIC, WORDY_PHRASE = 0.45, 0.6, 1.5
 
 _HEAD, _TAIL = 600, 250  # Characters read of a long task. Pasted material is mostly in the middle.
