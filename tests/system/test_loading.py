@@ -182,7 +182,7 @@ def test_the_account_of_a_worktree_inside_the_checkout(client, repo):
     check_account(client, repo / ".claude/worktrees/a", repo / ".claude/worktrees/a")
 
 
-RULE = "Use `python3` instead of `python`."
+RULE = "Use `python3` instead of `python`"
 # Each is a project that all three clients are used in.
 PROJECTS = {
     "nothing yet": {},
