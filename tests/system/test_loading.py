@@ -187,10 +187,11 @@ RULE = "Use `python3` instead of `python`"
 PROJECTS = {
     "nothing yet": {},
     "AGENTS.md alone": empty("AGENTS.md"),
-    "a file each": empty("AGENTS.md", "CLAUDE.md", "GEMINI.md"),
+    "a file each": dict.fromkeys(("AGENTS.md", "CLAUDE.md", "GEMINI.md"), "Be brief.\n"),
+    "blank files": dict.fromkeys(("AGENTS.md", "CLAUDE.md", "GEMINI.md"), "\n"),
     "imports": {"AGENTS.md": "", "CLAUDE.md": "@AGENTS.md\n", "GEMINI.md": "@./AGENTS.md\n"},
     "a link": {"AGENTS.md": "", "CLAUDE.md": "See @AGENTS.md\n", "GEMINI.md": "->AGENTS.md"},
-    "a team": {"AGENTS.md": "", "CLAUDE.md": "", ".git/config": '[remote "origin"]\nurl = elsewhere\n'},
+    "a team": {"AGENTS.md": "", "CLAUDE.md": "Hi\n", ".git/config": '[remote "origin"]\nurl = elsewhere\n'},
 }
 
 

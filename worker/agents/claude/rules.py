@@ -30,6 +30,9 @@ def _loads(layout: Layout) -> Iterator[Load]:
     def is_excluded(path: Path) -> bool:
         return any(fnmatchcase(str(path), pattern) for pattern in names_in(patterns))
 
+    def is_blank(path: Path) -> bool:
+        return layout.size(path) < 100 and not layout.leads_out(path) and not layout.text(path).strip()
+
     def loaded(path: Path) -> Iterator[Load]:
         if layout.size(path) > LARGEST:
             yield Load(path, ": it is over 4 MiB", "Shorten it.")
@@ -48,7 +51,7 @@ def _loads(layout: Layout) -> Iterator[Load]:
 
     personal = layout.files(claude.folder(), "CLAUDE.md", "rules/**/*.md")
     own, shared = found(*_OWN), found(*_SHARED)
-    hiders = [path for path in own if not is_excluded(path)]
+    hiders = [path for path in own if not is_excluded(path) and not is_blank(path)]
     paths = [*personal, *own, *found(_RULES), *(() if hiders else shared)]
     hidden = [_hidden(layout, path, hiders[-1]) for path in shared if hiders]
     return once_each([*(load for path in paths for load in loaded(path)), *hidden])
