@@ -108,7 +108,7 @@ def _findings(db: Database, read: dict[int, Project], problems: list[str], now: 
         evidence=evidence,
         seen_in=seen_in,
         problems=problems,
-        unreadable=[path for project in read.values() for path in unreadable_files(db, project)],
+        unreadable=sorted({path for project in read.values() for path in unreadable_files(db, project)}),
     )
 
 

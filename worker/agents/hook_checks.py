@@ -33,8 +33,8 @@ def check_hooks(agent: Agent, roots: Sequence[Path]) -> list[Finding]:
         return [Finding(agent.name, "note", "Sub-agents are not given your standing rules.", reconnect)]
     if not connection.server:
         return [Finding(agent.name, "note", "The hooks are in place, but not the MCP server.", reconnect)]
-    parts = "hooks and MCP server" if agent.hooks_file else "MCP server"
-    return [Finding(agent.name, "ok", f"{agent.title} runs engrain's {parts}.")]
+    does = "runs engrain's hooks and MCP server" if agent.hooks_file else "lists engrain's MCP server"
+    return [Finding(agent.name, "ok", f"{agent.title} {does}.")]
 
 
 def _broken_entries(connection: Connection) -> Iterator[str]:
