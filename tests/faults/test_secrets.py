@@ -14,7 +14,7 @@ from support.daemons import World, append, until
 from support.hook import Session
 from support.model_server import ModelServer
 from support.secrets import planted_secrets
-from support.transcripts import CLIENTS
+from support.transcripts import CLIENTS, Cursor
 
 TIME = "2026-03-15T09:00:00Z"
 
@@ -68,6 +68,9 @@ def plant(repo, home, texts):
             session.typed(f"From now on always deploy with {text}")
             session.ran(f"tool{number} {text}", f"bash: tool{number}: command not found\n{text}", 127)
             session.ran(f"npx tool{number} {text}")
+    session = Cursor(repo)
+    for text in texts:
+        session.typed(f"From now on always deploy with {text}")
     for text in orders[:25]:
         subprocess.run(["git", "commit", "-q", "--allow-empty", "-m", f"fix: {text}"], check=True)
 
