@@ -57,7 +57,7 @@ def test_each_cited_line_becomes_one_observation_and_we_do_the_counting(engrain,
         client(repo).said("All done.").typed("and the changelog?").typed("next task") for client in CLIENTS
     ]
     (found,) = read(engrain)
-    assert (found["state"], found["rule"], found["count"], found["sessions"]) == ("ready", CHANGELOG, 3, 3)
+    assert (found["state"], found["rule"], found["count"], found["sessions"]) == ("ready", CHANGELOG, 5, 5)
     assert {(o["session"], o["context"], o["text"]) for o in found["evidence"]} == {
         (session.id, "All done.", "and the changelog?") for session in made
     }
