@@ -132,7 +132,7 @@ def test_a_rotated_queue_is_followed_and_then_deleted_with_its_bad_lines_kept(en
         slow_writer.write('{"text": "same"}\n')
     engrain.queue([{"text": "same"}])
     assert texts(engrain) == texts(engrain) == ["same"] * 3
-    assert sorted(path.name for path in queue.parent.iterdir()) == [".gitignore", "malformed.jsonl"]
+    assert sorted(path.name for path in queue.parent.iterdir()) == [".gitignore", "id", "malformed.jsonl"]
     assert (queue.parent / "malformed.jsonl").read_text() == "broken\n"
 
 
