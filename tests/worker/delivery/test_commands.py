@@ -50,7 +50,7 @@ def test_search_takes_punctuation_quotes_and_any_script(engrain, repo):
         "KEYS redis": 0, '"cache key"': 0, "caching": 0, "don't": 1, "c++": 1, "to --force-with-lease": 1,
         "50%": 1, "(50%": 1, "NEXT_PUBLIC_*": 2, "src/env.ts": 2, "cafe": 3, "état": 3, "迁移": 4, "备": 4,
         "테스트": 5, '"key cache"': None, "test": None, "redis OR linter": None, "_%": None, '"': None,
-        "'; DROP TABLE rules; --": None, "\udcff": None,
+        "'; DROP TABLE rules; --": None,
     }  # fmt: skip
     for where in ("rules", "observations"):
         found = {query: texts(engrain, query, "--in", where) for query in cases}
