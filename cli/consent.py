@@ -1,6 +1,5 @@
 """Consent to deep reading: who would read, what they would be sent, and noting the choice."""
 
-import os
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 from engrain.core import paths
 from engrain.core.agents import CLIENTS
 from engrain.core.errors import EngrainError
-from engrain.core.files import write_atomically
+from engrain.core.files import real_path, write_atomically
 from engrain.core.settings import AssistSettings
 from engrain.worker.agents.catalog import all_agents
 from engrain.worker.agents.settings_files import read_settings
@@ -58,4 +57,4 @@ def save_reader(assist: AssistSettings) -> None:
     config.put(("assist", "provider"), assist.provider)
     config.put(("assist", "projects"), assist.projects)
     # The settings may be a link into a folder of dotfiles.
-    write_atomically(Path(os.path.realpath(config.path)), config.text.encode(), new_mode=0o600)
+    write_atomically(real_path(config.path), config.text.encode(), new_mode=0o600)

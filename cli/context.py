@@ -10,6 +10,7 @@ from engrain.cli.output import note, progress_bar, wrapped
 from engrain.cli.resources import OPENED
 from engrain.core import clock
 from engrain.core.errors import EngrainError
+from engrain.core.files import real_path
 from engrain.core.model import Project
 from engrain.core.repository import checkout_root, worktrees
 from engrain.core.settings import Settings, load_settings
@@ -133,7 +134,7 @@ def load_context(project: Path | None, *, read_only: bool = False, gone_is_fine:
     """With `read_only`, nothing on disk is created, migrated or repaired."""
     settings = load_settings()
     clock.now()  # A bad ENGRAIN_NOW is reported before any work starts.
-    folder = Path(os.path.realpath(os.path.expanduser(project) if project else _working_folder()))
+    folder = real_path(os.path.expanduser(project) if project else _working_folder())
     if str(folder).encode(errors="ignore").decode() != str(folder):
         raise EngrainError(f"The name of {folder} is not valid UTF-8.", "Rename the folder.")
     db = open_for_reading() if read_only else open_database()

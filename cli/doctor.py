@@ -13,6 +13,7 @@ from engrain.cli import render
 from engrain.cli.output import console, print_json, say, short_path, wrapped
 from engrain.core import clock, paths
 from engrain.core.errors import EngrainError, explain
+from engrain.core.files import real_path
 from engrain.core.model import Project
 from engrain.core.scrub import safe
 from engrain.core.settings import AssistSettings, Settings, load_settings
@@ -163,7 +164,7 @@ def _notifications(db: Database, settings: Settings) -> Iterator[Finding]:
 def _projects(db: Database, named: Path | None) -> list[Project]:
     """The current project or, outside one, all that are enabled."""
     try:
-        folder = Path(os.path.realpath(os.path.expanduser(named or ".")))
+        folder = real_path(os.path.expanduser(named or "."))
     except FileNotFoundError:  # The current folder was deleted.
         folder = Path("/")
     if project := find_project(db, folder):

@@ -11,6 +11,7 @@ from engrain.cli.finding import list_projects, start_watching
 from engrain.cli.keyboard import confirm
 from engrain.cli.output import note, print_json, say, short_path, wrapped
 from engrain.core.errors import EngrainError
+from engrain.core.files import real_path
 from engrain.core.model import Project
 from engrain.core.text import plural
 from engrain.daemon.state import daemon_state
@@ -32,7 +33,7 @@ class Consents:
 def enable_here(context: Context, consents: Consents, former: Path | None, *, as_json: bool) -> None:
     if consents.deep:
         require_provider(context.settings.assist)
-    former = former and Path(os.path.realpath(os.path.expanduser(former)))
+    former = former and real_path(os.path.expanduser(former))
     enabled = _enable(context, context.project_or_folder, consents, former)
     if as_json:
         print_json(_as_json(context, enabled))

@@ -84,7 +84,7 @@ def private_dir(path: Path) -> Path:
     return path
 
 
-def real_path(path: Path) -> Path:
+def real_path(path: str | Path) -> Path:
     """`Path.resolve` raises on a link that leads to itself, before Python 3.13."""
     return Path(os.path.realpath(path))
 

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from engrain.core import identity, paths
 from engrain.core.edits import unlinked
 from engrain.core.errors import EngrainError
-from engrain.core.files import inside, private_dir, write_atomically
+from engrain.core.files import inside, private_dir, real_path, write_atomically
 from engrain.core.model import Project
 from engrain.core.repository import (
     MARK_FILE,
@@ -64,7 +64,7 @@ def _of_repository(connection: Connection, checkout: str, root: str) -> Project 
 
 def no_project(db: Database) -> Project:
     """Where decisions about global rules are filed when they are made outside any project."""
-    path = Path(os.path.realpath(paths.data_dir()))
+    path = real_path(paths.data_dir())
     with db.read() as connection:
         return projects.at(connection, path) or Project(path)
 

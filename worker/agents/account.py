@@ -9,7 +9,7 @@ from typing import Any
 
 from engrain.core import front_matter
 from engrain.core.errors import EngrainError
-from engrain.core.files import decode, inside, read_bytes
+from engrain.core.files import decode, inside, read_bytes, real_path
 from engrain.core.text import regex
 from engrain.worker.agents import module_of
 
@@ -59,12 +59,18 @@ class Layout:
             found += self._below(Path(folder, name), ending) if deep else [Path(folder, name)]
         self.seen.update(found)
         return [
-            path for path in found if os.path.isfile(path) or (self.planned and real(path) in self.planned)
+            path
+            for path in found
+            if os.path.isfile(path) or (self.planned and real_path(path) in self.planned)
         ]
 
     def _below(self, top: Path, ending: str) -> list[Path]:
         self.seen.add(top)
-        paths = {top / path.relative_to(real(top)) for path in self.planned if path.is_relative_to(real(top))}
+        paths = {
+            top / path.relative_to(real_path(top))
+            for path in self.planned
+            if path.is_relative_to(real_path(top))
+        }
         for folder, _, names in () if self.leads_out(top) else os.walk(top):
             self.seen.add(Path(folder))
             paths.update(Path(folder, name) for name in names)
@@ -86,15 +92,15 @@ class Layout:
 
     def content(self, path: Path) -> bytes:
         """Nothing for a file that cannot be read, or that a link of the project's puts outside it."""
-        if self.planned and real(path) in self.planned:
-            return self.planned[real(path)]
+        if self.planned and real_path(path) in self.planned:
+            return self.planned[real_path(path)]
         try:
             return b"" if self.leads_out(path) else read_bytes(path, LARGEST) or b""
         except (OSError, EngrainError):
             return b""
 
     def size(self, path: Path) -> int:
-        return len(self.planned[real(path)]) if real(path) in self.planned else path.stat().st_size
+        return len(self.planned[real_path(path)]) if real_path(path) in self.planned else path.stat().st_size
 
     def text(self, path: Path) -> str:
         return decode(self.content(path))
@@ -121,31 +127,27 @@ class Layout:
     ) -> Iterator[Path]:
         """`path`, then the files that it imports, and theirs. `named` finds the imports in a text."""
         yield path
-        chain = (*chain, real(path))
+        chain = (*chain, real_path(path))
         for name in named(self.text(path)) if hops else ():
             wanted = Path(os.path.normpath(path.parent / os.path.expanduser(name.replace("\0", ""))))
             if self.is_own(path) and not (self.is_own(wanted) and self._is_inside(wanted)):
                 continue
             if (
                 self.files(wanted, "")
-                and real(wanted) not in chain
-                and self._followed[real(wanted)] < _MOST_COPIES
+                and real_path(wanted) not in chain
+                and self._followed[real_path(wanted)] < _MOST_COPIES
             ):
-                self._followed[real(wanted)] += 1
+                self._followed[real_path(wanted)] += 1
                 yield from self.with_imports(wanted, named, hops - 1, chain)
-
-
-def real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
 
 
 def once_each(loads: Iterable[Load]) -> Iterator[Load]:
     """For an agent that knows a file again under another name."""
     known: dict[Path, Load] = {}
     for load in loads:
-        first = known.setdefault(real(load.path), load)
+        first = known.setdefault(real_path(load.path), load)
         if (load.limit, not load.on_demand) > (first.limit, not first.on_demand):
-            known[real(load.path)] = load
+            known[real_path(load.path)] = load
     return iter(known.values())
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engrain.core.edits import rewrite
 from engrain.core.errors import EngrainError
-from engrain.core.files import decode, read_bytes, write_atomically
+from engrain.core.files import decode, read_bytes, real_path, write_atomically
 from engrain.worker.agents import entries, own_file
 from engrain.worker.agents.catalog import Agent
 from engrain.worker.agents.settings_files import LARGEST, SettingsText, read_settings
@@ -175,7 +175,7 @@ def _without_entries(agent: Agent, path: Path, data: bytes) -> bytes:
 def _writable(changes: list[SettingsEdit]) -> list[SettingsEdit]:
     """Refuse before anything is written, so that no agent is left half connected."""
     for change in changes:
-        real = Path(os.path.realpath(change.path))
+        real = real_path(change.path)
         folders = (next(p for p in file.parents if p.exists()) for file in (real, change.backup))
         for needed in (real, *folders):
             if needed.exists() and not os.access(needed, os.W_OK):
@@ -186,7 +186,7 @@ def _writable(changes: list[SettingsEdit]) -> list[SettingsEdit]:
 
 
 def _write(change: SettingsEdit) -> None:
-    real = Path(os.path.realpath(change.path))
+    real = real_path(change.path)
     if change.after is None:
         real.unlink()
     else:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from engrain.core.errors import EngrainError, explain
-from engrain.core.files import decode
+from engrain.core.files import decode, real_path
 from engrain.core.model import Project
 from engrain.core.text import plural
 from engrain.worker.agents import blocks, module_of
-from engrain.worker.agents.account import Layout, Load, real
+from engrain.worker.agents.account import Layout, Load
 from engrain.worker.agents.findings import Finding, Level
 from engrain.worker.agents.rule_files import AgentFiles, all_agent_files
 
@@ -31,7 +31,7 @@ def check_loading(project: Project) -> list[Finding]:
 
 
 def _damage(layout: Layout) -> Iterator[Finding]:
-    paths = {real(path): path for files in all_agent_files() for path in files.sources(layout.root)}
+    paths = {real_path(path): path for files in all_agent_files() for path in files.sources(layout.root)}
     for path in paths.values():
         for found in blocks.damage(layout.text(path)):
             message = f"{path.relative_to(layout.root)}, line {found.line}: {found.what}."

@@ -11,13 +11,13 @@ from engrain.core import front_matter
 from engrain.core.agents import AGENTS
 from engrain.core.edits import Edit, plan_edit
 from engrain.core.errors import EngrainError
-from engrain.core.files import decode
+from engrain.core.files import decode, real_path
 from engrain.core.git import git
 from engrain.core.model import KnownRule, Project, Rule
 from engrain.core.target import Proposal, Target
 from engrain.core.text import digest
 from engrain.worker.agents import blocks, module_of, sharing
-from engrain.worker.agents.account import LARGEST, Layout, Load, globs_in, real
+from engrain.worker.agents.account import LARGEST, Layout, Load, globs_in
 
 MOST_LOADED_RULES = 30
 _DEEPEST = 6  # Folders below a rules folder that are watched for changes.
@@ -106,8 +106,8 @@ class AgentFiles:
         root, own = layout.root, self.files(layout.root)
         others = [load.path for load in self.account(root) if layout.is_own(load.path)]
         if set(others) - set(own):
-            owned = {real(path) for files in all_agent_files() for path in files.files(root)}
-            own += dict.fromkeys(path for path in others if real(path) not in owned)
+            owned = {real_path(path) for files in all_agent_files() for path in files.files(root)}
+            own += dict.fromkeys(path for path in others if real_path(path) not in owned)
         nested = (path for path in _nested(root, self.nested) if path not in own)
         return [(path, ()) for path in own] + [(p, (f"{p.parent.relative_to(root)}/**",)) for p in nested]
 

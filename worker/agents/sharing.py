@@ -6,10 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from engrain.core.errors import EngrainError
-from engrain.core.files import read_text
+from engrain.core.files import read_text, real_path
 from engrain.core.git import git
 from engrain.core.text import regex
-from engrain.worker.agents.account import real
 
 # Tools that write every agent's file from one source, by the folder that holds it.
 _GENERATORS = {".ruler": "Ruler", ".rulesync": "rulesync", ".ai-rulez": "ai-rulez"}
@@ -29,11 +28,11 @@ def ignored(root: Path, paths: Iterable[Path]) -> set[Path]:
     """Those that git would not carry."""
     try:
         listed = git(
-            root, "check-ignore", "--", *(os.path.relpath(path, real(root)) for path in paths), ok=(0, 1)
+            root, "check-ignore", "--", *(os.path.relpath(path, real_path(root)) for path in paths), ok=(0, 1)
         )
     except EngrainError:  # This is no repository.
         return set()
-    return {real(root) / line for line in listed.splitlines()}
+    return {real_path(root) / line for line in listed.splitlines()}
 
 
 def is_shared(root: Path) -> bool:

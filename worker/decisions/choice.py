@@ -9,12 +9,12 @@ from pathlib import Path
 from engrain.core import clock
 from engrain.core.edits import Edit, planned_so_far, tentatively
 from engrain.core.errors import EngrainError
-from engrain.core.files import decode
+from engrain.core.files import decode, real_path
 from engrain.core.model import Project, Rule, Scope
 from engrain.core.target import Proposal, Target
 from engrain.core.text import digest
 from engrain.worker.agents import sharing
-from engrain.worker.agents.account import Layout, real
+from engrain.worker.agents.account import Layout
 from engrain.worker.agents.rule_files import MOST_LOADED_RULES, AgentFiles, all_agent_files
 from engrain.worker.registry import PERSONAL, all_targets
 
@@ -104,8 +104,8 @@ class Placement:
         """A new file may make an agent drop the one that it fell back on."""
         for files in self._surely_used:
             before, after = (files.account(self._root, self._planned(some)) for some in ([], names))
-            kept = {real(load.path) for load in after}
-            for lost in (self._named(load.path) for load in before if real(load.path) not in kept):
+            kept = {real_path(load.path) for load in after}
+            for lost in (self._named(load.path) for load in before if real_path(load.path) not in kept):
                 yield f"{files.title} will then no longer load {lost}. {_BY_HOOK}"
 
     def _planned(self, names: Sequence[str]) -> dict[Path, bytes]:
@@ -116,7 +116,7 @@ class Placement:
         planned = self._planned(names)
         for files in agents:
             for load in files.account(self._root, planned):
-                loaded = decode(planned.get(real(load.path), b"")[: load.limit])
+                loaded = decode(planned.get(real_path(load.path), b"")[: load.limit])
                 if "<!-- /engrain:rule -->" in loaded.partition(self._mark)[2]:
                     yield files.name
 
@@ -126,7 +126,7 @@ class Placement:
             return f"{missed}: {self._refusals[files.name].removeprefix(f'{self._root}/')}"
         planned = self._planned([*names, files.name])
         loads = files.account(self._root, planned)
-        load = next((one for one in loads if one.fault and real(one.path) in planned), None)
+        load = next((one for one in loads if one.fault and real_path(one.path) in planned), None)
         if load is None:
             return f"{missed}. `engrain doctor` shows what it loads."
         return f"{missed}: it does not load {self._named(load.path)}{load.fault}. {load.fix}"
@@ -157,7 +157,7 @@ class Placement:
     def _crowding(self, files: AgentFiles, edit: Edit) -> Iterator[str]:
         planned = self._planned([files.name])
         layout, way = Layout(self._root, self._root, planned), "--recall-only keeps a rule out of the file."
-        paths = {real(load.path) for load in files.account(self._root, planned) if not load.on_demand}
+        paths = {real_path(load.path) for load in files.account(self._root, planned) if not load.on_demand}
         if edit.path not in paths:
             return
         count = sum(layout.text(path).count("<!-- engrain:rule ") for path in paths)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from engrain.core import paths, vocabulary
 from engrain.core.errors import EngrainError
+from engrain.core.files import real_path
 from engrain.core.guard import concerns
 from engrain.core.model import KnownRule, Project, Scope, Type
 from engrain.core.scrub import safe
@@ -97,7 +98,7 @@ def survey_files(driver: Driver, project: Project, only: Collection[str] | None 
         stamp, watched, files = _read(project, name, ours)
         texts = {}
         for path, written in files.items():
-            is_own = Path(os.path.realpath(path)).is_relative_to(project.path)
+            is_own = real_path(path).is_relative_to(project.path)
             for found in written:
                 text = _with_cues(_text_in_file(found, ours.get(found.id or found.text), evidence), cues)
                 if is_own or text.approved:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engrain.core import identity
+from engrain.core.files import real_path
 from engrain.core.model import Project, Rule, Scope, State
 from engrain.core.parsing import text_field
 from engrain.core.repository import home_folder, repository_root
@@ -79,7 +80,7 @@ class Destinations:
         ):
             raise ValueError('"project" must be null, or an object with the "path" of a folder')
         remote, commit = identity.address(text_field(reference, "remote")), text_field(reference, "commit")
-        key = Path(os.path.realpath(path)), remote, commit
+        key = real_path(path), remote, commit
         if key not in self._found:
             self._found[key] = self._find(*key)
         return self._found[key]

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from engrain.core.files import real_path
 from engrain.worker.agents import gemini
-from engrain.worker.agents.account import Layout, Load, once_each, real
+from engrain.worker.agents.account import Layout, Load, once_each
 from engrain.worker.agents.rule_files import AgentFiles
 
 _OWN = "GEMINI.md"
@@ -34,7 +35,7 @@ def _loads(layout: Layout) -> Iterator[Load]:
     yield from loads
     if FILES.in_use(layout.root):
         for shared in layout.files(layout.root, "AGENTS.md"):
-            if all(real(load.path) != real(shared) for load in loads):
+            if all(real_path(load.path) != real_path(shared) for load in loads):
                 yield Load(
                     shared, ", which it ignores by default", "Add the line `@./AGENTS.md` to GEMINI.md."
                 )

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from engrain.core.files import real_path
 from engrain.worker.agents import opencode
-from engrain.worker.agents.account import Layout, Load, real
+from engrain.worker.agents.account import Layout, Load
 from engrain.worker.agents.rule_files import AgentFiles
 
 _NAMES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")  # It loads all files of the first name that it finds.
@@ -50,7 +51,7 @@ def _matching(layout: Layout, top: Path, pattern: str) -> list[Path]:
         found = layout.files(fixed, f"./**/*{whole.suffix.rpartition('*')[2]}")
     else:
         layout.seen.add(fixed)
-        planned = (path.name for path in layout.planned if path.parent == real(fixed))
+        planned = (path.name for path in layout.planned if path.parent == real_path(fixed))
         found = layout.files(fixed, *sorted({*planned, *(path.name for path in fixed.glob("*"))}))
     patterns = wanted, wanted.replace("**/", "")
     return [path for path in found if any(fnmatchcase(str(path.relative_to(fixed)), one) for one in patterns)]

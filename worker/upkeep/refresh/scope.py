@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from engrain.core.errors import EngrainError
+from engrain.core.files import real_path
 from engrain.core.model import Project
 from engrain.db import facts
 from engrain.db.engine import Database
@@ -68,7 +69,7 @@ def _test_for(scope: str, survey: Survey) -> Callable[[Guidance], bool]:
         return lambda entry: label in _labels(entry)
     name = scope.removeprefix("file:")
     places = (Path(name), survey.library.root / name, survey.library.folder / name)
-    if paths := [Path(os.path.realpath(place)) for place in places if os.path.exists(place)]:
+    if paths := [real_path(place) for place in places if os.path.exists(place)]:
         return lambda entry: any(entry.path and entry.path.is_relative_to(path) for path in paths)
     raise EngrainError(f"Nothing here matches the scope {scope!r}.", _HELP)
 
