@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from support.assist import answering_lessons, scripted_model
 from support.cli import failures, tree
 from support.hook import Session
 from support.projects import git, repository, slip_in
@@ -140,6 +141,30 @@ def test_one_order_in_three_projects_is_one_lesson(engrain, home, opening):
     assert [(c["state"], c["count"]) for c in engrain.json("scan")["candidates"]] == [("ready", 3)]
 
 
+@pytest.mark.parametrize(
+    ("rules", "offered"),
+    [
+        (("Update the changelog with each change.", "Update the changelog with each change"), 1),
+        (("Run `make lint` before opening a PR.", "Run `npm test` before opening a PR."), 2),
+        (("When you commit a feature, update `NEWS.md`.", "Update `NEWS.md` when preparing a release."), 2),
+        (("Open a PR for each change.", "Open a PR for each change. Then tag the release on `stable`."), 2),
+    ],
+)
+def test_worded_lessons_are_one_only_if_either_could_stand_for_the_other(engrain, home, rules, offered):
+    os.chdir(home)
+    with scripted_model() as model:
+        for name, rule in zip(("cart", "mail"), rules, strict=True):
+            model.answer = answering_lessons({name: rule})
+            project = repository(home / name)
+            for number in range(3):
+                Claude(project).typed(f"and what about that step for {name} part {number}?")
+            engrain("enable", "--deep", "--project", project)
+            engrain("consolidate", "--force", "--project", project)
+    found = engrain.json("candidates")
+    assert len(found) == offered
+    assert offered == 1 or {candidate["rule"] for candidate in found} == set(rules)
+
+
 def test_different_fixes_and_clones_of_one_repository_are_not_shared(engrain, home):
     os.chdir(home)
     for name, fix in (("cart", "python3"), ("mail", "uv run python"), ("tax", "poetry run python")):
@@ -153,6 +178,12 @@ def test_different_fixes_and_clones_of_one_repository_are_not_shared(engrain, ho
     ("command", "error", "fixes", "lessons"),
     [
         ("cat -A x", "cat: illegal option -- A", ("cat -vet x", "cat -et x", ""), 1),
+        (
+            "grep -r x --include=*.go",
+            "zsh:1: no matches found: --include=*.go",
+            ("rg x", "git grep x", ""),
+            1,
+        ),
         ("./run lint", "Unknown command: 'lint'", ("./run check", "./run style", "./run vet"), 0),
     ],
 )

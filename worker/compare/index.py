@@ -17,6 +17,7 @@ from engrain.worker.compare.vectors import TermIndex
 POSTINGS_READ = 1500  # For one sentence, through its rarest terms first.
 PATIENCE = 10  # Sentences judged in vain before a list of likely ones is left.
 RELATED_SHOWN = 2
+NEARLY_ALL = 0.75  # Of two sentences' terms. Different rules on one subject often share half.
 
 _PRECEDENCE = {Relation.CONFLICT: 0, Relation.DUPLICATE: 1, Relation.RELATED: 2}
 
@@ -77,6 +78,19 @@ class RuleIndex:
         near = doubted or ([] if sure else ranked)
         return sure + [replace(found[n], relation=Relation.RELATED) for n in near[:RELATED_SHOWN]]
 
+    def same_as(self, text: str) -> list[str]:
+        """The ids of the rules that could stand in for `text`, and it for them.
+
+        A duplicate may share one sentence, or only a subject. Here every sentence needs its like.
+        """
+        own = rule_sentences(text)
+        twins = (match.rule for match in self.matches(text) if match.relation is Relation.DUPLICATE)
+        return [
+            rule.id
+            for rule in twins
+            if rule.id and _covers(own, theirs := rule_sentences(rule.text)) and _covers(theirs, own)
+        ]
+
     def _saying(self, text: str) -> list[int]:
         """The rules that have these very words, as their whole text or as one sentence."""
         words = wording(text)
@@ -109,6 +123,14 @@ class RuleIndex:
                 heading, ours = self._sentence(self._rules[number].title), self._sentence(own)
                 if not any(may_disagree(sentence, heading) for sentence in (ours, *sentences)):
                     yield number
+
+
+def _covers(these: Sequence[RuleSentence], those: Sequence[RuleSentence]) -> bool:
+    def are_alike(one: RuleSentence, other: RuleSentence) -> bool:
+        relation, similarity = judge(one, other)
+        return one.wording == other.wording or (relation is Relation.DUPLICATE and similarity >= NEARLY_ALL)
+
+    return all(any(are_alike(one, other) for one in these) for other in those)
 
 
 def _stands(sentence: RuleSentence) -> list[tuple[str, bool]]:

@@ -195,10 +195,6 @@ def _keeping_dismissals(db: Database, builder: Builder, changes: Sequence[Regrou
 def _dismissed_twin(index: RuleIndex, change: Regrouping) -> str | None:
     if not change.candidate or any(member.voice is Voice.REQUEST for member in change.members):
         return None
-    return next(iter(sure_duplicates(index, change.candidate.draft.lesson)), None)
-
-
-def sure_duplicates(index: RuleIndex, lesson: str) -> list[str]:
-    """The ids of the texts that say the same, beyond doubt."""
-    twins = (match for match in index.matches(lesson) if match.relation is Relation.DUPLICATE)
-    return [m.rule.id for m in twins if m.rule.id and (m.certain or m.similarity >= _SURELY_THE_SAME)]
+    matches = index.matches(change.candidate.draft.lesson)
+    twins = (match for match in matches if match.relation is Relation.DUPLICATE)
+    return next((m.rule.id for m in twins if m.certain or m.similarity >= _SURELY_THE_SAME), None)

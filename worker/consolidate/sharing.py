@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, cached_property
+from typing import TypeVar
 
 from sqlalchemy import Connection
 
@@ -18,6 +19,7 @@ from engrain.core.agents import AGENTS
 from engrain.core.errors import BusyError
 from engrain.core.gates import runs
 from engrain.core.model import OPEN, Candidate, Draft, KnownRule, Observation, Project, State, Type, Voice
+from engrain.core.shell import steps
 from engrain.db import candidates, observations, projects, rules, separations
 from engrain.db.engine import Database
 from engrain.db.recall_index import EVERY_PROJECT
@@ -28,12 +30,12 @@ from engrain.worker.consolidate.drafting.gates import draft_gate
 from engrain.worker.consolidate.drafting.remedies import remedy
 from engrain.worker.consolidate.grouping.group import group
 from engrain.worker.consolidate.regroup import Regrouping, new_builder, store
-from engrain.worker.consolidate.run import sure_duplicates
 from engrain.worker.consolidate.score import READY_OCCURRENCES
 from engrain.worker.sessions.failures import FailureKind, diagnose
 
 # Another tool's queue feeds that tool's files in its own project.
 _SOURCES = (*AGENTS, "queue")
+_UNMATCHED_GLOB = "no matches found"
 _SAMPLE = 10  # Of each candidate's evidence.
 _CANDIDATES = 300  # Of each project: those that are shared already, and the most recent.
 _LONE = 200  # The newest of a project's observations that are in no candidate.
@@ -64,6 +66,7 @@ class _Part:
         return self.candidate is None or self.candidate.state in OPEN
 
 
+_T = TypeVar("_T")
 _Lesson = Sequence[_Part]
 _BuilderOf = Callable[[Project], Builder]
 
@@ -109,23 +112,38 @@ def _parts(connection: Connection, enabled: Sequence[Project]) -> Iterator[_Part
 
 
 def _same_failures(parts: Sequence[_Part]) -> Iterator[_Lesson]:
-    part_of = {seen.id: part for part in parts if part.is_failure for seen in part.sample}
-    shares = defaultdict[_Part, list[int]](list)
-    for number, members in enumerate(group([o for p in dict.fromkeys(part_of.values()) for o in p.sample])):
-        for member in members:
-            shares[part_of[member.id]].append(number)
-    alike = defaultdict[int, list[_Part]](list)
-    for part, numbers in shares.items():
-        alike[max(numbers, key=numbers.count)].append(part)
+    refused = defaultdict[str | None, list[_Part]](list)
+    for part in (part for part in parts if part.is_failure):
+        refused[_of_most(list(map(_refusal, part.sample)))].append(part)
+    others = refused.pop(None, [])
+    yield from refused.values()
+    groups = group([seen for part in others for seen in part.sample])
+    number_of = {seen.id: number for number, members in enumerate(groups) for seen in members}
+    alike = defaultdict[int | None, list[_Part]](list)
+    for part in others:
+        alike[_of_most([number_of.get(seen.id) for seen in part.sample])].append(part)
+    alike.pop(None, None)
     for same in filter(_spans_projects, alike.values()):
-        yield from [same] if all(map(_is_wrong_usage, same)) else _by_fix(same)
+        yield from _by_fix(same)
 
 
-def _is_wrong_usage(part: _Part) -> bool:
-    """A program's options are the same in every project. Its subcommands may be the project's own."""
-    found = diagnose(part.sample[-1].command, part.sample[-1].error, True)
-    is_usage = found and found.kind is FailureKind.USAGE and found.certain
-    return bool(found and is_usage and not re.search(r"(?i)command\b|invalid choice", found.line))
+def _of_most(values: list[_T]) -> _T | None:
+    """A model may file several failures under one lesson, and one stray among them must link nothing."""
+    usual = max(values, key=values.count)
+    return usual if values.count(usual) * 2 > len(values) else None
+
+
+def _refusal(seen: Observation) -> str | None:
+    """What the shell or a program refused, if it would in any project. Subcommands may be a project's own."""
+    if _UNMATCHED_GLOB in seen.error:
+        return _UNMATCHED_GLOB
+    found = diagnose(seen.command, seen.error, True)
+    if not found or found.kind is not FailureKind.USAGE or not found.certain:
+        return None
+    if re.search(r"(?i)command\b|invalid choice", found.line):
+        return None
+    given = (step.program for step in steps(seen.command) if found.subject in " ".join(step.words[1:]))
+    return f"{next(given, '')} {found.subject or found.line}"
 
 
 def _by_fix(same: _Lesson) -> list[list[_Part]]:
@@ -147,7 +165,7 @@ def _same_words(parts: Sequence[_Part]) -> Iterator[_Lesson]:
     index = RuleIndex([KnownRule(part.draft.lesson, id=number) for number, part in left.items()])
     while left:
         first = left.pop(next(iter(left)))
-        yield [first, *(left.pop(id_) for id_ in sure_duplicates(index, first.draft.lesson) if id_ in left)]
+        yield [first, *(left.pop(id_) for id_ in index.same_as(first.draft.lesson) if id_ in left)]
 
 
 def _without_split_off(lesson: _Lesson, apart: set[tuple[int, int]]) -> _Lesson:
@@ -207,7 +225,7 @@ def _spread_imported_dismissals(
     index, owners = RuleIndex(imported), {project.id: project for project in enabled}
     with db.read() as connection:
         waiting = [c for id_ in owners for c in candidates.in_states(connection, id_, OPEN) if not c.rule_id]
-    refused = {c.shared or c.id: id_ for c in waiting for id_ in sure_duplicates(index, c.draft.lesson)}
+    refused = {c.shared or c.id: id_ for c in waiting for id_ in index.same_as(c.draft.lesson)}
     for one in (one for one in waiting if (one.shared or one.id) in refused):
         part = _Part(owners[one.project_id], one, [])
         if not _was_asked_for(_evidence(db, part)):

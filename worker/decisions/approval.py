@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from engrain.core import labels
-from engrain.core.agents import CLIENTS
+from engrain.core.agents import AGENTS
 from engrain.core.edits import Edit
 from engrain.core.errors import EngrainError
 from engrain.core.guard import concerns
@@ -37,7 +37,6 @@ from engrain.worker.compare.with_model import offline_relations, relations
 from engrain.worker.consolidate import inbox
 from engrain.worker.consolidate.build import Builder
 from engrain.worker.consolidate.gates import overridden_rules
-from engrain.worker.consolidate.run import sure_duplicates
 from engrain.worker.consolidate.score import READY_OCCURRENCES, score
 from engrain.worker.decisions.choice import GLOBAL, Placement, default_targets, parse_target
 from engrain.worker.decisions.gates import with_gate
@@ -178,7 +177,7 @@ class ApprovalPlanner:
             return len(sharing)
         if not candidate.draft.rule or not self._elsewhere:
             return 0
-        return len(set(sure_duplicates(self._elsewhere, candidate.draft.rule)))
+        return len(set(self._elsewhere.same_as(candidate.draft.rule)))
 
     @cached_property
     def _elsewhere(self) -> RuleIndex | None:
@@ -208,7 +207,7 @@ class ApprovalPlanner:
     @cached_property
     def _agents_seen(self) -> set[str]:
         with self.db.read() as connection:
-            return {name for name in CLIENTS if cursors.of_source(connection, self.project.id, name)}
+            return {name for name in AGENTS if cursors.of_source(connection, self.project.id, name)}
 
     def plan(
         self,

@@ -35,7 +35,6 @@ from engrain.db import candidates, facts, rules
 from engrain.db.engine import Database
 from engrain.worker.compare.index import RuleIndex
 from engrain.worker.compare.kept import pair
-from engrain.worker.consolidate.run import sure_duplicates
 from engrain.worker.decisions.approval import Approval, ApprovalPlanner, present_targets
 from engrain.worker.decisions.choice import GLOBAL, default_targets
 from engrain.worker.decisions.gates import written_gate
@@ -282,7 +281,7 @@ def _dismissals(
             draft, shared = Draft(title, None, 0, gist=lesson), id_ if entry.for_all else None
             new[id_] = Candidate(id_, project.id, State.ARCHIVED, kind, draft, 0, 0, now, now, shared=shared)
     index = RuleIndex([KnownRule(one.draft.lesson, id=one.id) for one in new.values()])
-    return list(new.values()), [one for one in undecided if new and sure_duplicates(index, one.draft.lesson)]
+    return list(new.values()), [one for one in undecided if new and index.same_as(one.draft.lesson)]
 
 
 def _rule(planner: ApprovalPlanner, entry: Entry) -> Rule:
