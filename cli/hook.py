@@ -12,6 +12,7 @@ import time
 from engrain.core.agents import CLIENTS
 from engrain.core.paths import database_file
 from engrain.core.quick_json import parse, quoted
+from engrain.db.quick_sqlite import load_driver
 from engrain.db.recall_index import open_existing
 from engrain.worker.agents import module_of
 from engrain.worker.agents.hook_events import BEFORE_COMMAND, HookEvent, is_asked_by_cursor, read_event
@@ -52,13 +53,15 @@ def reply(agent: str, payload: object) -> str:
     if is_asked_by_cursor(payload):
         return "{}"
     event = read_event(agent, payload)
-    if event and event.kind == BEFORE_COMMAND:
+    if not event:
+        return ""
+    if event.kind == BEFORE_COMMAND:
         from engrain.worker.delivery.gates import may_be_stopped
 
         if not may_be_stopped(database_file(), event.command):
             return ""
-    driver = event and open_existing(database_file())
-    if not event or not driver:
+    load_driver()
+    if not (driver := open_existing(database_file())):
         return ""
     try:
         return (_gate_reply if event.kind == BEFORE_COMMAND else _recall_reply)(driver, event)

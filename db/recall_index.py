@@ -70,8 +70,7 @@ def unpack(packed: str) -> dict[str, float]:
 
 def open_existing(path: str) -> "Driver | None":
     """The database, if it is there and no newer than this program. It is never created or migrated."""
-    # The sqlite3 package adds only date adapters to this module, and takes 2 ms to import datetime for them.
-    import _sqlite3
+    import _sqlite3  # See quick_sqlite.py.
 
     if not os.path.isfile(path):
         return None

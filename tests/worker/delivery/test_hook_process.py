@@ -107,7 +107,8 @@ def test_a_locked_database_does_not_hold_the_prompt_up(repo, mode, given):
 
 def test_the_usual_path_imports_nothing_heavy(repo):
     save_rules(repo, REDIS)
-    assert not imports(payload(repo)) & {"re", "json", "datetime", "pathlib", "typing", "dataclasses", "enum"}
+    heavy = {"re", "json", "datetime", "pathlib", "typing", "dataclasses", "enum", "functools", "collections"}
+    assert not imports(payload(repo)) & heavy
 
 
 def test_catching_up_imports_no_sqlalchemy(repo):
