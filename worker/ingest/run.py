@@ -189,7 +189,7 @@ def _read_or_report(
     db: Database, project: Project, file: _Unread, settings: Settings, result: Ingested
 ) -> Iterator[tuple[int, int]]:
     """Yields, for each commit, the observations stored and the bytes read so far."""
-    steps = stretches(project, file.source, file.cursor)
+    steps = stretches(project, file.source, file.cursor, once=db.dry_run and file.source.transcript)
     seen: Counter[str] = Counter()
     committed = file.cursor
     while True:

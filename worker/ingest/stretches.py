@@ -34,11 +34,13 @@ class Stretch:
     after_emptying: bool = False
 
 
-def stretches(project: Project, source: Source, cursor: Cursor) -> Iterator[Stretch]:
+def stretches(project: Project, source: Source, cursor: Cursor, *, once: bool = False) -> Iterator[Stretch]:
+    """`once`: nobody will read on from here, so the cursors need no fingerprint, which is slow to take."""
     path = Path(cursor.path)
     if source.statuses and source.as_lines:
         for status in source.statuses([cursor.path]).values():
-            yield from _new_lines(project, source, cursor, io.BytesIO(source.as_lines(path) or b""), status)
+            rows = io.BytesIO(source.as_lines(path) or b"")
+            yield from _new_lines(project, source, cursor, rows, status, once)
         return
     source.require_readable(project, path)
     with open_regular(path) as file:
@@ -61,7 +63,7 @@ def stretches(project: Project, source: Source, cursor: Cursor) -> Iterator[Stre
                 project, source, start, io.BytesIO((read_text(path) or "").encode()), status
             )
         else:
-            yield from _new_lines(project, source, cursor, file, status)
+            yield from _new_lines(project, source, cursor, file, status, once)
 
 
 def _all_lines(
@@ -74,7 +76,7 @@ def _all_lines(
 
 
 def _new_lines(
-    project: Project, source: Source, cursor: Cursor, file: BinaryIO, status: Status
+    project: Project, source: Source, cursor: Cursor, file: BinaryIO, status: Status, once: bool
 ) -> Iterator[Stretch]:
     size = file.seek(0, os.SEEK_END) if source.statuses else status.size
     verified = cursor.offset <= size and cursor.fingerprint == tail.fingerprint(file, cursor.offset)
@@ -86,7 +88,7 @@ def _new_lines(
         last = file.tell() >= size
         # An interrupted re-read starts over, and an empty file may be a rewrite caught halfway.
         trusted = verified or ((last or emptied) and step.cursor.offset > 0)
-        mark = tail.fingerprint(file, step.cursor.offset) if trusted else None
+        mark = tail.fingerprint(file, step.cursor.offset) if trusted and not once else None
         after = replace(step.cursor, fingerprint=mark, stamp=status.stamp if last else "")
         if emptied and step.cursor.offset == 0:
             after = replace(after, fingerprint=tail.EMPTIED)
