@@ -51,6 +51,10 @@ def collect(
 
         project = claim_removed_worktrees(db, project)
     chosen = sources_for(project) if sources is None else list(sources)
+    if project.transcripts and budget is None and not db.dry_run:  # Not the daemon, which must stay small.
+        from engrain.worker.sessions.mining import keeping_commands
+
+        chosen = list(map(keeping_commands, chosen))
     result = ingest(db, project, settings, chosen, only=only, budget=budget, on_progress=on_progress)
     for source in () if db.dry_run else chosen:
         try:

@@ -1,7 +1,7 @@
 """The observations that need no model: failed commands with their fixes, and plainly stated preferences."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from engrain.worker.sessions.authors import typed_text
 from engrain.worker.sessions.events import Command, Event, Prompt, Rejection, ToolUse
 from engrain.worker.sessions.fixes import spelled
 from engrain.worker.sessions.incidents import Incidents, storable
+from engrain.worker.sessions.just_read import JUST_READ, Ran
 from engrain.worker.sessions.preferences import LONGEST_LESSON, Preference, preference_in
 from engrain.worker.sessions.starts import Start
 from engrain.worker.sessions.transcript import CANCELLED, NOT_NEEDED, Reader, Transcript, moment
@@ -42,12 +43,26 @@ def transcript_source(
     return TranscriptSource(name, find, folders, mine, transcript=True, reader=reader, starts=starts, **more)
 
 
+def keeping_commands(source: Source) -> Source:
+    """The same source, which also leaves the commands of its files in `JUST_READ`."""
+    if isinstance(source, TranscriptSource) and not source.statuses:
+        return replace(source, read_lines=partial(_mine_and_keep, source.reader))
+    return source
+
+
 def preference_key(event_id: str, preference: Preference) -> str:
     return own_key(f"{event_id} {digest(preference.text, 10)}")
 
 
 def _mine(reader: Reader, lines: Sequence[Line], reading: Reading) -> None:
     _Miner(Transcript(reader, reading), reading).read(lines)
+
+
+def _mine_and_keep(reader: Reader, lines: Sequence[Line], reading: Reading) -> None:
+    from_start = not reading.state
+    miner = _Miner(Transcript(reader, reading), reading)
+    miner.read(lines)
+    JUST_READ.note(reading, miner.commands, from_start=from_start)
 
 
 class _Miner:
@@ -57,6 +72,7 @@ class _Miner:
         self._transcript, self._reading, self._state = transcript, reading, reading.state
         self._incidents = Incidents(self._state.get("commands", {}))
         self._added: dict[str, Observation] = {}
+        self.commands: list[Ran] = []
 
     def read(self, lines: Sequence[Line]) -> None:
         transcript = self._transcript
@@ -88,6 +104,7 @@ class _Miner:
 
     def _ran(self, command: Command) -> str | None:
         self._transcript.note_activity(command.time)
+        self.commands.append((command, self._transcript.session))
         incidents = self._incidents.ran(command)
         for incident in incidents:
             failure = Observation(

@@ -16,6 +16,7 @@ from engrain.db.cursors import Cursor
 from engrain.worker.ingest.stretches import stretches
 from engrain.worker.sessions.events import Command, ToolUse
 from engrain.worker.sessions.failures import diagnose
+from engrain.worker.sessions.just_read import JUST_READ
 from engrain.worker.sessions.mining import TranscriptSource
 from engrain.worker.sessions.transcript import Reader, Transcript
 
@@ -50,27 +51,37 @@ def replay(
         for gate, failed_so in gates
     ]
     seen: set[str] = set()  # A resumed session copies the commands of the one before.
+    wants_edits = any(gate.unless_ran for gate, _ in gates)
     for source in sources if tallies else ():
         if isinstance(source, TranscriptSource):
-            replaying = replace(source, read_lines=partial(_read, source.reader, tallies, seen))
+            replaying = replace(source, read_lines=partial(_read, source.reader, wants_edits, tallies, seen))
             for path in source.find(project):
                 _edited(tallies)
+                if not wants_edits and (kept := JUST_READ.commands(project, path)) is not None:
+                    for command, session in kept:
+                        _ran(tallies, seen, command, session)
+                    continue
+                start = Cursor(project.id, source.name, str(path))
                 with suppress(OSError, EngrainError):  # Ingest reports what cannot be read.
-                    for _ in stretches(project, replaying, Cursor(project.id, source.name, str(path))):
+                    for _ in stretches(project, replaying, start, once=True):
                         pass
     return [replace(t.gate, replay=_result(t, len(seen), excerpt_chars)) for t in tallies]
 
 
 def _read(
-    reader: Reader, tallies: list[_Tally], seen: set[str], lines: Sequence[Line], reading: Reading
+    reader: Reader,
+    wants_edits: bool,
+    tallies: list[_Tally],
+    seen: set[str],
+    lines: Sequence[Line],
+    reading: Reading,
 ) -> None:
     transcript = Transcript(reader, reading)
-    transcript.wants_edits = any(tally.gate.unless_ran for tally in tallies)
+    transcript.wants_edits = wants_edits
     for events in transcript.events(lines):
         for event in events:
             if isinstance(event, Command):
-                _ran(tallies, event, transcript.session, is_new=event.id not in seen)
-                seen.add(event.id)
+                _ran(tallies, seen, event, transcript.session)
             elif isinstance(event, ToolUse) and event.edits:
                 _edited(tallies)
 
@@ -80,7 +91,9 @@ def _edited(tallies: list[_Tally]) -> None:
         tally.checked = False
 
 
-def _ran(tallies: list[_Tally], command: Command, session: str, is_new: bool) -> None:
+def _ran(tallies: list[_Tally], seen: set[str], command: Command, session: str) -> None:
+    is_new = command.id not in seen
+    seen.add(command.id)
     text = unquoted(command.line)
     concerned = [tally for tally in tallies if any(map(text.__contains__, tally.cues))]
     line = simple_commands(command.line) if concerned else []
