@@ -158,7 +158,7 @@ class Scene:
         prepare, self.work, self.resume = SCENES[name]
         prepare(engrain)
         self.project, self.saved, self.name = engrain.project, saved, name
-        self.stride = 5 if name == "reading" else 1  # It has hundreds of steps, and most only read.
+        self.stride = 5 if name == "reading" else 1  # It has hundreds, and each asks a model.
         self.folders = [Path(paths.data_dir()), engrain.project]
         for folder in self.folders:
             shutil.copytree(folder, saved / folder.name, ignore=shutil.ignore_patterns("hooks"))

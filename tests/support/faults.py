@@ -9,6 +9,7 @@ import traceback
 from contextlib import contextmanager
 
 _FILE_CALLS = {"open", "replace", "rename", "fsync", "unlink", "mkdir", "link", "fchmod", "write", "flush"}
+_WRITE_NOTHING = {"open_regular", "_communicate"}  # Reading a file, and asking git.
 _DATABASE_CALLS = {"execute", "executemany", "backup"}
 
 
@@ -54,6 +55,8 @@ def killed_at(step, work):
 
 def _kind(frame, function):
     name, owner = function.__name__, getattr(function, "__self__", None)
+    if frame.f_code.co_name in _WRITE_NOTHING:
+        return None
     if name in _DATABASE_CALLS and isinstance(owner, sqlite3.Cursor | sqlite3.Connection):
         return None if str(frame.f_locals.get("statement", "")).lstrip().startswith("SELECT") else "database"
     is_file = getattr(owner, "__name__", "") == "posix" or type(owner).__name__ == "BufferedWriter"
