@@ -4,6 +4,7 @@ from engrain.core.labels import is_about_this_machine
 from support.cli import failures, tree
 from support.hook import Session
 from support.layouts import lay_out
+from support.transcripts import Cursor
 
 LONG = "Be brief.\n\n" * 4000
 
@@ -136,3 +137,10 @@ def test_a_conflict_says_what_override_retires_and_a_kept_pair_is_not_raised_aga
 def test_the_checks_see_what_the_agents_load(engrain, repo, files, conflicts):
     lay_out(repo, {name: text.format(rule="Use npm instead of pnpm.") for name, text in files.items()})
     assert len(engrain.json("check", "Use pnpm instead of npm.")[0]["conflicts"]) == conflicts
+
+
+def test_an_agent_that_is_known_only_by_its_sessions_gets_the_rule(engrain, repo):
+    Cursor(repo).typed("tidy the cart module")
+    engrain("enable", "--transcripts")
+    (holder,), _ = approved(engrain, repo, {})
+    assert holder == "AGENTS.md" or holder.startswith(".cursor/")
