@@ -18,6 +18,7 @@ from support.samples import DATA
 
 RELEASES = DATA / "releases"
 STAND_IN = "/home/dev/shop"
+_STATE_STAND_IN = "/home/dev/.engrain"
 _FILES = {"engrain.md.sample": ".claude/rules/engrain.md", "queue.jsonl": ".engrain/queue.jsonl"}
 _REPORTS = (
     ("status",),
@@ -76,7 +77,9 @@ def record(engrain, version):
     populate(engrain)
     with closing(sqlite3.connect(paths.database_file())) as db:
         _move_project(db, str(engrain.project), STAND_IN)
+        _move_project(db, paths.data_dir(), _STATE_STAND_IN)
         db.execute("VACUUM INTO ?", (str(folder / "engrain.db"),))
+        _move_project(db, _STATE_STAND_IN, paths.data_dir())
         _move_project(db, STAND_IN, str(engrain.project))
     shutil.copy(paths.config_file(), folder)
     shutil.copytree(engrain.project / ".engrain/undo", folder / "undo")
