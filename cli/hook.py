@@ -4,6 +4,7 @@ It runs before every prompt and every command, so its usual path imports almost 
 """
 
 import _thread
+import gc
 import os
 import select
 import sys
@@ -32,6 +33,7 @@ _GIVE_UP_SECONDS = 2  # Every wait has its own, shorter limit. This is for a dis
 
 
 def main() -> None:
+    gc.disable()  # The process ends before its garbage matters.
     try:
         _thread.start_new_thread(_give_up, ())
         agent = sys.argv[1] if len(sys.argv) > 1 else ""
