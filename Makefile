@@ -10,7 +10,7 @@ demo: setup
 	$(BIN)/engrain demo
 
 test: setup
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check
