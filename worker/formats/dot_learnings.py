@@ -20,8 +20,8 @@ from engrain.worker.formats.queues import existing
 
 _FOLDER = ".learnings"
 _ERRORS = "ERRORS.md"
-_HEADING = re.compile(r" {0,3}(#{1,4})[ \t]++\[?((?:LRN|ERR|FEAT)-[\w-]{1,60})\]?:?(.*)", re.IGNORECASE)
-_ANY_HEADING = re.compile(r" {0,3}(#{2,4})[ \t]++(\S.*)")
+_HEADING = re.compile(r" {0,3}(#{1,4})\s++\[?((?:LRN|ERR|FEAT)-[\w-]{1,60})\]?:?(.*)", re.IGNORECASE)
+_ANY_HEADING = re.compile(r" {0,3}(#{1,4})\s++(\S.*)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SUMMARY = re.compile(r"###[ \t]++Summary\b", re.IGNORECASE)
 _FIELD = re.compile(r"\s*+(?:[-*+]\s++)?(\*\*|__)?([A-Za-z][A-Za-z -]{1,24}?)(?:[:：]\1|\1?[:：])(.*)")
@@ -59,8 +59,11 @@ def _entries(lines: Sequence[str]) -> Iterator[_Entry]:
     heads = {index: (len(found[1]), found[2], found[3].strip()) for index, found in headings.items()}
     usual = max(2, min((level for level, _, _ in heads.values()), default=2))
     for index, line in prose(lines):
-        if (other := _ANY_HEADING.match(line)) and len(other[1]) == usual and not _is_part(other[2]):
-            heads.setdefault(index, (usual, "", other[2].strip()))
+        if (other := _ANY_HEADING.match(line)) and not _is_part(other[2]):
+            level = len(other[1])
+            # Under an entry with an id, a deeper heading with a date is an update to it.
+            if level == usual or (_DATE.search(other[2]) and (level < usual or not headings)):
+                heads.setdefault(index, (level, "", other[2].strip()))
     seen: Counter[str] = Counter()
     for start, end in pairwise([*sorted(heads), len(lines)]):
         level, entry_id, label = heads[start]

@@ -101,6 +101,15 @@ def test_an_entry_under_a_heading_of_its_own_is_read_and_promoted(repo, learning
     assert [seen.text for seen in read("dot-learnings", repo).observations] == ["One"]
 
 
+@pytest.mark.parametrize("mark", ["# ", "##\u00a0", "### "])
+def test_dated_entries_are_read_at_any_level(repo, learnings, mark):
+    put(learnings, f"# Learnings\n{mark}2026-12-03\nClear the cache.\n{mark}2026-12-04\nRound last.\n")
+    assert [seen.text for seen in read("dot-learnings", repo).observations] == [
+        "Clear the cache.",
+        "Round last.",
+    ]
+
+
 def test_a_summary_without_a_heading_is_malformed(repo, learnings):
     put(learnings, entry("One") + "### Summary\nTwo\n## [BUG-7] crash\n### Summary\nThree\n" + entry("Four"))
     reading = read("dot-learnings", repo)
