@@ -21,7 +21,7 @@ lint: setup
 # Needs root and the programs that .ci/run installs.
 system-test: setup
 	npm ci --prefix tests/system --ignore-scripts --no-audit --no-fund
-	$(BIN)/pytest tests/system/test_*.py
+	$(BIN)/pytest -n 2 --dist worksteal tests/system/test_*.py
 
 bench: setup
 	$(BIN)/python benchmarks/run.py
