@@ -9,7 +9,7 @@ from typing import Any
 
 from engrain.core import front_matter
 from engrain.core.errors import EngrainError
-from engrain.core.files import decode, inside, read_bytes, real_path
+from engrain.core.files import decode, is_inside, read_bytes, real_path
 from engrain.core.text import regex
 from engrain.worker.agents import module_of
 
@@ -81,14 +81,7 @@ class Layout:
         return path.is_relative_to(self.root)
 
     def leads_out(self, path: Path) -> bool:
-        return self.is_own(path) and not self._is_inside(path)
-
-    def _is_inside(self, path: Path) -> bool:
-        try:
-            inside(self.root, path)
-        except EngrainError:
-            return False
-        return True
+        return self.is_own(path) and not is_inside(self.root, path)
 
     def content(self, path: Path) -> bytes:
         """Nothing for a file that cannot be read, or that a link of the project's puts outside it."""
@@ -130,7 +123,7 @@ class Layout:
         chain = (*chain, real_path(path))
         for name in named(self.text(path)) if hops else ():
             wanted = Path(os.path.normpath(path.parent / os.path.expanduser(name.replace("\0", ""))))
-            if self.is_own(path) and not (self.is_own(wanted) and self._is_inside(wanted)):
+            if self.is_own(path) and not (self.is_own(wanted) and is_inside(self.root, wanted)):
                 continue
             if (
                 self.files(wanted, "")
