@@ -95,7 +95,7 @@ def undo(db: Database, reversal: Reversal) -> None:
 def caveats(reversal: Reversal) -> list[str]:
     """What an undo left as it was, though the person might think it changed."""
     said = [f"{path} no longer held the change, and is as it was." for path in reversal.untouched]
-    if branch.is_committed(reversal.project.path, reversal.decision.subject) and reversal.edits:
+    if reversal.edits and branch.is_committed(reversal.project.path, reversal.decision.subject):
         name = branch.branch_for(reversal.decision.subject)
         said.append(f"The commit on the branch {name} stays; only the working files were changed back.")
     return said

@@ -173,7 +173,8 @@ def offer_awaited_rules(db: Database, project: Project, settings: Settings) -> i
         stored = [
             rule for rule in rules.of_project(connection, project.id) if rule.id in awaited and rule.active
         ]
-    lacking = [rule for rule in stored if rule.id not in read_rulebook(db, project).rules]
+    standing = read_rulebook(db, project).rules if stored else {}
+    lacking = [rule for rule in stored if rule.id not in standing]
     for rule in lacking:
         targets = [name for name in awaited[rule.id] if name in all_targets()]
         asked = request_rule(db, project, settings, rule.text, source="import", targets=targets)
