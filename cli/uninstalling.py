@@ -30,6 +30,8 @@ _IN_DATA_FOLDER = (
     "backups/*-*[0-9].db*",
     "locks/*",
     "review/*.command",
+    "review/*.sh",
+    "notifications.json",
     "daemon.lock",
 )
 _IN_LOG_FOLDER = ("daemon.log*", "launchd.log")

@@ -9,11 +9,14 @@ import pytest
 
 from engrain.core import clock, paths
 from engrain.core.settings import load_settings
+from engrain.daemon.notices import Notice
 from engrain.daemon.service import service_state
+from engrain.daemon.standing import Shown, Standing
 from engrain.db.engine import open_database
 from engrain.worker.jobs import run_daily
 from support.cli import failures, tree
 from support.daemons import configure, fake_program, until
+from support.formats import put
 from support.model_server import Raw
 from support.projects import repository, slip_in
 from support.reading import RULE, finish_sessions, reader
@@ -227,6 +230,8 @@ def test_purge_deletes_our_data_and_nothing_else(engrain, repo, tmp_path):
     with closing(open_database()) as db:
         run_daily(db, load_settings(), clock.now())
     configure("")
+    Standing().add(Shown(Notice("1 candidate to review", "Use pnpm.", repo)))
+    put(tmp_path / "state/review/3fa9c1d2.sh", "#!/bin/sh\n")
     theirs = [tmp_path / "state/notes.txt", tmp_path / "state/backups/photos.zip"]
     for path in theirs:
         path.write_text("mine")
