@@ -111,7 +111,9 @@ class Daemon:
         elif time.monotonic() >= self._schedule_at:
             self._request_due_jobs()
         if self._announcer.settle(clock.now()) or time.monotonic() >= self._announce_at:
-            self._announcer.announce(self._enabled, self.settings, clock.now())
+            # A worker stores candidates before it links them to those of other projects, told of already.
+            settled = [project for project in self._enabled if not self._runner.is_working_on(project.id)]
+            self._announcer.announce(settled, self.settings, clock.now())
             self._announce_at = self._announcer.next_attempt
         next_read = self._collector.read_next(self.settings, self._after_read)
         next_job = min(self._runner.start_next(), self._model_jobs.start_next(self._runner.is_working_on))

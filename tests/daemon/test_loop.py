@@ -196,6 +196,23 @@ def test_draining_does_not_hold_the_daemon_up_while_a_worker_runs(world, monkeyp
         until(lambda: len(capped.read_text().splitlines()) < 60)
 
 
+def test_a_project_is_announced_only_when_its_lessons_are_counted_with_the_others(world):
+    first, second, third = map(world.enable, ("first", "second", "third"))
+
+    def announced():
+        return [notice.project for notice in world.desktop.notices]
+
+    with world.daemon_thread():
+        queue(first, failures(10))
+        until(announced)
+        with world.db.lock("sharing"):
+            queue(second, failures(10))
+            until(lambda: world.last_run(second))
+            world.make_ready(third, "Use tabs.")
+            until(lambda: third.path in announced())
+    assert announced() == [first.path, third.path]
+
+
 def test_bad_projects_are_reported_stop_no_other_and_may_recover(world):
     gone, piped, good = world.enable("gone"), world.enable("piped"), world.enable("good")
     shutil.rmtree(gone.path)

@@ -107,8 +107,8 @@ def test_a_slow_model_holds_up_nothing_else(world, shop, model, engrain):
     finish_sessions(shop.path, 10)
     with world.daemon_thread():
         until(lambda: model.requests)
-        for project in (shop, other):
-            queue(project, failures(10))
+        queue(shop, failures(10))
+        queue(other, failures(10, missing="pip", fix="pip3"))
         until(lambda: {notice.project for notice in world.desktop.notices} == {shop.path, other.path})
         capped.parent.mkdir()
         capped.write_text('{"signal_type": "universal-preference", "excerpt": "always use tabs"}\n')
