@@ -13,6 +13,7 @@ from engrain.cli.keyboard import confirm
 from engrain.cli.output import note, print_json, say, short_path, wrapped
 from engrain.core import paths
 from engrain.core.errors import EngrainError, explain
+from engrain.core.git import is_tracked
 from engrain.core.model import Project
 from engrain.core.text import plural
 from engrain.daemon import service
@@ -113,10 +114,19 @@ def _own_data(inventory: _Inventory) -> list[Path]:
         *(path for pattern in _IN_DATA_FOLDER for path in sorted(folder.glob(pattern))),
         Path(paths.config_file()),
         *(path for pattern in _IN_LOG_FOLDER for path in Path(paths.log_dir()).glob(pattern)),
-        *(path for path in in_projects if not folder.is_relative_to(path)),
+        *(part for path in in_projects if not folder.is_relative_to(path) for part in _ours_in(path)),
         *(path for path in inventory.snapshots if path.parent.name != paths.PROJECT_FOLDER),
     ]
     return [path for path in dict.fromkeys(every) if os.path.lexists(path)]
+
+
+def _ours_in(path: Path) -> list[Path]:
+    """A project's folder may have arrived by git. What git tracks is the team's, and we make no links."""
+    if path.is_symlink() or not path.exists():
+        return []
+    if not is_tracked(path):
+        return [path]
+    return [part for child in sorted(path.iterdir()) for part in _ours_in(child)] if path.is_dir() else []
 
 
 def _purge(inventory: _Inventory) -> None:

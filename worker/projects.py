@@ -15,6 +15,7 @@ from engrain.core import identity, paths
 from engrain.core.edits import unlinked
 from engrain.core.errors import EngrainError
 from engrain.core.files import inside, private_dir, real_path, write_atomically
+from engrain.core.git import is_tracked
 from engrain.core.model import Project
 from engrain.core.repository import (
     MARK_FILE,
@@ -214,7 +215,8 @@ def disable(db: Database, project: Project) -> Project:
 
 
 def remove_created_files(project: Project) -> None:
-    for path in project.created_files:
+    """One that has been committed since is the team's."""
+    for path in (path for path in project.created_files if not is_tracked(path)):
         inside(project.path, path.parent).joinpath(path.name).unlink(missing_ok=True)
         with suppress(OSError):
             path.parent.rmdir()

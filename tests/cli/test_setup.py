@@ -17,6 +17,7 @@ from engrain.worker.jobs import run_daily
 from support.cli import failures, tree
 from support.daemons import configure, fake_program, until
 from support.formats import put
+from support.library import git
 from support.model_server import Raw
 from support.projects import repository, slip_in
 from support.reading import RULE, finish_sessions, reader
@@ -238,6 +239,18 @@ def test_purge_deletes_our_data_and_nothing_else(engrain, repo, tmp_path):
     assert engrain.json("uninstall", "--purge", "--yes")["stays"]["data"] == []
     assert {path for path in (tmp_path / "state").rglob("*") if path.is_file()} == set(theirs)
     assert (list(tree(repo)), (repo / ".engrain").exists()) == ([".claude/rules/engrain.md"], False)
+
+
+def test_purge_leaves_what_git_tracks(engrain, repo):
+    engrain("enable", "--afc")
+    shared = engrain.queue(failures())
+    put(repo / ".engrain/notes/team.md", "Ours.\n")
+    git("add", "--force", shared, ".engrain/notes", ".claude")
+    git("commit", "-qm", "Share the queue")
+    engrain("remember", "Use pnpm, not npm.", "--target", "agents", "--yes")
+    put(repo / ".engrain/notes/scratch.md", "Left over.\n")
+    engrain("uninstall", "--purge", "--yes")
+    assert git("status", "--porcelain", "--ignored") == "?? AGENTS.md\n"
 
 
 def test_uninstall_with_nothing_installed_makes_nothing(engrain, tmp_path):
