@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from engrain.core.errors import EngrainError
-from engrain.core.files import read_text, real_path
+from engrain.core.files import read_inside, real_path
 from engrain.core.git import git
 from engrain.core.text import regex
 
@@ -60,6 +60,6 @@ def generator(root: Path, path: Path, content: str) -> tuple[str, str] | None:
 def formats_markdown(root: Path) -> bool:
     """Whether the project uses Prettier, which would reject a block without blank lines."""
     with suppress(OSError, EngrainError):
-        settings = (read_text(root / name) or "" for name in ("package.json", ".pre-commit-config.yaml"))
+        settings = (read_inside(root, root / name) for name in ("package.json", ".pre-commit-config.yaml"))
         return any(root.glob("*prettier*")) or any("prettier" in text for text in settings)
     return False

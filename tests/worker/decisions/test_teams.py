@@ -154,3 +154,11 @@ def test_a_new_block_is_written_as_the_projects_formatter_would_leave_it(engrain
     (repo / ".prettierrc").write_text("{}")
     rule = remember(engrain, PNPM)
     assert file.read_text().endswith(f"<!-- engrain:rule {rule} -->\n\n* {PNPM}\n\n{CLOSE}")
+
+
+def test_no_formatter_is_looked_for_behind_a_link_that_leaves_the_project(engrain, repo, file, home):
+    file.write_text("* Keep it short.\n")
+    (home / "package.json").write_text('{"devDependencies": {"prettier": "3"}}')
+    (repo / "package.json").symlink_to(home / "package.json")
+    rule = remember(engrain, PNPM)
+    assert file.read_text().endswith(f"<!-- engrain:rule {rule} -->\n* {PNPM}\n{CLOSE}")
