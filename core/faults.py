@@ -64,9 +64,14 @@ def missing_program(error: str) -> str:
     return next(filter(None, map(_missing_in, error.replace("İ", "I").splitlines())), "")
 
 
+def may_hide_failure(command: str) -> bool:
+    """Whether it can end with status 0 though a part of it failed."""
+    return "|" in command or ";" in command or "\n" in command
+
+
 def with_missing_named(command: str, output: str, status: int | None) -> str:
     """The output, and a line in bash's English if it says in other words that a program is missing."""
-    if status == 0 and not any(mark in command for mark in "|;\n"):
+    if status == 0 and not may_hide_failure(command):
         return output
     ends = output if len(output) <= 4000 else f"{output[:2000]}\n{output[-2000:]}"
     if status == _NO_SUCH_PROGRAM:

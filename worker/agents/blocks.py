@@ -17,7 +17,8 @@ from engrain.core.markdown import LIST_MARK, from_plain, plain, with_fences_clos
 from engrain.core.text import digest, letters
 from engrain.worker.agents.instructions import rules_in
 
-_OPEN = re.compile(r"\s*+<!-- engrain:rule ([\w-]{1,64}) -->$")
+_OPENING = "<!-- engrain:rule "
+_OPEN = re.compile(rf"\s*+{_OPENING}([\w-]{{1,64}}) -->$")
 _CLOSE = "<!-- /engrain:rule -->"
 # Prettier takes the last of these for nested quotes.
 _CONFLICT_EDGE = re.compile(r"(?:<{7}|>{7}|(?:> ){6}>)(?: |$)")
@@ -56,7 +57,7 @@ def naming(path: Path) -> Iterator[None]:
 def block(rule_id: str, text: str, *, airy: bool = False, bullet: str = "-") -> str:
     """With `airy`, as Prettier would leave it."""
     gap = "\n" * airy
-    return f"<!-- engrain:rule {rule_id} -->\n{gap}{bullet} {plain(text)}\n{gap}{_CLOSE}\n"
+    return f"{_OPENING}{rule_id} -->\n{gap}{bullet} {plain(text)}\n{gap}{_CLOSE}\n"
 
 
 def find(lines: Sequence[str]) -> list[Block]:
@@ -150,6 +151,15 @@ def statements(content: str, *, others: bool = True) -> Iterator[tuple[str | Non
 
 def wordings(content: str) -> dict[str, str]:
     return {rule_id: text for rule_id, text in statements(content, others=False) if rule_id}
+
+
+def is_whole_in(content: str, rule_id: str) -> bool:
+    """Whether a text that may be cut short holds this rule's block to its end."""
+    return _CLOSE in content.partition(f"{_OPENING}{rule_id} -->")[2]
+
+
+def count(content: str) -> int:
+    return content.count(_OPENING)
 
 
 def added(content: str, rule_id: str, text: str, *, airy: bool = False, scattered: bool = False) -> str:

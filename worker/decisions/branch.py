@@ -8,6 +8,7 @@ from pathlib import Path
 
 from engrain.core.errors import EngrainError
 from engrain.core.git import git, git_as_person
+from engrain.worker.agents import sharing
 
 
 def branch_for(subject: str) -> str:
@@ -38,8 +39,8 @@ def require_committable(root: Path, paths: Sequence[Path], branch: str) -> None:
             f"{changed.splitlines()[0].split(maxsplit=1)[1]} has uncommitted changes, which would go along.",
             "Commit or stash them first, or drop --branch.",
         )
-    if ignored := git(root, "check-ignore", "--", *map(str, paths), ok=(0, 1)).splitlines():
-        raise EngrainError(f"git ignores {ignored[0]}.", "Choose another target, or drop --branch.")
+    if ignored := sharing.ignored(root, paths):
+        raise EngrainError(f"git ignores {min(ignored)}.", "Choose another target, or drop --branch.")
     git(root, "var", "GIT_COMMITTER_IDENT")
     if _exists(root, branch):
         raise EngrainError(f"The branch {branch} exists already.", "Delete or rename it.")

@@ -13,7 +13,7 @@ from engrain.core.files import decode, real_path
 from engrain.core.model import Project, Rule, Scope
 from engrain.core.target import Proposal, Target
 from engrain.core.text import digest
-from engrain.worker.agents import sharing
+from engrain.worker.agents import blocks, sharing
 from engrain.worker.agents.account import Layout
 from engrain.worker.agents.rule_files import MOST_LOADED_RULES, AgentFiles, all_agent_files
 from engrain.worker.registry import PERSONAL, all_targets
@@ -45,7 +45,7 @@ class Placement:
 
     def __init__(self, project: Project, proposal: Proposal, seen: Collection[str]) -> None:
         """`seen` names the agents that have had sessions here."""
-        self._root, self._mark = project.path, f"<!-- engrain:rule {proposal.rule.id} -->"
+        self._root, self._rule_id = project.path, proposal.rule.id
         self._files = {files.name: files for files in all_agent_files()}
         everyone = list(self._files.values())
         used = [files for files in everyone if files.agent in seen or files.in_use(self._root)]
@@ -117,7 +117,7 @@ class Placement:
         for files in agents:
             for load in files.account(self._root, planned):
                 loaded = decode(planned.get(real_path(load.path), b"")[: load.limit])
-                if "<!-- /engrain:rule -->" in loaded.partition(self._mark)[2]:
+                if blocks.is_whole_in(loaded, self._rule_id):
                     yield files.name
 
     def _why_missed(self, files: AgentFiles, names: Sequence[str]) -> str:
@@ -160,7 +160,7 @@ class Placement:
         paths = {real_path(load.path) for load in files.account(self._root, planned) if not load.on_demand}
         if edit.path not in paths:
             return
-        count = sum(layout.text(path).count("<!-- engrain:rule ") for path in paths)
+        count = sum(blocks.count(layout.text(path)) for path in paths)
         if count > MOST_LOADED_RULES:
             yield f"{files.title} would load {count} of our rules; over {MOST_LOADED_RULES} crowd it. {way}"
         if files.most_lines and layout.text(edit.path).count("\n") > files.most_lines:

@@ -9,7 +9,13 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from engrain.core.faults import MISSING_PROGRAM_CUES, missing_program, names_a_fault, without_colours
+from engrain.core.faults import (
+    MISSING_PROGRAM_CUES,
+    may_hide_failure,
+    missing_program,
+    names_a_fault,
+    without_colours,
+)
 from engrain.core.shell import Step, steps
 from engrain.core.text import regex
 
@@ -196,7 +202,7 @@ def complaints(command: str, output: str, failed: bool) -> list[str]:
 
 def suspects(command: str, output: str, failed: bool) -> list[Failure]:
     """The lines that read like an environment error. Most output has none, which this finds out quickly."""
-    if not failed and not ("|" in command or ";" in command or "\n" in command):
+    if not failed and not may_hide_failure(command):
         return []
     text = without_colours(_ends(output, _ENDS_OF_FAILURE if failed else _ENDS_OF_SUCCESS))
     lower = text.replace("İ", "i").lower()  # Every character stays where it was.

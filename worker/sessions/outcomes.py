@@ -1,6 +1,6 @@
 """For the hook: whether a command has just failed, and which lines of its output may say why."""
 
-from engrain.core.faults import FAULT_WORDS, with_missing_named, without_colours
+from engrain.core.faults import FAULT_WORDS, may_hide_failure, with_missing_named, without_colours
 from engrain.core.shell import Step, base_name, steps
 
 _HEAD, _TAIL = 3000, 3000
@@ -18,7 +18,7 @@ _SHELL_ONLY = ("cd", "export", "true", "set", "pwd")
 
 def error_lines(command: str, output: str, status: int | None) -> str:
     """Empty if the command worked. A pipe may hide a failure from `status`, which is None if unknown."""
-    if status == 0 and not any(mark in command for mark in "|;\n"):
+    if status == 0 and not may_hide_failure(command):
         return ""
     output, failed = with_missing_named(command, output, status), bool(status)
     if len(output) > _HEAD + _TAIL:
