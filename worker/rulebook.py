@@ -8,6 +8,7 @@ from pathlib import Path
 from engrain.core.errors import EngrainError
 from engrain.core.markdown import names_as_code
 from engrain.core.model import KnownRule, Project, Rule, Scope
+from engrain.core.one_look import one_look
 from engrain.core.scrub import safe
 from engrain.core.text import LONGEST_TITLE, clip, letters
 from engrain.db import rules as stored_rules
@@ -29,6 +30,7 @@ class Rulebook:
         return [rule for rule in self.known if not rule.inherited]
 
 
+@one_look()
 def read_rulebook(db: Database, project: Project) -> Rulebook:
     with db.read() as connection:
         stored = {rule.id: rule for rule in stored_rules.of_project(connection, project.id)}

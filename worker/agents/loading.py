@@ -7,6 +7,7 @@ from pathlib import Path
 from engrain.core.errors import EngrainError, explain
 from engrain.core.files import decode, real_path
 from engrain.core.model import Project
+from engrain.core.one_look import one_look
 from engrain.core.text import plural
 from engrain.worker.agents import blocks, module_of
 from engrain.worker.agents.account import Layout, Load
@@ -16,6 +17,7 @@ from engrain.worker.agents.rule_files import AgentFiles, all_agent_files
 _AREA = "rule files"
 
 
+@one_look()
 def check_loading(project: Project) -> list[Finding]:
     """A file left out is a problem if approved rules are lost with it, and otherwise a note."""
     findings: list[Finding] = []

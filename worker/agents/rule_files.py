@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from engrain.core.errors import EngrainError
 from engrain.core.files import decode, real_path
 from engrain.core.git import git
 from engrain.core.model import KnownRule, Project, Rule
+from engrain.core.one_look import once_a_look
 from engrain.core.target import Proposal, Target
 from engrain.core.text import digest
 from engrain.worker.agents import blocks, module_of, sharing
@@ -77,13 +78,18 @@ class AgentFiles:
         edits = (_edit(project.path, path, change, self.start) for path in dict.fromkeys(holders + last_seen))
         return [replace(edit, after=None) if _is_spent(edit, rule.id) else edit for edit in edits]
 
-    def files(self, root: Path) -> list[Path]:
+    @once_a_look
+    def files(self, root: Path) -> Sequence[Path]:
         return sorted(set(Layout(root, root).files(root, *self.read_from)))
 
-    def account(self, root: Path, planned: Mapping[Path, bytes] | None = None) -> list[Load]:
+    def account(self, root: Path, planned: Mapping[Path, bytes] | None = None) -> Sequence[Load]:
         """For a session that starts in the root. Empty if its settings cannot be read, as `doctor` says."""
+        return self._account(root, frozenset((planned or {}).items()))
+
+    @once_a_look
+    def _account(self, root: Path, planned: frozenset[tuple[Path, bytes]]) -> Sequence[Load]:
         try:
-            return list(self.loads(Layout(root, root, planned or {})))
+            return list(self.loads(Layout(root, root, dict(planned))))
         except (EngrainError, OSError):
             return []
 
@@ -103,12 +109,12 @@ class AgentFiles:
 
     def _sources(self, layout: Layout) -> list[tuple[Path, tuple[str, ...]]]:
         """Its own files, whatever else it loads from the project that no agent owns, and nested files."""
-        root, own = layout.root, self.files(layout.root)
+        root, own = layout.root, list(self.files(layout.root))
         others = [load.path for load in self.account(root) if layout.is_own(load.path)]
         if set(others) - set(own):
             owned = {real_path(path) for files in all_agent_files() for path in files.files(root)}
             own += dict.fromkeys(path for path in others if real_path(path) not in owned)
-        nested = (path for path in _nested(root, self.nested) if path not in own)
+        nested = [p for p in _nested(root) if p.name in self.nested and p not in own] if self.nested else []
         return [(path, ()) for path in own] + [(p, (f"{p.parent.relative_to(root)}/**",)) for p in nested]
 
     def in_use(self, root: Path, but: str = "") -> bool:
@@ -147,10 +153,10 @@ def _rules_in(
     return [KnownRule(text, path, rule_id, globs=globs) for rule_id, text in found]
 
 
-def _nested(root: Path, names: tuple[str, ...]) -> list[Path]:
-    """The files with these names in the project's subfolders. Git knows which folders are the project's."""
-    if not names:
-        return []
+@once_a_look
+def _nested(root: Path) -> Sequence[Path]:
+    """Every agent's files in the project's subfolders. Git knows which folders are the project's."""
+    names = {name for files in all_agent_files() for name in files.nested}
     patterns = (f":(glob)*/**/{name}" for name in names)
     try:
         listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns)

@@ -8,6 +8,7 @@ from pathlib import Path
 from engrain.core.errors import EngrainError
 from engrain.core.files import read_inside, real_path
 from engrain.core.git import git
+from engrain.core.one_look import once_a_look
 from engrain.core.text import regex
 
 # Tools that write every agent's file from one source, by the folder that holds it.
@@ -35,6 +36,7 @@ def ignored(root: Path, paths: Iterable[Path]) -> set[Path]:
     return {real_path(root) / line for line in listed.splitlines()}
 
 
+@once_a_look
 def is_shared(root: Path) -> bool:
     """Whether a new rule may be merged with someone else's: there is a remote, or this is a side branch."""
     try:
@@ -57,6 +59,7 @@ def generator(root: Path, path: Path, content: str) -> tuple[str, str] | None:
     return ("another tool", "its source") if says_so else None
 
 
+@once_a_look
 def formats_markdown(root: Path) -> bool:
     """Whether the project uses Prettier, which would reject a block without blank lines."""
     with suppress(OSError, EngrainError):

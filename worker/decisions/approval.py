@@ -25,6 +25,7 @@ from engrain.core.model import (
     Type,
     Voice,
 )
+from engrain.core.one_look import one_look
 from engrain.core.source import Outcome, Verdict
 from engrain.core.target import Proposal
 from engrain.core.text import clip, digest
@@ -209,6 +210,7 @@ class ApprovalPlanner:
         with self.db.read() as connection:
             return {name for name in AGENTS if cursors.of_source(connection, self.project.id, name)}
 
+    @one_look()
     def plan(
         self,
         rule: Rule,

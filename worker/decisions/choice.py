@@ -11,6 +11,7 @@ from engrain.core.edits import Edit, planned_so_far, tentatively
 from engrain.core.errors import EngrainError
 from engrain.core.files import decode, real_path
 from engrain.core.model import Project, Rule, Scope
+from engrain.core.one_look import one_look
 from engrain.core.target import Proposal, Target
 from engrain.core.text import digest
 from engrain.worker.agents import blocks, sharing
@@ -32,6 +33,7 @@ def parse_target(name: str) -> tuple[Target, str]:
     return target, place
 
 
+@one_look()
 def default_targets(
     project: Project, seen: Collection[str] = (), text: str = "A rule.", globs: tuple[str, ...] = ()
 ) -> list[str]:

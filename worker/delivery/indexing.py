@@ -15,6 +15,7 @@ from engrain.core.errors import EngrainError
 from engrain.core.files import real_path
 from engrain.core.guard import concerns
 from engrain.core.model import KnownRule, Project, Scope, Type
+from engrain.core.one_look import one_look
 from engrain.core.scrub import safe
 from engrain.core.terms import EVERYDAY, Terms, is_word
 from engrain.core.text import clip, digest, one_line
@@ -80,6 +81,7 @@ def survey_database(driver: Driver, project_id: int) -> list[SourceRules]:
     return [SourceRules(index.DATABASE, stamp, [], {_place(text): text for text in texts})]
 
 
+@one_look()
 def survey_files(driver: Driver, project: Project, only: Collection[str] | None = None) -> list[SourceRules]:
     """The targets whose files have changed, or whose rules have in the database."""
     rules, evidence = (

@@ -1,7 +1,11 @@
+import shutil
+from collections import Counter
+
 import pytest
 
 from engrain.core.labels import is_about_this_machine
 from support.cli import failures, tree
+from support.daemons import fake_program
 from support.hook import Session
 from support.layouts import lay_out
 from support.transcripts import Cursor
@@ -144,3 +148,12 @@ def test_an_agent_that_is_known_only_by_its_sessions_gets_the_rule(engrain, repo
     engrain("enable", "--transcripts")
     (holder,), _ = approved(engrain, repo, {})
     assert holder == "AGENTS.md" or holder.startswith(".cursor/")
+
+
+def test_an_approval_asks_git_each_question_once_before_it_writes_and_once_after(engrain, repo):
+    lay_out(repo, {"CLAUDE.md": "", "GEMINI.md": "", "pkg/AGENTS.md": "- Keep it short."})
+    (candidate,) = engrain.consolidated(failures())
+    calls = fake_program("git", f'exec {shutil.which("git")} "$@"')
+    engrain("approve", candidate["id"], "--yes", "--target", "claude", "--target", "gemini")
+    asked = Counter(word for call in calls() for word in call if word in ("ls-files", "remote"))
+    assert asked == {"ls-files": 2, "remote": 1}
