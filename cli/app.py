@@ -3,6 +3,8 @@
 import io
 import os
 import sys
+from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Annotated
 
@@ -62,7 +64,12 @@ def _dispatch(arguments: list[str]) -> None:
         from engrain.cli.status import show_status
 
         sys.exit(0 if show_status(None, as_json=len(arguments) > 1) else 3)
-    build_app()(arguments, prog_name="engrain")
+    _parser()(arguments, prog_name="engrain")
+
+
+@cache
+def _parser() -> Callable[..., object]:
+    return typer.main.get_command(build_app())
 
 
 def _report(error: Exception) -> None:

@@ -14,6 +14,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--every-step", action="store_true", help="Interrupt each I/O step, not one in five.")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path):
     """Every test runs in a throwaway home, with an environment built from nothing."""

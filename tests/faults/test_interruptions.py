@@ -154,11 +154,12 @@ SCENES = {
 class Scene:
     """One operation, which can be set up again and again."""
 
-    def __init__(self, engrain, name, saved):
+    def __init__(self, engrain, name, saved, every_step):
         prepare, self.work, self.resume = SCENES[name]
         prepare(engrain)
         self.project, self.saved, self.name = engrain.project, saved, name
-        self.stride = 5 if name == "reading" else 1  # It has hundreds, and each asks a model.
+        # A reading has hundreds of steps, and each asks a model.
+        self.stride = (5 if name == "reading" else 1) * (1 if every_step else 5)
         self.folders = [Path(paths.data_dir()), engrain.project]
         for folder in self.folders:
             shutil.copytree(folder, saved / folder.name, ignore=shutil.ignore_patterns("hooks"))
@@ -212,7 +213,7 @@ def scene(request, engrain, tmp_path, monkeypatch):
     with reader() as model:
         if request.param == "reading":
             model.configure()
-        scene = Scene(engrain, request.param, tmp_path / "saved")
+        scene = Scene(engrain, request.param, tmp_path / "saved", request.config.getoption("every_step"))
         assert scene.before[0][0], "the scene has observations to lose"
         assert (scene.before != scene.after) == (request.param in ("approval", "undo", "gate"))
         assert bool(model.typed) == (request.param == "reading")
