@@ -27,9 +27,9 @@ Coding agents run this for your rules and gates. Set it up with `engrain agents 
 # How most agents take a reply. An agent's `hook` module may have its own DENIAL and CONTEXT.
 _DENIAL = '"decision": "block", "reason": %(text)s'
 _CONTEXT = '"hookSpecificOutput": {"hookEventName": %(event)s, "additionalContext": %(text)s}'
-_INPUT_WAIT_SECONDS = 0.18
+_SILENCE_SECONDS = 0.18
 _LARGEST_INPUT = 16 << 20
-_GIVE_UP_SECONDS = 2  # Every wait has its own, shorter limit. This is for a disk that hangs.
+_GIVE_UP_SECONDS = 2  # For a disk that hangs, or input that trickles. Every wait has a shorter limit.
 
 
 def main() -> None:
@@ -98,12 +98,11 @@ def _field(event: HookEvent, name: str, usual: str, text: str) -> str:
 def _read_payload() -> object:
     """The payload as soon as it is whole, since the caller may leave stdin open."""
     data = bytearray()
-    deadline = time.monotonic() + _INPUT_WAIT_SECONDS
     while len(data) < _LARGEST_INPUT:
         if not select.select([0], [], [], 0)[0]:
             if data[-16:].rstrip().endswith(b"}") and (payload := parse(data)) is not None:
                 return payload
-            if not select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
+            if not select.select([0], [], [], _SILENCE_SECONDS)[0]:
                 return None
         if not (chunk := os.read(0, 1 << 20)):
             return parse(data)

@@ -5,9 +5,11 @@ import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from engrain.cli import hook
 from engrain.core.paths import database_file
 from engrain.worker.agents.blocks import block
 from support.hook import Session, save_rules
@@ -60,6 +62,18 @@ def test_a_huge_or_oddly_encoded_prompt_is_read_at_its_ends(repo):
     save_rules(repo, REDIS)
     assert REDIS in run(payload(repo, "log line\n" * 1_100_000 + TASK))
     assert REDIS in run(payload(repo, f"\ud83d \0 {TASK}"))
+
+
+def test_input_that_keeps_arriving_is_waited_for(monkeypatch):
+    chunks, waits = [b'{"prompt": ', b'"slow', b'"}', b""], []
+    monkeypatch.setattr(hook, "os", SimpleNamespace(read=lambda *_: chunks.pop(0)))
+
+    def select(readers, _writers, _errors, seconds):
+        waits.extend(filter(None, [seconds]))
+        return [readers if seconds else []]
+
+    monkeypatch.setattr(hook, "select", SimpleNamespace(select=select))
+    assert (hook._read_payload(), waits) == ({"prompt": "slow"}, [0.18] * 3)
 
 
 @pytest.mark.parametrize("whole", [True, False])
