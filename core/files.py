@@ -53,10 +53,13 @@ def with_plain_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write_atomically(path: Path, data: bytes, *, new_mode: int = 0o666) -> None:
-    """Replace or create `path` in one step. An existing file keeps its mode."""
+def write_atomically(path: Path, data: bytes, *, new_mode: int = 0o666, locked: bool = False) -> None:
+    """Replace or create `path` in one step. An existing file keeps its mode.
+
+    Unless the caller has `locked` other writers out, each uses a temporary file of its own.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = temporary_name(path)
+    temporary = temporary_name(path if locked else path.with_name(f"{path.name}.{os.urandom(4).hex()}"))
     temporary.unlink(missing_ok=True)
     try:
         with os.fdopen(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, new_mode), "wb") as file:

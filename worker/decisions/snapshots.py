@@ -56,7 +56,7 @@ def save(project: Project, entries: Sequence[Entry], edits: Sequence[Edit]) -> N
             own_folder(project.path)
         require_same_place(snapshot)
         private_dir(snapshot.parent)
-        write_atomically(snapshot, content.getvalue(), new_mode=0o600)
+        write_atomically(snapshot, content.getvalue(), new_mode=0o600, locked=True)
 
 
 def exist(entries: Sequence[Entry]) -> bool:

@@ -36,7 +36,7 @@ def write(edit: Edit) -> None:
         elif content is None:
             edit.path.unlink()
         else:
-            write_atomically(edit.path, content, new_mode=0o600 if edit.private else 0o666)
+            write_atomically(edit.path, content, new_mode=0o600 if edit.private else 0o666, locked=True)
 
 
 def require_unchanged(edit: Edit) -> None:
