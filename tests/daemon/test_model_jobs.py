@@ -72,7 +72,7 @@ def has_ended(pid_file):
 @pytest.fixture
 def slow_cli(world, shop, home):
     """A `claude` that never answers. Returns the file that holds its process id."""
-    fake_program("claude", "echo $$ > ~/pid.new; mv ~/pid.new ~/pid; exec sleep 600")
+    fake_program("claude", "cat > /dev/null; echo $$ > ~/pid.new; mv ~/pid.new ~/pid; exec sleep 600")
     assist.configure(provider="claude")
     finish_sessions(world.enable(deep_reader="claude").path, 10)
     return home / "pid"

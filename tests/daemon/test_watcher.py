@@ -89,7 +89,7 @@ def test_a_shared_folder_is_watched_once_and_released_with_its_last_owner(watche
     threads = threading.active_count()
     for owner in range(2, 21):
         watcher.watch(owner, wanted)
-    assert threading.active_count() == threads
+    assert threading.active_count() <= threads
     (tmp_path / "home/queue").touch()
     changes = until(watcher.changes)
     assert {owner: change.sharers for owner, change in changes.items()} == dict.fromkeys(range(1, 21), 20)

@@ -75,6 +75,8 @@ class ModelServer(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.steps: list[str | Shell | Call | Script] = []
+        self.last_call = ""  # Part of the id of the last tool call.
+        self.before_step: Callable[[], object] = lambda: None
         self.answer: Callable[[Request], str | Cut | Raw] = lambda request: "Done."
         self.requests: list[Request] = []
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -87,6 +89,7 @@ class ModelServer(ThreadingHTTPServer):
         awaited = getattr(self.steps[0], "namespace", "")
         if awaited and all(tool.get("name") != awaited for tool in request.tools):
             return Shell("sleep 0.5")
+        self.before_step()
         return self.steps.pop(0)
 
     def __exit__(self, *details) -> None:
@@ -112,6 +115,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         step = self.server.next_step(request)
         serial = uuid.uuid4().hex
+        if isinstance(step, Shell | Call):
+            self.server.last_call = serial
         if isinstance(step, Raw):
             self._send(step)
         elif "/chat/completions" in self.path and body.get("stream"):

@@ -15,6 +15,7 @@ from engrain.worker.model.calls import ModelError, TooLongError
 from support.assist import COUNT, Count, model_with, spent
 from support.cli import failures
 from support.clients import Client, install_clients, loopback_only
+from support.daemons import until
 from support.model_server import RECEIVED, SENT, Call, Cut, ModelServer, Raw, Script, Shell
 
 FAILING = "sh scripts/test.sh"
@@ -28,6 +29,8 @@ RULE_FILES = {
     "copilot": ".github/copilot-instructions.md",
     "opencode": "AGENTS.md",
 }
+# The clients that write their transcripts late, and what marks a call's result there.
+LATE_RESULTS = {"claude": '"tool_result"', "copilot": '"tool.execution_complete"'}
 
 
 def only(*names):
@@ -141,6 +144,14 @@ def test_a_commit_is_held_until_the_check_has_run_since_the_last_edit(engrain, c
     def commit(name):
         return Shell(f"git commit -q --allow-empty -m {name}")
 
+    def has_caught_up():
+        files, call = Path.home().glob(f".{client.name}/**/*.jsonl"), client.model.last_call
+        marks = (call, LATE_RESULTS[client.name]) if call else ("Carry on.",)
+        lines = (line for path in files for line in path.read_text(errors="replace").splitlines())
+        return any(all(mark in line for mark in marks) for line in lines)
+
+    if client.name in LATE_RESULTS:  # A real model takes longer to answer than they take to write.
+        client.model.before_step = lambda: until(has_caught_up)
     steps = (commit("early"), Shell(FAILING), commit("red"), Shell(FIXED), commit("checked"))
     client.session("Carry on.", *steps, edit, commit("stale"), Shell(FIXED), commit("rechecked"))
     assert (repo / "cart.py").exists()
