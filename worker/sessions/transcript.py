@@ -1,7 +1,7 @@
 """One pass over one transcript: its lines become events, through the reader of the agent that wrote it."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -29,6 +29,8 @@ _MOST_CALLS = 20  # Calls still awaiting their result.
 _UNKNOWN_BEFORE_WARNING = 10
 _MISSHAPEN_BEFORE_WARNING = 3
 _SUBJECTS = ("file_path", "filePath", "notebook_path", "path", "skill", "url", "pattern")
+
+_BULK_BYTES = 128 << 10  # More than the daemon reads at once.
 
 _decode = json.JSONDecoder(strict=False).decode
 
@@ -61,14 +63,15 @@ class Transcript:
     def session(self) -> str:
         return str(self.state["session"])
 
-    def events(self, lines: Iterable[Line]) -> Iterator[list[Event]]:
+    def events(self, lines: Sequence[Line]) -> Iterator[list[Event]]:
         """The events of each line that has some. The other lines are counted as ignored or malformed."""
         skipped, matters, state = 0, self._reader.matters, self.state
+        parse = _bulk_parser() if sum(len(line) for _, line in lines) > _BULK_BYTES else _parse
         for number, line in lines:
             # Until something is understood, every record is looked at, to notice a changed format.
             if "understood" in state and not matters(line, self) and line.endswith((b"}", b"}\n")):
                 skipped += 1
-            elif events := self._events_in(number, line):
+            elif events := self._events_in(number, line, parse):
                 yield events
         if skipped:
             self._reading.ignore(NOT_NEEDED, skipped)
@@ -112,15 +115,11 @@ class Transcript:
         if self.state["main"] and self.session not in self._reading.sessions:
             self._reading.sessions[self.session] = moment(self.state.setdefault("began", time)) or clock.now()
 
-    def _events_in(self, number: int, line: bytes) -> list[Event]:
+    def _events_in(self, number: int, line: bytes, parse: Callable[[bytes], object]) -> list[Event]:
         if "own_call" in self.state:
             self._reading.ignore(_OWN_CALL)
             return []
-        try:
-            record = _decode(line.decode(errors="replace"))
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
+        if not isinstance(record := parse(line), dict):
             self._reading.reject(number, line, "not a JSON object")
             self._count("broken")
             return []
@@ -155,6 +154,27 @@ class Transcript:
                 f"{self._reader.client} seems to have changed its transcript format, so lessons may be "
                 "missed. Upgrade engrain."
             )
+
+
+def _parse(line: bytes) -> object:
+    """Clients cut output in the middle of a character, and the rest of such a record still counts."""
+    try:
+        return _decode(line.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _bulk_parser() -> Callable[[bytes], object]:
+    """Three times as fast, but strict, and 3 MB that the daemon does without."""
+    from pydantic_core import from_json
+
+    def parse(line: bytes) -> object:
+        try:
+            return from_json(line, cache_strings="keys")
+        except ValueError:
+            return _parse(line)
+
+    return parse
 
 
 def _is_own_stop(event: Event | str) -> bool:

@@ -260,3 +260,13 @@ def test_fields_of_any_type_never_raise(tmp_path, module, chance, odd):
     assert reading.ignored.total() + len(reading.malformed) + len(reading.observations) >= len(records)
     assert all(isinstance(session, str) for session in reading.sessions)
     json.dumps(reading.state)
+
+
+@pytest.mark.parametrize("padding", [0, 200_000], ids=["short", "in bulk"])
+@pytest.mark.parametrize("damage", [b"\\ud83d", b"\xf0\x9f", b"\t"], ids=["half a pair", "cut", "raw tab"])
+def test_a_record_with_a_broken_character_is_read_in_a_file_of_any_size(repo, padding, damage):
+    path = Claude(repo).said("x" * padding).ran("python app.py", f"HERE\n{MISSING[1]}", 127).path
+    lines = path.read_bytes().replace(b"HERE", damage).splitlines()
+    reading = Reading(Project(repo), path)
+    claude.SOURCE.read_lines(list(enumerate([*lines, b'{"type": "user"'], 1)), reading)
+    assert ([seen.error for seen in reading.observations], len(reading.malformed)) == ([MISSING[1]], 1)
