@@ -245,6 +245,16 @@ def test_the_same_complaint_about_different_things_stays_apart(command, error, f
     assert sizes([failed(command.format(t), error.format(t), fix.format(t)) for t in TOOLS]) == [1] * 10
 
 
+def test_refused_arguments_stay_apart_though_their_fixes_share_words():
+    refused = [
+        failed("ctl pods --brief", "unknown flag: --brief", "ctl pods --name-only"),
+        failed("ctl jobs --failing", "unknown flag: --failing", "ctl jobs --fields name"),
+        failed("ctl jobs --fields age", 'Unknown JSON field: "age"', "ctl jobs --fields name"),
+        failed("ctl jobs --fields owner", 'Unknown JSON field: "owner"'),
+    ]
+    assert sizes(refused) == [1, 1, 1, 1]
+
+
 def test_different_missing_modules_with_one_cure_are_one_lesson():
     cure = "source .venv/bin/activate"
     errors = [f"ModuleNotFoundError: No module named '{name}'" for name in ("flask", "yaml", "numpy")]

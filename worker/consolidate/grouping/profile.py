@@ -91,7 +91,8 @@ def _fix(observation: Observation) -> str:
 
 
 def _remedy(failure: Failure, fixes: Sequence[str]) -> tuple[str, ...]:
-    if not failure.culprit or failure.lacks_command or any(failure.culprit in fix.lower() for fix in fixes):
+    is_its_own = failure.lacks_command or failure.is_refusal
+    if not failure.culprit or is_its_own or any(failure.culprit in fix.lower() for fix in fixes):
         return ()
     return tuple({token.term: 0 for fix in fixes for token in tokens(fix) if token.weight > LIGHT})
 

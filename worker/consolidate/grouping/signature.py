@@ -10,13 +10,16 @@ from engrain.core.words import word_set, words
 LONGEST = 1000
 
 _NAME = r"[`'\"‘“]?([\w@./+\\-]{1,120})[`'\"’”]?"
+_REFUSAL = (
+    r"illegal option --|(?:unknown|unrecognized|unexpected|invalid|no such) "
+    r"(?:(?:sub)?command|option|flag|argument|choice|switch|(?:\w+ )?field)s?:?"
+)
 _MISSING_THING = re.compile(
     r"(?:no module named|cannot find (?:module|package|crate)(?: for)?|no package called|missing script:|"
     r"no such (?:module|table|column|service)|no such file or directory[:,](?: open)?|cannot access|"
     r"(?:can't|cannot|could not|unable to) (?:resolve|locate package|open file)|cannot load such file --|"
-    r"script not found|set for command|illegal option --|no rule to make target|"
-    r"(?:unknown|unrecognized|unexpected|invalid|no such) "
-    rf"(?:(?:sub)?command|option|flag|argument|choice|switch)s?:?):? {_NAME}|"
+    r"script not found|set for command|no rule to make target|"
+    rf"{_REFUSAL}):? {_NAME}|"
     rf"(?<![\w./+-]){_NAME}(?:: no such file|: permission denied| is not (?:defined|set|installed))",
     re.IGNORECASE,
 )
@@ -44,6 +47,7 @@ class Failure(NamedTuple):
     message: str = ""  # With what varies from run to run left out.
     culprit: str = ""  # The command, module, option or file that is said to be missing or refused.
     lacks_command: bool = False
+    is_refusal: bool = False  # The culprit is a word of the command that its program does not know.
 
 
 def read_failure(error: str, command: str = "") -> Failure:
@@ -61,7 +65,8 @@ def _read(error: str, program: str) -> Failure:
     said = words(message)
     if _MAY_NAME_A_THING.search(error.lower()) and (missing := _MISSING_THING.search(error)):
         thing = _plain(missing[missing.lastindex or 0])
-        return Failure(f"{thing}: {' '.join(said)}", message, thing)
+        is_refusal = bool(re.match(_REFUSAL, missing[0], re.IGNORECASE))
+        return Failure(f"{thing}: {' '.join(said)}", message, thing, is_refusal=is_refusal)
     if _VAGUE.issuperset(said):
         return Failure()
     # One complaint from two programs, each naming itself, is two failures.
