@@ -22,6 +22,7 @@ _OPEN = re.compile(rf"\s*+{_OPENING}([\w-]{{1,64}}) -->$")
 _CLOSE = "<!-- /engrain:rule -->"
 # Prettier takes the last of these for nested quotes.
 _CONFLICT_EDGE = re.compile(r"(?:<{7}|>{7}|(?:> ){6}>)(?: |$)")
+_NEW_PARAGRAPH = re.compile(r"(?m)^[ \t]*+(?:#++\s|<!--)|^[ \t]*+\n\S")
 _CONFLICT_MIDDLE = re.compile(r"={7}$|\|{7}(?: |$)")
 
 
@@ -32,6 +33,7 @@ class Block(NamedTuple):
     items: int  # How many bullets it holds.
     markers: tuple[int, int] = (1, 1)  # How many comments open it, and how many close it.
     tangled: bool = False  # Another rule's opening comment stands right before its own.
+    mixed: bool = False  # It holds more than one paragraph, as when two blocks have each lost a comment.
 
 
 class Damage(NamedTuple):
@@ -95,7 +97,9 @@ def find(lines: Sequence[str]) -> list[Block]:
 def _block(lines: Sequence[str], rule_id: str, span: range, markers: tuple[int, int]) -> Block:
     inner = [line for line in lines[span.start : span.stop] if not line.lstrip().startswith(("<!--", "#"))]
     text = from_plain(" ".join(markdown.unlisted(line.strip()) for line in inner))
-    return Block(rule_id, span, text, sum(map(_is_item, inner)) or int(bool(text)), markers)
+    items = sum(map(_is_item, inner)) or int(bool(text))
+    body = "".join(lines[span.start + markers[0] : span.stop - markers[1]]).strip()
+    return Block(rule_id, span, text, items, markers, mixed=bool(_NEW_PARAGRAPH.search(body)))
 
 
 def _is_item(line: str) -> bool:
@@ -199,6 +203,8 @@ def changed(content: str, rule_id: str, text: str | None, was: str = "") -> str:
     for before, one in pairwise(found):
         if one.tangled and rule_id in (before.id, one.id):
             raise _RefusalError(*_said(_tangle(one)))
+    if mixed := next((one for one in copies if one.mixed), None):
+        raise _RefusalError(*_said(_mixture(mixed)))
     copies += [one for one in found if not one.id and was and letters(one.text) == letters(was)]
     if not copies and was and letters(was) in map(letters, rules_in(content)):
         raise _RefusalError(
@@ -220,13 +226,13 @@ def replayed(old: str, new: str, current: str) -> str:
     for rule_id in [one for one in before | after if before.get(one) != after.get(one)]:
         was, text = before.get(rule_id, ""), after.get(rule_id)
         present = {letters(said) for holder, said in now if holder == rule_id}
+        is_also_by_hand = not present and letters(was) in map(letters, rules_in(new))
+        current = changed(current, rule_id, text, "" if is_also_by_hand else was)
         if present - {letters(was), letters(text or "")}:
             raise _RefusalError(
                 f"rule {rule_id} was edited there since.",
                 "Edit it by hand, or use `engrain rules retire` to remove it.",
             )
-        is_also_by_hand = not present and letters(was) in map(letters, rules_in(new))
-        current = changed(current, rule_id, text, "" if is_also_by_hand else was)
         current = added(current, rule_id, text) if text and not was else current
     return current
 
@@ -260,6 +266,8 @@ def damage(content: str) -> Iterator[Damage]:
         elif not one.id:
             fix = "Restore its `<!-- engrain:rule ID -->` from git, or delete the closing one."
             yield Damage(line, "a rule has lost its opening comment", fix)
+        elif one.mixed:
+            yield _mixture(one)
         elif not one.text:
             yield Damage(line, f"{name} has its marker but no text", "Delete that comment.")
         elif first is not one and first.text:
@@ -283,6 +291,11 @@ def _conflict(at: int) -> Damage:
 def _tangle(one: Block) -> Damage:
     fix = "Put each rule's text between its own two comments."
     return Damage(one.span.start + 1, "the opening comments of two rules stand together", fix, True)
+
+
+def _mixture(one: Block) -> Damage:
+    fix = f"Put `{_CLOSE}` right below the rule, and give any other rule there its own two comments."
+    return Damage(one.span.start + 1, f"the comments of rule {one.id} enclose other text too", fix, True)
 
 
 def _said(found: Damage) -> tuple[str, str]:

@@ -98,6 +98,10 @@ def test_a_damaged_block_is_named_and_still_changed_whole(engrain, file, name, c
         (lambda t: t.replace(money_block(t), f"- {MONEY}\n"), "lost the comments"),
         (lambda t: f"{t}<<<<<<< HEAD\na\n=======\nb\n>>>>>>> theirs\n", "merge conflict"),
         (lambda t: t.replace("- Store", "<!-- engrain:rule other -->\n- Store"), "stand together"),
+        (lambda t: re.sub(f"{CLOSE}\n<!-- engrain:rule .*\n", "\n", t), "enclose other text"),
+        (lambda t: t.replace(CLOSE, f"\nTag each release.\n{CLOSE}", 1), "enclose other text"),
+        (lambda t: t.replace("- Store", "## Billing\n- Store"), "enclose other text"),
+        (lambda t: t.replace(CLOSE, f"<!-- owner: finance -->\n{CLOSE}", 1), "enclose other text"),
     ],
 )
 def test_where_it_is_unclear_what_to_change_nothing_is(engrain, repo, file, harm, named):
