@@ -64,7 +64,10 @@ def _findings(layout: Layout, files: AgentFiles, loads: list[Load]) -> Iterator[
     passed_over = {rule_id for load in loads for rule_id in _rule_ids(layout, load.path)}
     if files.in_use(layout.root, but="AGENTS.md") and (elsewhere := _approved(layout) - passed_over):
         message = f"{title} does not load {plural(len(elsewhere), 'approved rule')} that other agents do."
-        fix = f"Run `engrain rules edit {min(elsewhere)}` with each --target, {files.name} among them."
+        fix = (
+            f"Run `engrain rules edit {min(elsewhere)}` with each --target, {files.name} among them, "
+            "or with --target personal."
+        )
         yield _finding(layout, "note", message, fix)
     for load in (load for load in loads if load.fault):
         message = f"{title} does not load {name(load)}{load.fault}."

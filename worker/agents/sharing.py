@@ -20,6 +20,7 @@ _NOTICE = (
     r"|(?:generated|managed) (?:by|from)\b|generated file\b"
     r"|do not (?:edit|modify)(?: directly| manually| by hand)?(?:\W*+$|\W{2,}+(?:generated|auto)))"
     r"|\b(?:this (?:file|document)|agents\.md) (?:is|was|has been) (?:auto\w*+[- ]?|machine[- ])?generated"
+    r"|^(?!\s*[-*+] ).*\b(?:changes|edits)\b.{0,40}\bwill be (?:overwritten|lost)\b"
     r"|\bdo not (?:manually |directly )?(?:edit|modify) this file"
 )
 _SECTION_NOTICE = r"(?i)\b(?:begin|start|section|block|between)\b"

@@ -48,6 +48,7 @@ class Placement:
     def __init__(self, project: Project, proposal: Proposal, seen: Collection[str]) -> None:
         """`seen` names the agents that have had sessions here."""
         self._root, self._rule_id = project.path, proposal.rule.id
+        self._is_scoped = bool(proposal.rule.globs)
         self._files = {files.name: files for files in all_agent_files()}
         everyone = list(self._files.values())
         used = [files for files in everyone if files.agent in seen or files.in_use(self._root)]
@@ -119,7 +120,7 @@ class Placement:
         for files in agents:
             for load in files.account(self._root, planned):
                 loaded = decode(planned.get(real_path(load.path), b"")[: load.limit])
-                if blocks.is_whole_in(loaded, self._rule_id):
+                if blocks.is_whole_in(loaded, self._rule_id) and (self._is_scoped or not load.on_demand):
                     yield files.name
 
     def _why_missed(self, files: AgentFiles, names: Sequence[str]) -> str:
@@ -128,9 +129,11 @@ class Placement:
             return f"{missed}: {self._refusals[files.name].removeprefix(f'{self._root}/')}"
         planned = self._planned([*names, files.name])
         loads = files.account(self._root, planned)
-        load = next((one for one in loads if one.fault and real_path(one.path) in planned), None)
+        load = next((o for o in loads if (o.fault or o.on_demand) and real_path(o.path) in planned), None)
         if load is None:
             return f"{missed}. `engrain doctor` shows what it loads."
+        if not load.fault:
+            return f"{missed} at the start: {self._named(load.path)} is limited to certain paths."
         return f"{missed}: it does not load {self._named(load.path)}{load.fault}. {load.fix}"
 
     def _flaw(self, name: str) -> str:
