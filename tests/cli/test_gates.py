@@ -113,6 +113,17 @@ def test_plain_approval_sets_no_gate(engrain, repo):
     assert Session(repo).about_to_run("python x") is None
 
 
+def test_an_export_brings_the_gate_of_a_rule_that_came_by_git(engrain, repo):
+    engrain("enable")
+    rule = engrain.json("remember", "Never force-push.", "--target", "agents", "--yes")["id"]
+    engrain("rules", "gate", rule, "--on", "git push --force", "--yes")
+    exported, files = engrain("export").out, tree(repo)
+    engrain("undo", "--yes")
+    engrain("import", "-", "--yes", stdin=exported)
+    assert Session(repo).about_to_run("git push --force")
+    assert tree(repo) == files
+
+
 def test_a_gate_outlasts_rewording_and_goes_with_an_export(engrain, repo):
     for ran in (("make check", "git commit"), ("git commit",)):
         session = Claude(repo)
@@ -176,7 +187,7 @@ def test_stops_are_counted_and_three_overrides_running_bring_the_gate_back(engra
     engrain("approve", returned["id"], "--gate", "--yes")
     assert waiting_after(2, 2) == []
     assert waiting_after(2) != []
-    engrain("approve", returned["id"], "--yes")
+    assert "removes the rule's gate on `python`" in engrain("approve", returned["id"], "--yes").err
     assert [(r["id"], r["gate"]) for r in engrain.json("rules")] == [(rule["id"], None)]
 
 

@@ -283,6 +283,8 @@ class ApprovalPlanner:
             dict(kept),
             list(Placement(project, proposal, self._agents_seen).warnings(new)) if new else [],
         )
+        if earlier and earlier.gate and not rule.gate:
+            warnings.append(f"This removes the rule's gate on `{earlier.gate.on}`.")
         for target, place in chosen:
             if target.name not in kept:
                 added = target.add(project, replace(proposal, place=place))

@@ -213,7 +213,7 @@ def _new_rules(
         if same := ours.get(wording):
             if targets and same.scope is Scope.PERSONAL:  # It is moved there.
                 yield entry, same
-            elif entry.keeps_its_place and rule.gate and not same.gate:  # A file carries no gate.
+            elif rule.gate and not same.gate:  # A file carries no gate.
                 yield entry, replace(same, gate=rule.gate)
         elif earlier := standing.get(rule.id) if entry.keeps_its_place else None:
             with _blaming(entry.place):
