@@ -23,6 +23,16 @@ def override(driver: "Driver", session: str, command: str) -> bool:
     return driver.execute(query, (session, command)).rowcount > 0
 
 
+def settle(driver: "Driver", session: str, rule_id: str) -> None:
+    """The agent has done what the rule asks, so the same command, sent later, is not it insisting."""
+    driver.execute("UPDATE stops SET command = '' WHERE session = ? AND rule_id = ?", (session, rule_id))
+
+
+def unsettled(driver: "Driver", session: str) -> set[str]:
+    query = "SELECT rule_id FROM stops WHERE session = ? AND command != ''"
+    return {rule_id for (rule_id,) in driver.execute(query, (session,))}
+
+
 def add(driver: "Driver", project_id: int, rule_id: str, session: str, command: str, now: float) -> None:
     query = "INSERT INTO stops VALUES (NULL, ?, ?, ?, ?, 0, ?)"
     driver.execute(query, (project_id, rule_id, session, command, now))

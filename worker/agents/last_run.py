@@ -8,6 +8,7 @@ import mmap
 import os
 from time import sleep, time
 
+from engrain.core.faults import may_hide_failure, names_a_fault
 from engrain.core.gates import runs, sure_text
 from engrain.core.quick_json import parse
 from engrain.worker.agents import module_of
@@ -19,12 +20,14 @@ if TYPE_CHECKING:
 
     from engrain.worker.agents.hook_events import HookEvent
 
+# When a command that succeeded ran, its line and its output. For an edit, the line is None.
+Call = tuple[str, str | None, str]
+
 _OPENING = 1 << 20
 
 
 class Backwards:
-    """One transcript. An agent's `latest_calls` takes it and yields, newest first, the time of each command
-    that succeeded with its line, and of each edit with None."""
+    """One transcript. An agent's `latest_calls` takes it and yields each `Call`, newest first."""
 
     def __init__(self, data: mmap.mmap, wanted: str) -> None:
         self._data, self._after = data, 0
@@ -86,8 +89,17 @@ def _last_word(pattern: str, hook: "Any", path: str) -> tuple[str, bool, bool]:
         return *_settled_by(pattern, hook.latest_calls(calls)), calls.lacks_a_result
 
 
-def _settled_by(pattern: str, calls: "Iterable[tuple[str, str | None]]") -> tuple[str, bool]:
-    for when, command in calls:
-        if command is None or runs(pattern, command):
+def _settled_by(pattern: str, calls: "Iterable[Call]") -> tuple[str, bool]:
+    for when, command, output in calls:
+        if command is None or (runs(pattern, command) and not _failed_unseen(command, output)):
             return str(when), command is not None
     return "", False
+
+
+def _failed_unseen(command: str, output: str) -> bool:
+    """Most checks get by without the time that it takes to load the patterns."""
+    if not (may_hide_failure(command) and names_a_fault(output)):
+        return False
+    from engrain.worker.sessions.failures import hides_failure
+
+    return hides_failure(command, output)

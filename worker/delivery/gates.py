@@ -33,14 +33,17 @@ def _stop(driver: "Driver", event: "HookEvent", matching: list[stored.GateRow]) 
     from engrain.worker.agents.last_run import has_run
     from engrain.worker.delivery.deliver import Delivery, now
 
-    delivery, reasons = Delivery(driver, event), {}
+    delivery, reasons, met = Delivery(driver, event), {}, set()
     for rule_id, project_id, _, unless_ran in matching:
         reaches = project_id in (0, delivery.project_id, *delivery.enclosing)
         text = delivery.standing_text(rule_id) if reaches else ""
-        if text and not (unless_ran and has_run(unless_ran, event)):
+        if text and unless_ran and has_run(unless_ran, event):
+            met.add(rule_id)
+        elif text:
             first = f" `{unless_ran}` has not succeeded since the last edit." if unless_ran else ""
             reasons[rule_id] = text + first
-    if not reasons:
+    heeded = met and met & stored.unsettled(driver, event.session)
+    if not (reasons or heeded):
         return ""
     command = f"{crc32(' '.join(event.command.split()).encode(errors='replace')):08x}"
     driver.execute("PRAGMA busy_timeout = 500")
@@ -49,7 +52,9 @@ def _stop(driver: "Driver", event: "HookEvent", matching: list[stored.GateRow]) 
     except driver.OperationalError:  # Locked. A stop that is not on record would be made again.
         return ""
     with driver:
-        if stored.override(driver, event.session, command):
+        for rule_id in heeded:
+            stored.settle(driver, event.session, rule_id)
+        if not reasons or stored.override(driver, event.session, command):
             return ""
         for rule_id in reasons:
             stored.add(driver, delivery.project_id, rule_id, event.session, command, now())

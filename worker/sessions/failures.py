@@ -149,7 +149,10 @@ _TEST_REPORT = (
     r"(?m)^\W{0,4}(?:FAIL\b|FAILED\b|not ok\b|fail\))|AssertionError"
     r"|\b[1-9]\d{0,5} (?:failed|failing|fail|failures?)\b"
 )
-_PLAIN_FAILURE = rf"{_TEST_REPORT}|^(?:[\w.-]{{1,40}}:? )?(?:\w{{0,40}}Error|error|ERROR|fatal)(?:\[\w+\])?:"
+_PLAIN_FAILURE = (
+    rf"{_TEST_REPORT}|^(?:[\w.-]{{1,40}}:? )?(?:\w{{0,40}}Error|error|ERROR|fatal)(?:\[\w+\])?:"
+    r"|^g?make\S{0,5}: \*\*\* |\b[1-9]\d{0,5} errors?\b"
+)
 # Source code, search hits, diffs and warnings can hold the words of an error.
 _QUOTATION = (
     r"(?i)^(?:\S{1,200}\.(?!sh\b)\w{1,5}[:-]\d+[:-](?!\d+: missing go)"
@@ -180,6 +183,11 @@ def seems_to_fail(command: str, output: str) -> bool:
         return True
     shows_files = any(step.shows_files for step in steps(command))
     return not shows_files and bool(regex(_PLAIN_FAILURE).search(_ends(output, _ENDS_OF_SUCCESS)))
+
+
+def hides_failure(command: str, output: str) -> bool:
+    """For a command that ended with status 0, as `make check | tail` always does."""
+    return may_hide_failure(command) and seems_to_fail(command, output)
 
 
 def complaints(command: str, output: str, failed: bool) -> list[str]:

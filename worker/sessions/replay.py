@@ -15,7 +15,7 @@ from engrain.core.text import clip
 from engrain.db.cursors import Cursor
 from engrain.worker.ingest.stretches import stretches
 from engrain.worker.sessions.events import Command, ToolUse
-from engrain.worker.sessions.failures import diagnose
+from engrain.worker.sessions.failures import diagnose, hides_failure
 from engrain.worker.sessions.just_read import JUST_READ
 from engrain.worker.sessions.mining import TranscriptSource
 from engrain.worker.sessions.transcript import Reader, Transcript
@@ -106,8 +106,8 @@ def _ran(tallies: list[_Tally], seen: set[str], command: Command, session: str) 
                 tally.failed += 1
             elif len(tally.others) < _MOST_EXAMPLES:
                 tally.others[command.line] = None
-        if gate.unless_ran and not command.failed:
-            tally.checked |= any(matches(gate.unless_ran, step) for step in line)
+        if gate.unless_ran and any(matches(gate.unless_ran, step) for step in line):
+            tally.checked |= not (command.failed or hides_failure(command.line, command.output))
 
 
 def _result(tally: _Tally, commands: int, excerpt_chars: int) -> Replay:

@@ -111,12 +111,32 @@ def test_the_check_must_have_succeeded_since_the_last_edit(repo, client):
         (lambda: transcript.ran("cd web && make -s check", "ok"), False),
         (lambda: transcript.ran("ls"), False),
         (transcript.edited, True),
-        (lambda: transcript.ran("make check"), False),
+        (lambda: transcript.ran("make check 2>&1 | tail", "make: *** [check] Error 1"), True),
+        (lambda: transcript.ran("make check | tail -1", "Found 2 errors in 1 file"), True),
+        (lambda: transcript.ran("make check | tail -1", "12 passed, 0 failed, 0 errors"), False),
     ]
     for number, (step, held) in enumerate(steps):
         step()
         agent, command = client.__name__.lower(), f"git commit -m {number}"
         assert is_held(repo, agent, transcript.path, command, session_id=transcript.id) == held, number
+
+
+def test_an_edit_that_failed_changes_nothing(repo):
+    save_rules(repo, "Check first.", gate=Gate("git commit", "make check"))
+    transcript = Claude(repo).typed("go").ran("make check")
+    transcript.used("Edit", {"file_path": "cart.py"}, "String to replace not found", failed=True)
+    assert not is_held(repo, "claude", transcript.path)
+
+
+def test_a_stop_that_was_heeded_is_made_again_after_the_next_edit(engrain, repo):
+    save_rules(repo, "Check first.", gate=Gate("git commit", "make check"))
+    transcript, held = Claude(repo).typed("go"), []
+    for step in (transcript.edited, lambda: transcript.ran("make check"), transcript.edited, lambda: None):
+        step()
+        held.append(is_held(repo, "claude", transcript.path, session_id=transcript.id))
+    assert held == [True, False, True, False]
+    (rule,) = engrain.json("rules")
+    assert (rule["effect"]["stops"], rule["effect"]["heeded"]) == (2, 1)
 
 
 @pytest.mark.parametrize(("lines_late", "is_busy"), [(1, False), (2, True)])

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from engrain.worker.agents.last_run import Backwards
+    from engrain.worker.agents.last_run import Backwards, Call
 
 SHELL = "Bash"
 # It writes its transcript in batches, so the call before this one may not be there yet.
@@ -48,13 +48,17 @@ def other_transcripts(path: str, payload: dict[str, object]) -> list[str]:
     return transcripts_in(f"{path.removesuffix('.jsonl')}/subagents")
 
 
-def latest_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
+def latest_calls(file: "Backwards") -> "Iterator[Call]":
     for record in file.records(b'"tool_use"', b'Edit"', b'"Write"'):
         for block in reversed(record["message"]["content"]) if record["type"] == "assistant" else ():
-            if block.get("name") in EDITORS:
-                yield record.get("timestamp", ""), None
-            elif block.get("name") == SHELL and not block["input"].get("run_in_background"):
-                answer = file.later(f'"{block["id"]}"'.encode(), b'"tool_result"')
-                results = answer["message"]["content"] if answer else ()
-                if any(one.get("tool_use_id") == block["id"] and not one.get("is_error") for one in results):
-                    yield record.get("timestamp", ""), block["input"]["command"]
+            if block.get("name") not in (SHELL, *EDITORS) or block["input"].get("run_in_background"):
+                continue
+            answer = file.later(f'"{block["id"]}"'.encode(), b'"tool_result"')
+            results = answer["message"]["content"] if answer else ()
+            result = next((one for one in results if one.get("tool_use_id") == block["id"]), None)
+            if result and result.get("is_error"):
+                continue
+            if block["name"] in EDITORS:
+                yield record.get("timestamp", ""), None, ""
+            elif result:
+                yield record.get("timestamp", ""), block["input"]["command"], text_at(result, "content")

@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from engrain.worker.agents.last_run import Backwards
+    from engrain.worker.agents.last_run import Backwards, Call
 
 SHELL = "Bash"
 EVENTS = {
@@ -43,16 +43,16 @@ def other_transcripts(path: str, payload: dict[str, object]) -> list[str]:
     return [f"{folder}/{name}" for name in names if name.endswith(ending)]
 
 
-def latest_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
+def latest_calls(file: "Backwards") -> "Iterator[Call]":
     if file.opens_with(b'"user_message"'):
         yield from _older_calls(file)
         return
     for record in file.records(b'"item_completed"', b'"FileChange"'):
         item = record["payload"].get("item", {})
-        if item.get("type") == "FileChange":
-            yield record["timestamp"], None
+        if item.get("type") == "FileChange" and item.get("status") not in ("failed", "declined"):
+            yield record["timestamp"], None, ""
         elif item.get("type") == "CommandExecution" and item.get("exit_code") == 0:
-            yield record["timestamp"], script_of(item["command"])
+            yield record["timestamp"], script_of(item["command"]), text_at(item, "aggregated_output")
 
 
 def script_of(command: str | list[str]) -> str:
@@ -65,12 +65,12 @@ def script_of(command: str | list[str]) -> str:
     return join(command)
 
 
-def _older_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
+def _older_calls(file: "Backwards") -> "Iterator[Call]":
     """Before there were items, a command and its result were a function's call and output."""
     for record in file.records(b'_call"', b"apply_patch"):
         call = record["payload"]
         if call.get("name") == "apply_patch":
-            yield record["timestamp"], None
+            yield record["timestamp"], None, ""
         elif call.get("name") == "exec":
             from engrain.worker.agents.codex.scripts import calls_in
 
@@ -79,16 +79,17 @@ def _older_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
             for tool, given in reversed(calls_in(call["input"])):
                 command = given.get("cmd") or given.get("command")
                 if tool == "apply_patch":
-                    yield record["timestamp"], None
+                    yield record["timestamp"], None, ""
                 elif command and answer and "Script failed" not in str(answer["payload"]["output"])[:80]:
-                    yield record["timestamp"], command
+                    yield record["timestamp"], command, ""
         elif call.get("type") == "function_call":
             arguments = parse(call["arguments"].encode())
             answer = file.later(f'"{call["call_id"]}"'.encode(), b'"function_call_output"')
-            status = str(answer and answer["payload"]["output"]).partition("\nOutput:")[0]
+            status, _, output = str(answer and answer["payload"]["output"]).partition("\nOutput:")
             # One that was still running is given the benefit of the doubt.
             if isinstance(arguments, dict) and ("code 0" in status.replace(":", "") or "running" in status):
-                yield record["timestamp"], script_of(arguments.get("cmd") or arguments.get("command") or "")
+                command = script_of(arguments.get("cmd") or arguments.get("command") or "")
+                yield record["timestamp"], command, output
 
 
 def _status_in_transcript(path: str, call_id: str) -> int | None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from engrain.worker.agents.last_run import Backwards
+    from engrain.worker.agents.last_run import Backwards, Call
 
 SHELL = "Bash"
 WRITE_LAG_SECONDS = 0.25  # It writes once it has been quiet for a tenth of a second.
@@ -73,7 +73,7 @@ def other_transcripts(path: str, payload: dict[str, object]) -> list[str]:
     return []
 
 
-def latest_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
+def latest_calls(file: "Backwards") -> "Iterator[Call]":
     file.lacks_a_result = True  # Several quick calls may be missing, with nothing to show it.
     for record in file.records(b'"tool.execution_start"', b'"edit"', b'"create"', b"_patch", b"_editor"):
         call = record["data"]
@@ -82,7 +82,8 @@ def latest_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
         answer = file.later(f'"{call["toolCallId"]}"'.encode(), b'"tool.execution_complete"')
         if not (answer and answer["data"]["success"]):
             continue
+        output, status = ended(answer["data"])
         if is_edit(call):
-            yield record["timestamp"], None
-        elif not ended(answer["data"])[1]:  # One that was still running gets the benefit of the doubt.
-            yield record["timestamp"], call["arguments"]["command"]
+            yield record["timestamp"], None, ""
+        elif not status:  # One that was still running gets the benefit of the doubt.
+            yield record["timestamp"], call["arguments"]["command"], output

@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from engrain.worker.agents.last_run import Backwards
+    from engrain.worker.agents.last_run import Backwards, Call
 
 SHELL = "run_shell_command"
 EDITORS = ("replace", "write_file")
@@ -38,16 +38,17 @@ def other_transcripts(path: str, payload: dict[str, object]) -> list[str]:
     return transcripts_in(f"{path.rpartition('/')[0]}/{session}") if session else []
 
 
-def latest_calls(file: "Backwards") -> "Iterator[tuple[str, str | None]]":
+def latest_calls(file: "Backwards") -> "Iterator[Call]":
     for record in file.records(b'"toolCalls"', b'"replace"', b'"write_file"'):
         for call in reversed(record.get("toolCalls") or ()):
             time = call.get("timestamp") or record.get("timestamp", "")
             if call.get("status") == "success" and call["name"] in EDITORS:
-                yield time, None
+                yield time, None, ""
             elif call.get("status") == "success" and call["name"] == SHELL:
-                output = text_at(call["result"][0]["functionResponse"]["response"], "output")
-                if not shell_outcome(output)[1] and not call["args"].get("is_background"):
-                    yield time, call["args"]["command"]
+                response = call["result"][0]["functionResponse"]["response"]
+                output, status = shell_outcome(text_at(response, "output"))
+                if not status and not call["args"].get("is_background"):
+                    yield time, call["args"]["command"], output
 
 
 def shell_outcome(text: str) -> tuple[str, int]:

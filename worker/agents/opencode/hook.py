@@ -6,6 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from engrain.worker.agents.last_run import Call
+
 SHELL = "bash"
 EDITORS = ("edit", "multiedit", "write", "patch", "apply_patch")
 EVENTS = {
@@ -19,7 +21,8 @@ _CALLS = f"""
         SELECT ? UNION SELECT session.id FROM session JOIN family ON session.parent_id = family.id
     )
     SELECT time_created, CASE json_extract(data, '$.tool') WHEN '{SHELL}'
-        THEN json_extract(data, '$.state.input.command') END
+        THEN json_extract(data, '$.state.input.command') END,
+        coalesce(json_extract(data, '$.state.output'), '')
     FROM part WHERE session_id IN family AND json_extract(data, '$.state.status') = 'completed'
         AND (json_extract(data, '$.tool') IN {EDITORS} OR json_extract(data, '$.tool') = '{SHELL}'
             AND json_extract(data, '$.state.metadata.exit') = 0)
@@ -33,7 +36,7 @@ def outcome(payload: dict[str, object]) -> tuple[str, int | None]:
     return text_at(response, "output"), status if isinstance(status, int) else None
 
 
-def stored_calls(payload: dict[str, object]) -> "Iterator[tuple[str, str | None]]":
+def stored_calls(payload: dict[str, object]) -> "Iterator[Call]":
     """As `latest_calls`, for the session and its sub-agents."""
     import sqlite3
 
