@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Annotated
@@ -43,6 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(errors="replace")
     try:
         with OPENED:
+            OPENED.callback(_flush_output)
             _dispatch(sys.argv[1:] if arguments is None else arguments)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         pass
@@ -51,6 +53,12 @@ def main(arguments: list[str] | None = None) -> None:
             raise
         _report(error)
         sys.exit(1)
+
+
+def _flush_output() -> None:
+    """While a full disk can still be reported as a failure."""
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
 
 
 def _dispatch(arguments: list[str]) -> None:

@@ -20,9 +20,9 @@ def run() -> None:
 
 
 def _flush() -> None:
-    """Python's own last flush would complain of a pipe whose reader, such as `head`, has gone."""
+    """Python's own last flush would complain of a closed pipe, or of a full disk once more."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
-        except BrokenPipeError:
+        except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -33,6 +33,20 @@ def test_a_closed_pipe_is_quiet(engrain, command):
     assert done.stderr == b""
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="Only Linux has a device that is always full.")
+@pytest.mark.parametrize("command", ["status", "export --all", "candidates --json"])
+def test_output_to_a_full_disk_is_a_failure_in_plain_words(engrain, command):
+    engrain("enable")
+    engrain("remember", "Keep totals in cents.", "--yes")
+    with open("/dev/full", "wb") as full:
+        done = run(*command.split(), stdout=full)
+    assert (done.returncode, done.stderr.count(b"No space left"), b"Traceback" in done.stderr) == (
+        1,
+        1,
+        False,
+    )
+
+
 @pytest.mark.parametrize("command", ["remember", "search", "check", "approve"])
 def test_an_argument_that_is_not_utf8_is_named(repo, command):
     done = run(command, b"caf\xe9")
