@@ -1,8 +1,11 @@
 """What every reader of error messages needs to know. The hook is one, so this imports next to nothing."""
 
+from itertools import pairwise
+
 from engrain.core.shell import base_name, steps
 
 NOT_FOUND = "command not found"
+UNMATCHED_GLOB = "no matches found"  # Only zsh says it.
 
 FAULT_WORDS = (
     "error", "exception", "fatal", "fail", "denied", "refused", "not found", "no such", "cannot", "can't",
@@ -76,14 +79,15 @@ def with_missing_named(command: str, output: str, status: int | None) -> str:
     ends = output if len(output) <= 4000 else f"{output[:2000]}\n{output[-2000:]}"
     if status == _NO_SUCH_PROGRAM:
         lines = without_colours(ends).splitlines()[-_MOST_LINES:]
-        programs = [call[0] for step in steps(command[:2000]) for call in step.calls]
+        called = (call[0] for step in steps(command[:2000]) for call in step.calls)
+        programs = [name for name in called if name not in ("source", ".")]  # These miss a file instead.
         names = (_one_named(programs, line) or _blamed_by_shell(line) for line in reversed(lines))
         name = "" if missing_program(ends) else next(filter(None, names), "")
     elif cues := list(filter(ends.lower().__contains__, _TRANSLATED)):
         said = (line for line in ends.splitlines() if any(map(line.lower().__contains__, cues)))
         name = next(filter(None, map(_blamed_by_shell, said)), "")
     else:
-        return output
+        name = _blamed_by_make(ends) if f" {_NO_SUCH_PROGRAM}" in ends and not missing_program(ends) else ""
     return f"{output.rstrip()}\n{name}: {NOT_FOUND}" if name else output
 
 
@@ -120,6 +124,17 @@ def _blamed_by_shell(line: str) -> str:
     is_line_number = len(where) <= 2 and any(map(str.isdigit, where))
     by_shell = is_line_number if place else base_name(speaker).lstrip("-") in _SHELLS
     return _name(word) if by_shell and " " not in speaker and word.isascii() and not word.isdigit() else ""
+
+
+def _blamed_by_make(output: str) -> str:
+    """The name in "make: tsc: …", in any language, if make goes on to say that this ended with 127."""
+    lines = without_colours(output).splitlines()
+    for line, following in pairwise(lines):
+        speaker, *said = line.split(": ")
+        is_verdict = following.startswith(f"{speaker}: *** ") and following.endswith(f" {_NO_SUCH_PROGRAM}")
+        if is_verdict and len(said) == 2:
+            return _name(said[0])
+    return ""
 
 
 def _one_named(programs: list[str], line: str) -> str:

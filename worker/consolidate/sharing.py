@@ -17,6 +17,7 @@ from sqlalchemy import Connection
 
 from engrain.core.agents import AGENTS
 from engrain.core.errors import BusyError
+from engrain.core.faults import UNMATCHED_GLOB
 from engrain.core.gates import runs
 from engrain.core.model import OPEN, Candidate, Draft, KnownRule, Observation, Project, State, Type, Voice
 from engrain.core.shell import steps
@@ -35,7 +36,6 @@ from engrain.worker.sessions.failures import FailureKind, diagnose
 
 # Another tool's queue feeds that tool's files in its own project.
 _SOURCES = (*AGENTS, "queue")
-_UNMATCHED_GLOB = "no matches found"
 _SAMPLE = 10  # Of each candidate's evidence.
 _CANDIDATES = 300  # Of each project: those that are shared already, and the most recent.
 _LONE = 200  # The newest of a project's observations that are in no candidate.
@@ -135,8 +135,8 @@ def _of_most(values: list[_T]) -> _T | None:
 
 def _refusal(seen: Observation) -> str | None:
     """What the shell or a program refused, if it would in any project. Subcommands may be a project's own."""
-    if _UNMATCHED_GLOB in seen.error:
-        return _UNMATCHED_GLOB
+    if UNMATCHED_GLOB in seen.error:
+        return UNMATCHED_GLOB
     found = diagnose(seen.command, seen.error, True)
     if not found or found.kind is not FailureKind.USAGE or not found.certain:
         return None

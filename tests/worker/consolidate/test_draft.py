@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engrain.core.labels import is_about_this_machine
 from engrain.core.model import Observation, Type, Voice, confidence_level
 from engrain.worker.consolidate.drafting.draft import draft
 from support.samples import labelled_observations
@@ -205,6 +206,11 @@ def test_a_rule_is_the_difference_that_the_fix_made(command, error, fix, advice)
     rule = draft(failed(command, error, fix, fix)).rule
     assert advice in rule
     assert error.split()[-1] in rule
+
+
+def test_a_glob_that_zsh_refused_is_a_fact_about_this_machine():
+    fix = "find . -name '*.go'"
+    assert is_about_this_machine(draft(failed("find . -name *.go", "no matches found: *.go", fix, fix)).rule)
 
 
 def test_what_differs_between_errors_is_masked():

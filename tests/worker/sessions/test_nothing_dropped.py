@@ -98,6 +98,8 @@ def test_a_missing_program_is_known_in_any_shell_and_language(repo, client, outp
     [
         ("npm test", "npm error Lifecycle script `test` ended with 127", 127),
         ("make check", "make: *** [Makefile:3: check] Fehler 127", 127),
+        ("make -f ci.mk", "make: ci.mk: No such file or directory\nmake: *** Stopped at line 12", 2),
+        ("source env.sh && pytest", "(eval):source:1: no such file or directory: env.sh", 127),
         ("./tool", "./tool: symbol lookup: ./tool: x", 127),
         ("npm test >/dev/null 2>&1", "", 127),
         ("pytest -q", "bash: Zeile 1: pytest: Keine Berechtigung", 126),
@@ -117,6 +119,8 @@ def test_no_program_is_blamed_without_cause(repo, command, output, status):
         ".git/hooks/pre-commit:3: command not found: lefthook",
         ".git/hooks/pre-commit: Zeile 3: lefthook: Kommando nicht gefunden.",
         "Executable `lefthook` not found",
+        "make: lefthook: No such file or directory\nmake: *** [Makefile:2: hooks] Error 127",
+        "make[1]: lefthook: Datei oder Verzeichnis nicht gefunden\nmake[1]: *** [Makefile:2: all] Fehler 127",
     ],
 )
 @pytest.mark.parametrize("fix", [["bun install", "git commit -m x"], ["mise exec -- git commit -m x"]])

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from engrain.core.english import code, sentence, terms
-from engrain.core.faults import NOT_FOUND, missing_program
+from engrain.core.faults import NOT_FOUND, UNMATCHED_GLOB, missing_program
 from engrain.core.guard import bypasses
 from engrain.core.model import Observation
 from engrain.core.shell import base_name
@@ -109,6 +109,8 @@ def _worded(fix: Remedy, commands: Sequence[str], sign: str) -> tuple[str, str]:
         if not sign:
             return sentence(fix.advice), ""
         otherwise = ": otherwise they fail with" if "` and `" in fix.advice else ": otherwise it fails with"
+        if sign.startswith(UNMATCHED_GLOB):  # Naming the shell makes it a fact about this machine.
+            otherwise = ": otherwise zsh fails with"
         link = ", which fails with" if " instead of " in fix.advice else otherwise
         return sentence(f"{fix.advice}{link} {code(sign)}"), title_for(sentence(fix.advice))
     subject = _common_command(commands)
