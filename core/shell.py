@@ -6,7 +6,10 @@ The hook parses every command that an agent runs, so this module imports nothing
 _BLANKS = " \t\r"
 _OPERATORS = ";&|()<>\n"
 _REDIRECTIONS = ("&>>", "<<<", "<<-", "&>", ">>", ">&", "<&", ">|", "<>", "<<", ">", "<")
-_KEYWORDS = frozenset(("if", "then", "else", "elif", "fi", "while", "until", "do", "done", "{", "}", "!"))
+_LINKS = ("&&", "||", "|", "|&")
+_ARM_ENDS = (";;&", ";;", ";&")
+_ENDINGS = {"(": ")", "{": "}", "if": "fi", "do": "done", "case": "esac"}
+_KEYWORDS = ("if", "then", "else", "elif", "fi", "while", "until", "do", "done", "esac", "{", "}", "!")
 _DEEPEST = 40
 # Programs that run the rest of their arguments, each with those of its options that take a value.
 _WRAPPERS = {
@@ -131,6 +134,10 @@ def _is_assignment(word: str) -> bool:
     return bool(equals) and name.removesuffix("+").isidentifier()
 
 
+def _may_lead_to_keyword(words: list[str]) -> bool:
+    return words in ([], ["time"], ["time", "-p"]) or (len(words) == 2 and words[0] == "function")
+
+
 def _wrapped(call: tuple[str, ...]) -> tuple[str, ...]:
     wrapper, at = base_name(call[0]), 1
     if wrapper not in _WRAPPERS or (wrapper == "command" and call[1:2] in (("-v",), ("-V",))):
@@ -142,36 +149,52 @@ def _wrapped(call: tuple[str, ...]) -> tuple[str, ...]:
 
 class _Parser:
     def __init__(self, text: str, with_substitutions: bool = False) -> None:
-        self.whole = True  # Every quote, bracket and here-document was closed.
+        self.whole = True  # Every quote, compound command and here-document was closed.
         self._text, self._at, self._depth = text, 0, 0
         self._with_substitutions = with_substitutions
-        self._awaited: list[str] = []  # The delimiters of the here-documents that begin on the next line.
+        # The here-documents that begin on the next line: each one's delimiter, and what may indent that.
+        self._coming: list[tuple[str, str]] = []
         self._documents: list[tuple[int, int]] = []
 
     def steps(self, closer: str = "") -> list[Step]:
         """Up to the end of the text, or past the `closer` of the substitution that has just opened."""
-        text, brackets, piped = self._text, 0, False
+        text, piped, operator = self._text, False, ""
         found: list[Step] = []
         words: list[str] = []
+        awaited: list[str] = []  # What ends each compound command that is open.
         while self._skip_blanks():
             char = text[self._at]
-            if char == closer and (char == "`" or not brackets):
-                self._at += 1
+            if char == closer and (char == "`" or ")" not in awaited):
+                self._at, closer = self._at + 1, ""
                 break
-            if char == "#":
+            if char in f"#{_OPERATORS}" and words[:1] == ["[["] and words[-1] != "]]":
+                self._at += 1
+            elif char == "#":
                 self._at = self._next("\n")
             elif self._redirection(found, closer):
                 continue
+            elif text.startswith(("((", "()"), self._at):  # Arithmetic, or a function's name came before.
+                words, operator = [], ""
+                self._pass_brackets()
+            elif char == "(" and not _may_lead_to_keyword(words):
+                self.whole &= text[self._at - 1] in "?*+@!"  # A pattern for files.
+                self._pass_brackets()
             elif char in _OPERATORS and not text.startswith(("<(", ">("), self._at):
                 if words:
                     found.append(Step(tuple(words), piped))
                     words, piped = [], False
-                brackets += (char == "(") - (char == ")")
-                piped |= self._operator() in ("|", "|&")
-            elif (word := self._word(found, closer)) not in _KEYWORDS or words:
+                operator = self._operator()
+                piped |= operator in ("|", "|&")
+                self._nest(operator, awaited)
+            elif (word := self._word(found, closer)) in _KEYWORDS and _may_lead_to_keyword(words):
+                words, operator = [], ""
+                self._nest(word, awaited)
+            elif word == "in" and len(words) == 2 and words[0] == "case":
+                words = []
+                self._nest("case", awaited)
+            else:
                 words.append(word)
-        else:
-            self.whole &= not closer and brackets <= 0  # A `case` closes more than it opens.
+        self.whole &= not (closer or awaited or (operator in _LINKS and not words))
         return [*found, Step(tuple(words), piped)] if words else found
 
     def source(self, start: int, end: int) -> str:
@@ -198,19 +221,45 @@ class _Parser:
         found = self._text.find(mark, self._at)
         return len(self._text) if found < 0 else found
 
+    def _nest(self, token: str, awaited: list[str]) -> None:
+        if token in _ENDINGS:
+            awaited.append(_ENDINGS[token])
+        elif token in _ENDINGS.values():
+            self.whole &= bool(awaited) and awaited.pop() == token
+        if token == "case" or token in _ARM_ENDS:
+            self.whole &= awaited[-1:] == ["esac"]
+            self._pass_patterns()
+
+    def _pass_patterns(self) -> None:
+        """Those that begin an arm of a `case`, unless `esac` comes instead."""
+        while self._skip_blanks() and not self._text.startswith("esac", self._at):
+            if self._text[self._at] == "#":
+                self._at = self._next("\n")
+            elif not self._word([], "") and self._operator() == ")":
+                return
+
+    def _pass_brackets(self) -> None:
+        """Those that open here and hold no command."""
+        text, unclosed = self._text, 1
+        self._at += 1
+        while unclosed and self._at < len(text):
+            unclosed += (text[self._at] == "(") - (text[self._at] == ")")
+            self._at += 1
+        self.whole &= not unclosed
+
     def _operator(self) -> str:
-        pair = self._text[self._at : self._at + 2]
-        operator = pair if pair in ("&&", "||", "|&") else pair[0]
+        longer = (each for each in (*_LINKS, *_ARM_ENDS) if self._text.startswith(each, self._at))
+        operator = max(longer, key=len, default=self._text[self._at])
         self._at += len(operator)
-        while operator == "\n" and self._awaited:
-            self._document(self._awaited.pop(0))
+        while operator == "\n" and self._coming:
+            self._document(*self._coming.pop(0))
         return operator
 
-    def _document(self, delimiter: str) -> None:
+    def _document(self, delimiter: str, indent: str) -> None:
         start = self._at
         while self._at < len(self._text):
             end = self._next("\n")
-            if self._text[self._at : end].strip() == delimiter:
+            if self._text[self._at : end].lstrip(indent).rstrip("\r") == delimiter:
                 self._documents.append((start, self._at))
                 self._at = end + 1
                 return
@@ -227,8 +276,9 @@ class _Parser:
         operator = next(each for each in _REDIRECTIONS if text.startswith(each, at))
         self._at = at + len(operator)
         target = self._word(found, closer) if self._skip_blanks() else ""
-        if operator in ("<<", "<<-") and target and not target[0].isdigit():  # `((x << 2))` is a shift.
-            self._awaited.append(unquoted(target))
+        self.whole &= bool(target)
+        if operator in ("<<", "<<-") and target:
+            self._coming.append((unquoted(target), "\t" * (operator == "<<-")))
         return True
 
     def _word(self, found: list[Step], closer: str) -> str:
@@ -265,8 +315,12 @@ class _Parser:
         self.whole &= self._at <= len(text)
 
     def _substitution(self) -> list[Step]:
-        """The steps inside it. An array's values and arithmetic are read the same way, but are none."""
+        """The steps inside it. An array's values are read the same way, but are none."""
         text, start = self._text, self._at
+        if text.startswith("$((", start):
+            self._at += 1
+            self._pass_brackets()
+            return []
         if self._depth == _DEEPEST:
             self._at, self.whole = len(text), False
             return []
@@ -274,4 +328,4 @@ class _Parser:
         self._depth += 1
         inner = self.steps("`" if text[start] == "`" else ")")
         self._depth -= 1
-        return [] if text.startswith(("=(", "$(("), start) else inner
+        return [] if text.startswith("=(", start) else inner

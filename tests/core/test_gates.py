@@ -60,6 +60,96 @@ def test_does_not_match(pattern, command):
     assert not runs(pattern, command)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cat <<EOF\n  EOF\npython x\nEOF",
+        "cat <<EOF\n\tEOF\npython x\nEOF",
+        "cat <<EOF\nEOF \npython x\nEOF",
+        "cat <<-EOF\n  EOF\npython x\n\tEOF",
+        "cat <<'EOF'\npython x\\\nEOF",
+        "cat <<1\npython x\n1",
+        "cat <<A <<B\nB\nA\npython x\nB",
+        "[[ $x =~ (python|node) ]]",
+        "[[ $x =~ ^a|python|(b; c #)$ ]]",
+        "[[ -n $x && ( python < $x || ! python ) &&\n python == @(a|python) ]]",
+        "case $x in a) ls;; python|ruby) echo hi;; esac",
+        "case python in\n(python) ;&\npython) ls;;&\npython) ls\nesac",
+        "echo $(case $x in a) ls;; python) ls;; esac)",
+        'python() { python3 "$@"; }',
+        "python ()\n(ls)",
+        "function python { ls; }",
+        "function python() { ls; }",
+        "a=(python node)",
+        "declare -a a+=(\n  python # it's )\n  node\n)",
+        "((python << 2))",
+        "echo $(( (python) + 1 ))",
+        "for ((python = 0; python < 3; python++)); do ls; done",
+        "for x in python; do ls; done",
+        "for python\nin python\ndo ls; done",
+        "select python in python; do ls; done",
+        "ls !(python|node)",
+    ],
+)
+def test_text_that_is_no_command_is_not_matched_nor_hides_the_next(text):
+    assert not runs("python", text)
+    assert runs("python", f"{text}\npython x")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "time { python x; }",
+        "time -p (python x)",
+        "time ! python x",
+        "time; python x",
+        "function f (python x)",
+        "!(python x)",
+        "case $x in a) python x;; esac",
+        "case $x in a) ls;; *) python x\nesac",
+        "case $(python x) in esac",
+        "for x in a b; do python $x; done > out",
+        "for x in $(python x); { ls; }",
+        "for ((;;)) do python x; done",
+        "ls | while read -r x; do python $x; done",
+        "until python x; do ls; done",
+        "if a; then b; elif c; then { d; } else python x; fi",
+        "f() { python x; }; f",
+        "[[ -f x ]] && python x",
+        "[[ $(python x) == 1 ]]",
+        "python x if done }",
+        "python - <<EOF\r\nx\r\nEOF\r\n",
+    ],
+)
+def test_a_command_is_matched_inside_any_construct(command):
+    assert runs("python", command)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "python x )",
+        "python x (a)",
+        "f (python x)",
+        "time fi; python x",
+        "python x &&",
+        "python x |",
+        "python x >",
+        "python x;;",
+        "python x; fi",
+        "{ python x }",
+        "if python x; then",
+        "while python x; do ls; fi",
+        "for x in a; python x; done",
+        "case $x in a) python x;;",
+        "[[ -f a; python x",
+        "python $(if)",
+    ],
+)
+def test_a_line_that_cannot_be_parsed_runs(line):
+    assert not runs("python", line)
+
+
 @given(st.lists(st.tuples(HARMLESS, LINKS)), st.lists(st.tuples(LINKS, HARMLESS)))
 def test_a_command_is_found_anywhere_in_a_chain_and_only_if_it_is_there(before, after):
     start, end = ("".join(map("".join, part)) for part in (before, after))

@@ -34,9 +34,19 @@ def test_only_an_unquoted_substitution_holds_simple_commands():
 
 
 @pytest.mark.parametrize(
-    "line", ["make `(` (", "make 'a", 'make "a', "make $(a", "(make", "make <<EOF\na", "make " + "$(" * 999]
+    "line",
+    [
+        *("make `(` (", "make 'a", 'make "a', "make $(a", "(make", "make <<EOF\na", "make <<EOF\na\n  EOF"),
+        *("make )", "make &&", "if make; then", "{ make"),
+    ],
 )
 def test_a_line_that_does_not_parse_has_steps_but_no_simple_commands(line):
+    assert (steps(line)[0].program, simple_commands(line)) == ("make", [])
+
+
+@pytest.mark.parametrize("opener", ["$(", "$((", "(", "{ ", '"${', "if ", "a=(", "f() { "])
+def test_deep_nesting_is_given_up_on(opener):
+    line = "make; " + opener * 999
     assert (steps(line)[0].program, simple_commands(line)) == ("make", [])
 
 
@@ -52,7 +62,7 @@ def test_documents_are_emptied():
 
 @given(st.text(" \n\\'\"`$(){}<>&|;#=-2aE", max_size=30))
 def test_any_text_is_read_to_its_end(line):
-    assert all(step.words and all(step.words) for step in steps(line))
+    assert all(step.words and all(step.words) for step in steps(line) + simple_commands(line))
 
 
 @pytest.mark.parametrize(
