@@ -17,6 +17,7 @@ class Statement:
     tokens: list[Token]  # Without the words that only negate. Punctuation ends each clause.
     terms: dict[str, float]
     sides: Sides
+    bans: list[list[Token]]  # What it avoids, with the words that it asks for too.
 
 
 def read(text: str) -> Statement:
@@ -30,7 +31,8 @@ def read(text: str) -> Statement:
             if at > start:
                 parser.read_clause(found[start:at], token.word)
             start = at + 1
-    return Statement(parser.kept, weigh(parser.kept), parser.sides({token.word for token in found}))
+    sides = parser.sides({token.word for token in found})
+    return Statement(parser.kept, weigh(parser.kept), sides, parser.avoided)
 
 
 def _contrasts_numbers(found: list[Token]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from engrain.core.model import Relation
+from engrain.worker.compare.doubts import may_both_hold
 from engrain.worker.compare.opposition import Dispute, dispute, may_disagree, ruled_out
 from engrain.worker.compare.sentence import RuleSentence, alone, telling, weight_of
 from engrain.worker.compare.vectors import cosine
@@ -14,6 +15,7 @@ NEAR = 0.2  # The cosine from which a rule is worth showing.
 TELLING = 0.9  # Terms that weigh more than this together are not shared by chance.
 LIKELY_DUPLICATE, LIKELY_CONFLICT = 0.35, 0.45
 OUTRIGHT, OUTRIGHT_UNORDERED = 0.72, 0.85  # The latter where neither sentence gives an order.
+REWORDED = 6  # So many terms may differ between two wordings of a short rule.
 SAME_MATTER = 0.5  # The cosine below which a word that one bans may mean something else in the other.
 
 
@@ -82,6 +84,8 @@ def is_outright(a: RuleSentence, b: RuleSentence) -> bool:
     disputed = dispute(a, b)
     if not disputed or cosine(a.terms, b.terms) < (SAME_MATTER if disputed.ours == disputed.theirs else NEAR):
         return False
+    if may_both_hold(a, b, disputed):
+        return False
     seen = clues(a, b, disputed)
     least = OUTRIGHT if a.instructs or b.instructs else OUTRIGHT_UNORDERED
     return chance(CONFLICT, seen) >= least and seen.unshared < 0.5 and not seen.other_names
@@ -89,7 +93,12 @@ def is_outright(a: RuleSentence, b: RuleSentence) -> bool:
 
 def may_repeat(a: RuleSentence, b: RuleSentence) -> bool:
     """A conflict must never pass as a duplicate, so any doubt about sides rules one out."""
-    return cosine(a.terms, b.terms) >= NEAR and not may_disagree(a, b)
+    return cosine(a.terms, b.terms) >= NEAR and not may_disagree(a, b) and not _mostly_differ(a, b)
+
+
+def _mostly_differ(a: RuleSentence, b: RuleSentence) -> bool:
+    """Long sentences that share a path or a few names are on one subject, and need not say one thing."""
+    return not telling(a.against & b.against) and len(alone(a.own, b)) + len(alone(b.own, a)) > REWORDED
 
 
 def chance(weights: PairClues, seen: PairClues) -> float:

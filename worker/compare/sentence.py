@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from typing import NamedTuple
 
-from engrain.core.english import forbids_all
+from engrain.core.english import FUNCTION_WORDS, VERBS, forbids_all
 from engrain.core.sentences import TYPED, sentences
 from engrain.core.words import fold
 from engrain.worker.compare.clauses import LONGEST, read
-from engrain.worker.compare.sides import Sides
+from engrain.worker.compare.sides import Phrase, Sides
 from engrain.worker.compare.thesaurus import LIGHT, thesaurus
 from engrain.worker.compare.tokens import Token, tokens
 from engrain.worker.compare.vectors import Vector, unit
@@ -38,10 +39,29 @@ _PLAINER = {
         r"|\b(?:was|were|ha(?:s|ve) been) (?:removed|dropped|retired|replaced)\b"
         r"|(?:(?<![=!])[=:] ?|\bto )[`\"']?(?:false|none|off)\b"
     ),
-    ", avoid ": r"\bto (?:avoid|prevent)\b|\b(?:forbid|ban|disallow)s?\b",
+    ", avoid ": r"\b(?:forbid|ban|disallow)s?\b",
     "always": r"\b(?:do not|don't|never) (?:skip|omit|leave out)\b",
 }
 _TO_REWORD = re.compile("|".join(f"({pattern})" for pattern in _PLAINER.values()), re.IGNORECASE)
+_PURPOSE = re.compile(r"\bto (?:avoid|prevent)\b", re.IGNORECASE)
+_CONDITION = re.compile(
+    r"\b(before|prior to|ahead of|after|until|till|once|unless|except|if|when|whenever|while|during)\b"
+    r"(?! (?:\w+ly )?(?:asked|told|requested)\b)([^,;:]*+)",  # "Unless asked" goes without saying.
+    re.IGNORECASE,
+)
+# Besides what the parser finds, a label, a subject or a name in brackets can say where a rule applies.
+_SETTING = re.compile(
+    r"^(.{1,60}?)(?:: | [-–—] | (?:uses?|is|are|must|should|gets?|ha(?:s|ve)|runs?|requires?|with) )"
+    r"|^(\w{1,20}ly), |\((\S{1,60}?)(?: only)?\)|\b(?i:in|inside|for|on|under|outside) (\S{1,60})"
+)
+_CODE = re.compile(r"`([^`\n]{1,80})`|(?<!\S)(--?[A-Za-z][\w-]*+)")
+
+
+class Code(NamedTuple):
+    """A flag, or what stands in backticks."""
+
+    words: frozenset[str]
+    terms: frozenset[str]
 
 
 @dataclass(slots=True)
@@ -56,6 +76,11 @@ class RuleSentence:
     joined: frozenset[str]  # Its words in pairs: "source maps" covers the name `sourceMaps`.
     against: frozenset[str]  # What it wants none of.
     instructs: bool  # It is worded as an order. Otherwise it may only describe.
+    bans: tuple[Phrase, ...]  # Each thing that it forbids, in full.
+    setting: frozenset[str]  # Where, or to what, it applies.
+    conditions: tuple[tuple[str, frozenset[str]], ...]  # A word such as "until", and the terms after it.
+    code: tuple[Code, ...]
+    spelled: frozenset[str]  # Its words as they stand, hyphens and all.
 
     def units(self) -> set[str]:
         """What its numbers count, as far as the next word tells."""
@@ -103,7 +128,8 @@ def rule_sentences(text: str) -> list[RuleSentence]:
 
 def rule_sentence(text: str) -> RuleSentence:
     plain = _TO_REWORD.sub(lambda found: list(_PLAINER)[(found.lastindex or 0) - 1], text[:LONGEST])
-    said = read(plain)
+    is_order = instructs(_PURPOSE.sub("for", plain))  # What a thing is there to prevent is no order.
+    said = read(_PURPOSE.sub(", avoid " if is_order else "because", plain))
     own: dict[str, float] = {token.term: said.terms[token.term] for token in said.tokens if token.term}
     clauses: list[list[Token]] = [[]]
     for token in said.tokens:
@@ -114,7 +140,7 @@ def rule_sentence(text: str) -> RuleSentence:
     numbers = frozenset(token.number for token in said.tokens) - {""}
     named = " , ".join(quoted or capital for quoted, capital in _PROPER.findall(text[:LONGEST]))
     proper = frozenset(own.keys() & {token.term for token in tokens(named)} | own.keys() & thesaurus().tools)
-    is_order = instructs(plain)
+    spans = map("".join, _CODE.findall(text[:LONGEST]))
     return RuleSentence(
         wording(text),
         unit(said.terms),
@@ -130,7 +156,30 @@ def rule_sentence(text: str) -> RuleSentence:
         ),
         frozenset(chain(*said.sides.avoided, said.sides.denied if is_order else ())),
         is_order,
+        tuple(tuple(token.term for token in ban) for ban in said.bans),
+        _setting(text[:LONGEST]).union(said.sides.scope),
+        tuple((cue.lower(), _terms_in(rest)) for cue, rest in _CONDITION.findall(text[:LONGEST])),
+        tuple(Code(_spelled(span), _terms_in(span)) for span in spans),
+        _spelled(text[:LONGEST]),
     )
+
+
+def _setting(text: str) -> frozenset[str]:
+    """Even slight words tell places apart ("new code", "Go files"), but for the verb that opens an order."""
+    phrases = " , ".join(chain(*_SETTING.findall(text)))
+    found = tokens(phrases)
+    paths = {word.strip("./") for word in _spelled(phrases) if "/" in word}  # lib/ is not packages/.
+    if found and found[0].word in VERBS and found[0].term and found[0].weight <= LIGHT:
+        del found[0]
+    return frozenset({t.term or t.stem for t in found if t.word not in FUNCTION_WORDS} | paths) - {""}
+
+
+def _spelled(text: str) -> frozenset[str]:
+    return frozenset(word.strip("`(),;:").rstrip(".!`)") or word.strip("`") for word in text.split())
+
+
+def _terms_in(text: str) -> frozenset[str]:
+    return frozenset(token.term for token in tokens(text) if token.term)
 
 
 def wording(text: str) -> str:

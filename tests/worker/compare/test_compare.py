@@ -66,6 +66,10 @@ def test_other_words_are_a_duplicate_for_the_person_to_confirm(text, rule):
         ("Use pnpm instead of npm.", "Install dependencies with `npm install`."),
         ("Use tabs.", "Indent with spaces."),
         ("Use spaces, not tabs.", "Always use tabs."),
+        ("In `api/`, use tabs for indentation.", "Use spaces for indentation in `api/`."),
+        ("Never use `git push --force`.", "Use git push --force after a rebase."),
+        ("Always run `make check` before committing.", "Never run `make check` before committing."),
+        ("Add a docstring to every function.", "Don't add docstrings unless asked."),
     ],
 )
 def test_rules_that_cannot_both_hold_conflict(text, rule):
@@ -113,6 +117,41 @@ def test_a_possible_disagreement_is_shown_but_never_as_a_duplicate(text, rule):
 )
 def test_a_doubtful_conflict_is_only_related(text, rule):
     assert verdict(text, rule) == Relation.RELATED
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        # Another command.
+        ("Never use `git push --force`.", "Use `git push --force-with-lease` instead of `git push --force`."),
+        ("Never use git push --force.", "Use git push --force-with-lease."),
+        ("Never use pip install.", "Use uv pip install instead of pip install."),
+        ("Never use npm install.", "Use npm ci."),
+        ("Never run `docker compose down -v`.", "Use docker compose, not docker-compose."),
+        ("Never push to main.", "Push to feature branches."),
+        # A condition.
+        ("Always run `make check` before committing.", "Do not commit before running `make check`."),
+        ("Always run `make check` before committing.", "Never commit until `make check` has passed."),
+        ("Merge once CI is green.", "Until CI is green, never merge."),
+        ("Run the tests before pushing.", "Never push with failing tests."),
+        ("Deploy when the tests pass.", "Never deploy when the tests fail."),
+        ("With `keepLogs=false`: deletes logs and caches", "With `keepLogs=true`: only deletes caches"),
+        # Another place.
+        ("In `api/`, use tabs for indentation.", "In `web/`, use spaces for indentation."),
+        ("In `api/`, use tabs for indentation.", "Outside `api/`, use spaces for indentation."),
+        ("Backend: use tabs for indentation.", "Frontend: use spaces for indentation."),
+        ("Go files use tabs for indentation.", "Python files use spaces for indentation."),
+        ("Test the api package with Jest.", "Test the web package with Vitest."),
+        ("Mock the database in unit tests.", "Never mock the database in integration tests."),
+        ("In new code, use single quotes.", "In old code, use double quotes."),
+        # Numbers that label, and what is merely not needed.
+        ("Return 404 for missing records.", "Return 422 for validation errors."),
+        ("Slow shards (nightly): shards 3, 4, 9", "The 12 shards are balanced to avoid timeouts."),
+        ("No proxy configuration needed", "Configure the proxy to cache downloads."),
+    ],
+)
+def test_rules_that_can_both_hold_do_not_conflict(text, rule):
+    assert Relation.CONFLICT not in (verdict(text, rule), verdict(rule, text))
 
 
 def test_a_title_documents_a_command_by_the_keyword_rule():
@@ -194,6 +233,12 @@ def test_a_new_rule_on_a_familiar_subject_is_at_most_related(text):
         ("Never commit secrets.", "The scanner found two secrets in an old branch during the last audit."),
         ("Rebase on main, don't merge.", "Release notes are generated from merged pull requests."),
         ("Install packages with pnpm.", "The image built, but the new package was not installed in it."),
+        ("Never use sudo with pip.", "The wrapper exists to prevent pip from writing to the cache."),
+        ("Always use Vite.", "This option is vital to prevent Vite from inlining fonts."),
+        (
+            "Never stage `site/out/app.css`, which the bundler rebuilds from the theme on every release.",
+            "Output: `site/out/app.css` (40KB minified)",
+        ),
     ],
 )
 def test_a_description_neither_repeats_nor_contradicts_a_rule(text, description):
