@@ -78,6 +78,15 @@ def test_hand_written_lines_are_compared_with_each_other_only_on_request(engrain
     assert [one["reason"] for one in engrain.json("refresh", "--hand-written")] == ["contradiction"]
 
 
+def test_rules_for_different_folders_do_not_contradict(engrain, repo):
+    write(repo, "api/AGENTS.md", "- Use npm, not pnpm.\n")
+    write(repo, "web/AGENTS.md", "- Use pnpm, not npm.\n")
+    commit_all()
+    assert engrain.json("refresh", "--hand-written") == []
+    write(repo, "web/AGENTS.md", "- Use pnpm, not npm.\n- Use npm, not pnpm.\n")
+    assert [one["reason"] for one in engrain.json("refresh", "--hand-written")] == ["contradiction"]
+
+
 def test_rules_with_a_file_each_crowd_a_session_too(engrain, repo):
     git("remote", "add", "origin", "elsewhere")
     lines = "".join(json.dumps({"text": f"Keep widget{n} tidy."}) + "\n" for n in range(31))

@@ -49,6 +49,7 @@ class Guidance:
     path: Path | None
     rule: Rule | None = None
     learning: Learning | None = None
+    globs: tuple[str, ...] = ()
 
     @property
     def kind(self) -> str:
@@ -112,14 +113,16 @@ def survey(db: Database, project: Project, *, hand_written: bool = False) -> Sur
     """With `hand_written`, the lines that people wrote in rule files are compared with each other too."""
     library, rulebook = load_library(project.path), read_rulebook(db, project)
     folder = library.folder
-    entries = [Guidance(rule.text, rule.path, rule=rule) for rule in rulebook.rules.values()]
+    entries = [
+        Guidance(rule.text, rule.path, rule=rule, globs=rule.globs) for rule in rulebook.rules.values()
+    ]
     entries += [
         Guidance(safe(learning.lesson or learning.title), folder / learning.path, learning=learning)
         for learning in survivor_first(library.active)
         if not learning.rule_id
     ]
     entries += [
-        Guidance(known.text, known.path)
+        Guidance(known.text, known.path, globs=known.globs)
         for known in rulebook.own
         if not known.id and known.path and not known.path.is_relative_to(folder)
     ]
@@ -162,7 +165,7 @@ def _between_statements(entries: Sequence[Guidance], hand_written: bool) -> Iter
     for entry, text in zip(entries, orders, strict=True):
         for match in index.matches(text) if text and (hand_written or entry.kind != "hand-written") else ():
             other = entries[int(match.rule.id or 0)]
-            if other is entry or match.relation is Relation.RELATED:
+            if other is entry or match.relation is Relation.RELATED or _for_other_files(entry, other):
                 continue
             if match.relation is Relation.CONFLICT:
                 if not (entry.learning and other.learning) or share_a_topic(entry.learning, other.learning):
@@ -173,6 +176,11 @@ def _between_statements(entries: Sequence[Guidance], hand_written: bool) -> Iter
                     yield Suggestion(
                         Action.CONSOLIDATE, Reason.OVERLAP, "They say the same.", (loser,), winner
                     )
+
+
+def _for_other_files(one: Guidance, other: Guidance) -> bool:
+    """Each folder or kind of file may have its own way, and needs its own copy of a rule."""
+    return bool(one.globs and other.globs) and set(one.globs).isdisjoint(other.globs)
 
 
 def _orders_in(lesson: str) -> str:
