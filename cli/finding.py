@@ -1,5 +1,6 @@
 """The person's projects at the terminal: which one is meant, choosing among them, and enabling one."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,9 @@ def start_watching(
     here = find_project(db, project.path) or Project(project.path)
     if was := moved or moves.adopt(db, here, former):
         tell_of_move(was)
+    elif original := moves.copied_from(db, here):
+        note(wrapped(f"This is taken for a copy of {original.path}, and starts without its rules."))
+        note(f"To move them here: engrain enable --from {shlex.quote(str(original.path))}")
     here = with_worktrees(find_project(db, project.path) or here, project.worktrees)
     enabled = enable(db, here, context.now, **consents)
     if lacking := offer_awaited_rules(db, enabled, context.settings):

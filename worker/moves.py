@@ -1,7 +1,7 @@
 """A project is its repository, wherever it lies: recognising one in a new folder, and following it there."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from engrain.core import identity
 from engrain.core.errors import EngrainError
 from engrain.core.model import Project
-from engrain.core.repository import git_folder, mark_in, repository_root
+from engrain.core.repository import MARK_FILE, git_folder, mark_in, repository_root
 from engrain.db import moves, projects
 from engrain.db.engine import Database
 
@@ -23,7 +23,7 @@ def moved_here(db: Database, folder: Path) -> tuple[Project, Path] | None:
     for top in [Path(root)] if root else [folder, *folder.parents]:
         mark, shared = mark_in(str(top)), git_folder(str(top))
         for project in (project for project in known if project.path != top):
-            if mark and mark == project.mark != mark_in(str(project.path)):  # A copy is no move.
+            if mark and mark == project.mark and not _is_copy(top, project):
                 return project, top
             # The worktree that stood for a bare repository was removed.
             if shared and shared == project.git_folder != git_folder(str(project.path)):
@@ -45,22 +45,29 @@ def catch_up(db: Database, folder: Path) -> Project | None:
 
 
 def adopt(db: Database, here: Project, former: Path | None = None) -> Project | None:
-    """Give a new project the past of one whose folder is gone. Returns that one, as it was.
+    """Give `here` the past of another project. Returns that one, as it was.
 
-    It is the one that had this repository, or that was at `former`.
+    It is the one that was at `former`, or else one that had this repository and whose folder is gone.
     """
     with db.read() as connection:
-        lost = [project for project in projects.every(connection) if not project.path.exists()]
+        known = projects.every(connection)
     if former:
-        twin = next((project for project in lost if project.path == former), None)
-        if not twin:
-            why = f"{former} still exists." if former.exists() else f"No project was at {former}."
-            raise EngrainError(why, "Name a project's former folder, as `engrain status` shows it.")
+        twin: Project | None = _named(former, here, known)
     else:
-        twin = None if here.enabled_at else _twin(here, lost)
-    if twin:
-        follow(db, twin, here.path)
+        twin = None if here.enabled_at else _twin(here, [p for p in known if not p.path.exists()])
+    if not twin or twin.id == here.id:
+        return None
+    follow(db, twin, here.path)
     return twin
+
+
+def copied_from(db: Database, here: Project) -> Project | None:
+    """The other project whose mark `here` bears."""
+    mark = mark_in(str(here.path))
+    with db.read() as connection:
+        return next(
+            (p for p in projects.every(connection) if mark and p.mark == mark and p.id != here.id), None
+        )
 
 
 def follow(db: Database, project: Project, path: Path) -> None:
@@ -86,22 +93,62 @@ def out_of_the_way(path: Path, number: object) -> Path:
     return path.with_name(f"{path.name} (elsewhere {number})")
 
 
+def _named(former: Path, here: Project, known: Sequence[Project]) -> Project:
+    """The project that is at `former` or once was. One that is still in use goes only to its like."""
+    named = [p for p in known if p.path == former]
+    named += [p for p in known if former in p.worktrees or p.path == out_of_the_way(former, p.id)]
+    for project in named:
+        if project.id == here.id or not _is_in_place(project) or _are_alike(project.path, here.path):
+            return project
+    why = f"{named[0].path} still holds another project." if named else f"No project was at {former}."
+    raise EngrainError(why, "Name this project's former folder, as `engrain status` shows it.")
+
+
+def _are_alike(one: Path, other: Path) -> bool:
+    """Whether they hold one repository, or are both plain folders."""
+    if not git_folder(str(one)):
+        return not git_folder(str(other))
+    commit = identity.first_commit(one)
+    if not commit and git_folder(str(other)) and not identity.first_commit(other):
+        return True
+    return identity.has_commit(other, commit) or identity.is_repository(other, identity.origin(one), "")
+
+
 def _twin(here: Project, lost: Sequence[Project]) -> Project | None:
-    """None if in doubt."""
+    """None if in doubt. A clone must not take the place of a folder that was only renamed."""
     same = (p for p in lost if identity.is_repository(here.path, p.remote, p.first_commit))
-    twins = [project for project in same if not _lies_near(project, here.path)]
+    twins = [project for project in same if not any(_marked_near(project, here.path))]
     if len(twins) > 1:
         twins = [project for project in twins if project.name == here.name]
     return twins[0] if len(twins) == 1 else None
 
 
-def _lies_near(project: Project, clone: Path) -> bool:
-    """Whether its folder was only renamed, or moved beside `clone`, which must not take its place."""
-    for parent in {project.path.parent, clone.parent} if project.mark else ():
+def _marked_near(project: Project, folder: Path) -> Iterator[Path]:
+    """The other folders with the project's mark, beside its known path or beside `folder`."""
+    for parent in {project.path.parent, folder.parent} if project.mark else ():
         with suppress(OSError):
-            if any(mark_in(str(other)) == project.mark for other in parent.iterdir() if other != clone):
-                return True
-    return False
+            yield from (p for p in parent.iterdir() if p != folder and mark_in(str(p)) == project.mark)
+
+
+def _is_copy(folder: Path, project: Project) -> bool:
+    """Whether the original of `folder`, which has the project's mark, is still to be found."""
+
+    def marked_at(top: Path) -> int:
+        return (top / MARK_FILE).stat().st_ctime_ns  # Renaming a folder keeps this, and copying cannot.
+
+    return _is_in_place(project) or any(
+        marked_at(p) < marked_at(folder) for p in _marked_near(project, folder)
+    )
+
+
+def _is_in_place(project: Project) -> bool:
+    """A missing mark does not say that it left: `git clean` removes it."""
+    path = project.path
+    if project.mark and (mark := mark_in(str(path))):
+        return mark == project.mark
+    if project.mark and bool(project.git_folder) != bool(git_folder(str(path))):
+        return False
+    return not (is_vacant(path) or is_replaced(project))
 
 
 def is_replaced(project: Project) -> bool:

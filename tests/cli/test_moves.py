@@ -77,6 +77,55 @@ def test_a_second_checkout_takes_nothing_from_the_first(engrain, settled, tmp_pa
     assert (has_rule(first), has_rule(second)) == (True, False)
 
 
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_copy_takes_nothing_from_an_original_that_lost_its_mark(engrain, settled, home, plain):
+    first = home / "notes" if plain else settled
+    if plain:
+        (first / "2026").mkdir(parents=True)
+        engrain("enable", "--transcripts", "--project", first)
+        engrain("remember", TIDY, "--yes", "--project", first)
+    os.chdir(copy := shutil.copytree(first, home / "copy"))
+    shutil.rmtree(first / ".engrain")
+    assert "followed" not in engrain("rules").err
+    assert f"--from {first}" in engrain("enable").err
+    assert (has_rule(first), has_rule(copy), engrain.json("enable")["transcripts"]) == (True, False, False)
+    engrain("enable", "--from", first)
+    engrain("enable", "--project", first)
+    assert (has_rule(first), has_rule(copy)) == (False, True)
+
+
+def test_a_backup_takes_nothing_from_an_original_that_was_renamed(engrain, settled):
+    backup = shutil.copytree(settled, settled.with_name("backup"))
+    store = settled.rename(settled.with_name("store"))
+    for folder in (backup, store):
+        engrain("enable", "--project", folder)
+    assert (has_rule(store), has_rule(backup)) == (True, False)
+
+
+@pytest.mark.parametrize("named", ["backup", "former folder"])
+@pytest.mark.parametrize("enabled_first", [False, True])
+def test_rules_that_went_to_a_backup_come_back_when_told(engrain, settled, home, named, enabled_first):
+    backup = shutil.copytree(settled, home / "backups/shop")
+    (home / "work").mkdir()
+    os.chdir(store := settled.rename(home / "work/store"))
+    engrain("enable", "--project", backup)
+    if enabled_first:
+        engrain("enable")
+    for _ in range(2):
+        assert engrain.json("enable", "--from", backup if named == "backup" else settled)["transcripts"]
+        named = "former folder"
+    engrain("rules", "--project", backup)
+    assert (has_rule(store), has_rule(backup)) == (True, False)
+    engrain("undo", "--yes")
+    assert tree(store) == {}
+
+
+def test_another_repository_cannot_take_the_rules_of_one_in_use(engrain, settled, home):
+    os.chdir(repository(home / "other"))
+    assert "still holds another project" in engrain("enable", "--from", settled, code=1).err
+    assert has_rule(settled)
+
+
 def test_a_fresh_clone_takes_over_from_a_deleted_one_and_a_namesake_does_not(engrain, settled, home):
     git(home, "clone", settled, home / "again")
     git(home / "again", "remote", "set-url", "origin", "git@example.com:acme/shop")
