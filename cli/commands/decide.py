@@ -168,12 +168,13 @@ def undo(
     from engrain.worker.decisions import undo as undoing
 
     context = open_context(project)
-    owner = undoing.project_that_decided(context.db, context.project_or_none, subject)
+    owner = undoing.project_that_decided(context.db, context.project if context.in_project else None, subject)
+    where = f" in {owner.name}" if not context.in_project and owner in context.projects else ""
     reversal = undoing.plan_undo(context.db, owner, subject)
     decision = reversal.decision
     if reversal.edits and not (as_json and yes):
         console(stderr=as_json).print(render.diff(reversal.edits, context.root))
-    confirm(f"Undo “{decision.summary}”?", yes)
+    confirm(f"Undo “{decision.summary}”{where}?", yes)
     with hook_following():
         undoing.undo(context.db, reversal)
     if as_json:
@@ -181,6 +182,6 @@ def undo(
             {"id": decision.subject, "action": decision.action, "files": [e.path for e in reversal.edits]}
         )
     else:
-        say(f"Undid “{decision.summary}”.")
+        say(f"Undid “{decision.summary}”{where}.")
     for caveat in undoing.caveats(reversal):
         note(caveat)

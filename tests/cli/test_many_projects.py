@@ -210,6 +210,20 @@ def test_review_from_home_takes_the_best_of_all_first(engrain, home):
     assert [c["count"] for c in engrain.json("candidates")] == [5, 3]
 
 
+def test_undo_from_home_goes_back_through_the_decisions_of_all(engrain, three):
+    said = ["Always sort the aliases.", "Run make tidy before committing.", "Keep prices in cents."]
+    engrain("remember", said[0], "--global", "--yes")
+    engrain("remember", said[1], "--yes", "--project", three[2])
+    last = engrain.json("remember", said[2], "--yes", "--project", three[0])
+    engrain("rules", "retire", last["id"], "--yes")
+    assert "no decision" in engrain("undo", "--yes", "--project", three[1], code=1).err
+    assert " in cart." in engrain("undo", "--yes").out
+    for left in (3, 2, 1):
+        assert {rule["text"] for rule in engrain.json("rules")} == set(said[:left])
+        engrain("undo", "--yes")
+    assert "no decision" in engrain("undo", "--yes", code=1).err
+
+
 def test_a_project_that_is_gone_does_not_stop_the_others(engrain, three):
     engrain("enable", "--all", "--yes")
     shutil.rmtree(three[0])

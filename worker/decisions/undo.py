@@ -22,7 +22,7 @@ from engrain.worker.decisions import branch, follow_up, journal, snapshots
 from engrain.worker.decisions.merge import merged
 from engrain.worker.decisions.rules import edits_to_change
 from engrain.worker.decisions.write import require_unchanged
-from engrain.worker.projects import require_folder
+from engrain.worker.projects import no_project, require_folder
 from engrain.worker.rulebook import read_rulebook
 
 
@@ -42,8 +42,7 @@ def plan_undo(db: Database, project: Project, subject: str | None = None) -> Rev
     if not matching:
         about = f" about {subject!r}" if subject else ""
         raise EngrainError(f"There is no decision{about} to undo here.")
-    if subject and len({decision.subject for decision in matching}) > 1 and len(subject) < 8:
-        raise EngrainError(f"Several ids start with {subject!r}.", "Give the whole id.")
+    _require_one_subject(matching, subject)
     decision = matching[0]
     if decision.files:
         require_folder(project)
@@ -65,13 +64,21 @@ def plan_undo(db: Database, project: Project, subject: str | None = None) -> Rev
     return Reversal(project, decision, changing(edits), untouched)
 
 
-def project_that_decided(db: Database, here: Project, subject: str | None) -> Project:
-    """`here`, unless only another project has a decision about `subject`, as about a global rule."""
+def project_that_decided(db: Database, here: Project | None, subject: str | None) -> Project:
+    """Whose decision is meant. Outside a project, it is the last of all.
+
+    Inside one it is its own, unless only others have one about `subject`, as about a global rule.
+    """
+    if here and not subject:
+        return here
     with db.read() as connection:
-        for project in (here, *projects.every(connection)) if subject else ():
-            if any(_concerns(decision, subject or "") for decision in decisions.done(connection, project.id)):
-                return project
-    return here
+        known = {project.id: project for project in projects.every(connection)}
+        made = (decision for project_id in known for decision in decisions.done(connection, project_id))
+        matching = [decision for decision in made if subject is None or _concerns(decision, subject)]
+    if not matching or (here and any(decision.project_id == here.id for decision in matching)):
+        return here or no_project(db)
+    _require_one_subject(matching, subject)
+    return known[max(matching, key=lambda decision: decision.id).project_id]
 
 
 def undo(db: Database, reversal: Reversal) -> None:
@@ -99,6 +106,11 @@ def caveats(reversal: Reversal) -> list[str]:
         name = branch.branch_for(reversal.decision.subject)
         said.append(f"The commit on the branch {name} stays; only the working files were changed back.")
     return said
+
+
+def _require_one_subject(matching: Sequence[Decision], subject: str | None) -> None:
+    if subject and len({decision.subject for decision in matching}) > 1 and len(subject) < 8:
+        raise EngrainError(f"Several ids start with {subject!r}.", "Give the whole id.")
 
 
 def _concerns(decision: Decision, subject: str) -> bool:
