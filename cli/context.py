@@ -147,6 +147,9 @@ def load_context(project: Path | None, *, read_only: bool = False, gone_is_fine:
     elif moved := moves.moved_here(db, folder):
         note(wrapped(f"This project was at {moved[0].path}. `engrain enable` here brings its rules along."))
     found = find_project(db, folder)
+    if project and not found:  # By name, a disabled folder of projects still has its rules.
+        with db.read() as connection:
+            found = projects.at(connection, folder)
     if found and found.enabled and not (found.mark or found.git_folder or read_only) and found.path.is_dir():
         found = identify(db, found)  # An earlier version enabled it.
     if not folder.is_dir() and not (gone_is_fine and found and found.path == folder):

@@ -17,7 +17,7 @@ from engrain.core.text import plural
 from engrain.db import news, projects
 from engrain.db.engine import Database
 from engrain.worker import moves
-from engrain.worker.projects import add_worktrees, find_project, with_worktrees
+from engrain.worker.projects import add_worktrees, find_project, only_holds_projects, with_worktrees
 from engrain.worker.registry import all_sources, queue_sources
 from engrain.worker.sessions.mining import TranscriptSource
 from engrain.worker.sessions.starts import Start
@@ -57,7 +57,7 @@ def survey(db: Database) -> Survey:
                 present.setdefault(around.path, around)
     ranked = sorted(map(with_worktrees, present.values()), key=lambda p: (not p.enabled, -counts[p.path]))
     claimed = defaultdict[Path, list[Path]](list)
-    for folder, project in _owners_of_gone(gone, ranked):
+    for folder, project in _owners_of_gone(gone, [p for p in ranked if not only_holds_projects(p, known)]):
         counts[project.path] += len(gone[folder])
         claimed[project.path] += [] if project.owns(folder) else [Path(folder)]
     found = [
@@ -91,6 +91,7 @@ def with_removed_worktrees(db: Database, project: Project) -> Project:
         return project
     with db.read() as connection:
         others = [other for other in projects.every(connection) if other.path != project.path]
+    others = [other for other in others if not only_holds_projects(other, [project])]
     free = {folder: starts for folder, starts in named.items() if not _holder(folder, [project, *others])}
     claimed = (Path(folder) for folder, _ in _owners_of_gone(free, [project]))
     return replace(project, worktrees=(*project.worktrees, *claimed))

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from glob import iglob
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -33,6 +34,8 @@ from engrain.db import projects
 from engrain.db.engine import Database
 from engrain.worker.moves import is_replaced, is_vacant
 
+_REPOSITORY_DEPTHS = (1, 2, 3)  # As deep as ~/src/host/owner/name.
+
 
 def find_project(db: Database, folder: Path) -> Project | None:
     """The project that `folder` is in. A repository that we do not know yet comes back with id 0."""
@@ -43,12 +46,25 @@ def find_project(db: Database, folder: Path) -> Project | None:
             return None  # A repository of settings is a project only for someone who makes it one.
         if known:
             return known
-        # A plain folder takes in its subfolders only once it has been enabled.
-        known_here = (p for p in projects.every(connection) if p.enabled_at or p.path == folder)
-        owners = [p for p in known_here if _may_hold(p, root) and p.owns(str(folder))]
+        every = projects.every(connection)
+    # A plain folder takes in its subfolders only once it has been enabled.
+    known_here = (p for p in every if (p.enabled_at or p.path == folder) and _may_hold(p, root))
+    owners = [p for p in known_here if p.owns(str(folder)) and not only_holds_projects(p, every)]
     if owners:
         return max(owners, key=lambda project: len(project.path.parts))
     return Project(Path(root)) if root else None
+
+
+def only_holds_projects(project: Project, known: Iterable[Project]) -> bool:
+    """A plain folder such as the home or ~/code is a project only while it is enabled."""
+    path = project.path
+    if project.enabled or git_folder(str(path)):
+        return False
+    return (
+        Path(home_folder()).is_relative_to(path)
+        or any(path in other.path.parents for other in known)
+        or any(any(iglob(f"{'*/' * depth}.git", root_dir=path)) for depth in _REPOSITORY_DEPTHS)
+    )
 
 
 def _may_hold(project: Project, root: str | None) -> bool:

@@ -64,6 +64,30 @@ def test_a_folder_of_projects_is_none_and_subfolders_are_not_either(engrain, thr
     assert scanned(engrain) == {str(three[0]): 2, str(three[1]): 1, str(three[2]): 1}
 
 
+@pytest.mark.parametrize("name", ["", "code"])
+def test_a_folder_of_projects_that_is_disabled_again_covers_them_all(engrain, three, home, name):
+    os.chdir(folder := home / name)
+    slip_in(home / "code/gone")
+    engrain("enable")
+    engrain("remember", "Always sort the aliases.", "--yes")
+    engrain("disable")
+    assert scanned(engrain) == dict.fromkeys(map(str, three), 1)
+    engrain("enable", "--all", "--yes")
+    for command in ("review", "consolidate", "status"):
+        assert [row["path"] for row in engrain.json(command)["projects"]] == list(map(str, three))
+    assert len(engrain.json("candidates")) == len(engrain.json("rules", "--project", folder)) == 1
+    engrain("enable")
+    assert [(row["path"], row["rules"]) for row in engrain.json("status")["projects"]] == [(str(folder), 1)]
+
+
+def test_a_disabled_plain_folder_with_no_projects_in_it_stays_one(engrain, three, home):
+    (home / "notes").mkdir()
+    os.chdir(home / "notes")
+    engrain("enable")
+    engrain("disable")
+    assert "is not enabled" in engrain("review", code=1).err
+
+
 def test_two_folders_of_one_name_stay_apart(engrain, home):
     os.chdir(home)
     for owner, fix in (("work", "python3"), ("play", "uv run python")):
