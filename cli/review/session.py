@@ -43,7 +43,7 @@ def run_review(
     as_json: bool = False,
 ) -> None:
     """A dry run shows each candidate and asks nothing."""
-    chosen = [p for p in context.enabled_projects() if context.in_project or p.path.is_dir()]
+    chosen = context.enabled_projects()
     asking = not as_json and not context.db.dry_run and is_interactive()
     chosen = bring_up_to_date(context, chosen, replay=not asking)  # At the screen, a key starts the replay.
     screen = Screen(context)
@@ -147,6 +147,9 @@ def _show(context: Context, listed: Sequence[Row]) -> None:
 
 
 def _explain_nothing(context: Context, chosen: Sequence[Project], pending: int) -> None:
+    if not chosen:
+        say("Nothing was reviewed: no enabled project could be read.")
+        return
     say(f"Nothing to review in {chosen[0].name if len(chosen) == 1 else plural(len(chosen), 'project')}.")
     if watching := len(listing.candidates_in(context, chosen, [State.WATCHING])):
         say(f"{plural(watching, 'candidate')} being watched; `engrain review --all` shows them.")

@@ -252,6 +252,17 @@ def test_a_project_that_is_gone_does_not_stop_the_others(engrain, three):
     engrain("enable", "--all", "--yes")
     shutil.rmtree(three[0])
     assert [c["count"] for c in engrain.json("review", "--all")["candidates"]] == [2]
+    assert f"{three[0]} is gone" in engrain("review").err
+
+
+@pytest.mark.parametrize("options", [["--dry-run"], []])
+def test_a_review_names_the_projects_when_all_are_gone(engrain, three, home, options):
+    engrain("enable", "--all", "--yes")
+    (home / "code").rename(home / "src")
+    said = engrain("review", *options)
+    assert all(f"{path} is gone" in said.err for path in three)
+    assert "`engrain enable` in its new place" in said.err
+    assert "no enabled project could be read" in said.out
 
 
 @pytest.mark.parametrize("named", ["repository_url", "commit_hash"])
