@@ -144,6 +144,11 @@ def load_context(project: Path | None, *, read_only: bool = False, gone_is_fine:
         if folder.is_dir() and (was := moves.catch_up(db, folder)):
             tell_of_move(was)
         finish_interrupted(db)
+        if whole := moves.reunite(db, folder):
+            from engrain.worker.decisions.follow_up import refresh_recall
+
+            refresh_recall(db, whole)
+            note(wrapped(f"Its worktrees are one project again, with the consents of {whole.path}."))
     elif moved := moves.moved_here(db, folder):
         note(wrapped(f"This project was at {moved[0].path}. `engrain enable` here brings its rules along."))
     found = find_project(db, folder)

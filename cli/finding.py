@@ -64,6 +64,8 @@ def start_watching(
     enabled = enable(db, here, context.now, **consents)
     if lacking := offer_awaited_rules(db, enabled, context.settings):
         note(wrapped(f"Its files lack {plural(lacking, 'imported rule')}. To add: engrain review"))
+    if enabled.git_folder and not Path(enabled.git_folder).is_dir():
+        note(wrapped("git cannot find this worktree's repository. If that moved: git worktree repair"))
     refresh_recall(db, enabled)
     return enabled
 

@@ -21,9 +21,12 @@ def takes_in(root: str, folder: str) -> bool:
 
 
 def checkout_root(folder: str) -> str | None:
-    """The top of the checkout or worktree that holds `folder`, which need not exist any more."""
+    """The top of the checkout or worktree that holds `folder`, which need not exist any more.
+
+    The folder of a bare repository counts as one, with no files, once it has worktrees.
+    """
     path = real = os.path.realpath(folder)
-    while not os.path.exists(os.path.join(path, ".git")):
+    while not (os.path.exists(os.path.join(path, ".git")) or _is_bare(path)):
         parent = os.path.dirname(path)
         if parent == path:
             return None
@@ -33,12 +36,7 @@ def checkout_root(folder: str) -> str | None:
 
 def git_folder(checkout: str) -> str:
     """Where the repository keeps what all its worktrees share. Empty if `checkout` is not the top of one."""
-    own = os.path.join(checkout, ".git")
-    pointer = _first_line(own)
-    if not pointer.startswith("gitdir:"):
-        return os.path.realpath(own) if os.path.exists(own) else ""
-    own = os.path.join(checkout, pointer.removeprefix("gitdir:").strip())
-    return os.path.realpath(os.path.join(own, _first_line(os.path.join(own, "commondir"))))
+    return _pointed_to(checkout) or (os.path.realpath(checkout) if _is_bare(checkout) else "")
 
 
 def is_checkout_of(checkout: str, root: str) -> bool:
@@ -89,6 +87,24 @@ def mark_in(root: str) -> str:
     path = os.path.join(root, MARK_FILE)
     mark = _first_line(path) if os.path.isfile(path) and os.path.realpath(path) == path else ""
     return mark if len(mark) == MARK_LENGTH and mark.isalnum() else ""
+
+
+def _pointed_to(checkout: str) -> str:
+    own = os.path.join(checkout, ".git")
+    pointer = _first_line(own)
+    if not pointer.startswith("gitdir:"):
+        return os.path.realpath(own) if os.path.exists(own) else ""
+    own = os.path.join(checkout, pointer.removeprefix("gitdir:").strip())
+    return os.path.realpath(os.path.join(own, _first_line(os.path.join(own, "commondir"))))
+
+
+def _is_bare(folder: str) -> bool:
+    """A worktree must point back to it, which files that came with a clone cannot fake."""
+    return (
+        os.path.isdir(f"{folder}/worktrees")
+        and _core_settings(folder).get("bare") == "true"
+        and any(_pointed_to(path) == os.path.realpath(folder) for path, _ in _linked(folder))
+    )
 
 
 def _linked(shared: str) -> list[tuple[str, str]]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from engrain.core import identity
 from engrain.core.errors import EngrainError
 from engrain.core.model import Project
-from engrain.core.repository import MARK_FILE, git_folder, mark_in, repository_root
+from engrain.core.repository import MARK_FILE, git_folder, is_checkout_of, mark_in, repository_root, worktrees
 from engrain.db import moves, projects
 from engrain.db.engine import Database
 
@@ -20,7 +20,10 @@ def moved_here(db: Database, folder: Path) -> tuple[Project, Path] | None:
     with db.read() as connection:
         known = projects.every(connection)
     root = repository_root(str(folder))
-    for top in [Path(root)] if root else [folder, *folder.parents]:
+    tops = [Path(root)] if root else [folder, *folder.parents]
+    # Any worktree may be the one that stands for a bare repository, and so bear its mark.
+    tops += [Path(other) for other in worktrees(root) if is_checkout_of(other, root)] if root else []
+    for top in tops:
         mark, shared = mark_in(str(top)), git_folder(str(top))
         for project in (project for project in known if project.path != top):
             if mark and mark == project.mark and not _is_copy(top, project):
@@ -72,8 +75,7 @@ def copied_from(db: Database, here: Project) -> Project | None:
 
 def follow(db: Database, project: Project, path: Path) -> None:
     """Its rules, dismissals and decisions go along, and sessions in the old folder still count."""
-    name = project.id
-    with db.lock(f"project-{name}", 600), db.lock(f"ingest-{name}", 600), db.write() as connection:
+    with _exclusive(db, [project]) as connection:
         project, there = projects.get(connection, project.id), projects.at(connection, path)
         if project == there:  # Another process was first.
             return
@@ -86,6 +88,41 @@ def follow(db: Database, project: Project, path: Path) -> None:
         others = {*former, *project.worktrees, *_moved(project.worktrees, project.path, path)} - {path}
         moved = _move(connection, project, path)
         projects.change(connection, moved, worktrees=tuple(sorted(others)), git_folder=git_folder(str(path)))
+
+
+def split_parts(connection: Connection, checkout: Path) -> list[Project]:
+    """The projects of one repository that were enabled apart, while a move had cut its worktrees off."""
+    shared = git_folder(str(checkout))
+    parts = [p for p in projects.every(connection) if shared and git_folder(str(p.path)) == shared]
+    return parts if len(parts) > 1 and any(p.git_folder not in ("", shared) for p in parts) else []
+
+
+def reunite(db: Database, folder: Path) -> Project | None:
+    """After `git worktree repair`, the eldest part takes in the others. Returns it, if it did."""
+    root = Path(repository_root(str(folder)) or folder)
+    with db.read() as connection:
+        parts = sorted(split_parts(connection, root), key=lambda p: (not p.enabled_at, p.id))
+    if not parts:
+        return None
+    with _exclusive(db, parts) as connection:
+        if {p.id for p in split_parts(connection, root)} != {p.id for p in parts}:
+            return None  # Another process was first.
+        eldest, *others = parts
+        for other in others:
+            moves.absorb(connection, eldest.id, other.id)
+        roots = {top for part in parts for top in part.roots} - {eldest.path}
+        return projects.change(
+            connection, eldest, worktrees=tuple(sorted(roots)), git_folder=git_folder(str(root))
+        )
+
+
+@contextmanager
+def _exclusive(db: Database, changed: Sequence[Project]) -> Iterator[Connection]:
+    with ExitStack() as stack:
+        for project in changed:
+            stack.enter_context(db.lock(f"project-{project.id}", 600))
+            stack.enter_context(db.lock(f"ingest-{project.id}", 600))
+        yield stack.enter_context(db.write())
 
 
 def out_of_the_way(path: Path, number: object) -> Path:

@@ -32,7 +32,7 @@ from engrain.core.repository import (
 from engrain.core.source import Source
 from engrain.db import projects
 from engrain.db.engine import Database
-from engrain.worker.moves import is_replaced, is_vacant
+from engrain.worker.moves import is_replaced, is_vacant, split_parts
 
 _REPOSITORY_DEPTHS = (1, 2, 3)  # As deep as ~/src/host/owner/name.
 
@@ -109,6 +109,8 @@ def identify(db: Database, project: Project) -> Project:
             )
     with db.read() as connection:
         taken = {other.mark for other in projects.every(connection) if other.id != project.id}
+        if split_parts(connection, path):  # What is stored is how `reunite` knows to join them.
+            return project
     mark = mark_in(str(path))
     found = {
         "mark": "" if mark in taken else mark,  # A copy of a folder is not that folder.

@@ -174,6 +174,48 @@ def test_the_worktrees_of_a_bare_repository_are_one_project(engrain, home, bare)
     assert [rule["text"] for rule in engrain.json("rules")] == [TIDY]
 
 
+def bare_with_worktrees(home, bare, main, feat):
+    git(home, "clone", "--bare", repository(home / "origin"), bare)
+    git(bare, "worktree", "add", main, "main")
+    git(bare, "worktree", "add", "-b", "feat", feat)
+
+
+def test_the_bare_folder_is_part_of_the_project(engrain, home):
+    bare, main, _ = folders = [home / name for name in ("app.git", "app-main", "app-feat")]
+    bare_with_worktrees(home, *folders)
+    for folder in folders:
+        slip_in(folder)
+    os.chdir(home)
+    assert [(row["path"], row["sessions"]) for row in engrain.json("scan")["projects"]] == [(str(main), 3)]
+    os.chdir(bare)
+    assert engrain.json("enable", "--transcripts")["path"] == str(main)
+    engrain("remember", TIDY, "--yes")
+    assert all(map(has_rule, [*folders, bare / "hooks"]))
+    assert [c["count"] for c in engrain.json("review")["candidates"]] == [3]
+
+
+@pytest.mark.parametrize("meanwhile", ["", "feat", "feat main", "main feat"])
+def test_worktrees_are_one_project_again_once_repaired(engrain, home, meanwhile):
+    app = home / "app"
+    bare_with_worktrees(home, app / ".bare", app / "main", app / "feat")
+    (app / ".git").write_text("gitdir: ./.bare\n")
+    engrain("enable", "--transcripts", "--project", app / "main")
+    engrain("remember", TIDY, "--yes", "--project", app / "main")
+    app = app.rename(home / "app2")
+    os.chdir(app / "feat")
+    for name in meanwhile.split():
+        assert "git worktree repair" in engrain("enable", "--project", app / name).err
+    if meanwhile:
+        engrain("remember", "Always keep prices in cents.", "--yes")
+    git(app, "worktree", "repair", "main", "feat")
+    assert len(engrain.json("rules")) == 1 + bool(meanwhile)
+    assert all(has_rule(app / name) for name in ("main", "feat", ".bare", ""))
+    assert ("cents" in Session(app / "main").start()) is bool(meanwhile)
+    assert engrain.json("enable")["transcripts"]
+    os.chdir(home)
+    assert [row["path"] for row in engrain.json("status")["projects"]] == [str(app / "main")]
+
+
 def test_personal_rules_and_their_gates_hold_in_submodules_at_any_depth(engrain, settled, home):
     library = repository(home / "library")
     git(library, "submodule", "add", repository(home / "inner"), "inner")
