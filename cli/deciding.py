@@ -126,6 +126,8 @@ def _publish(root: Path, paths: Sequence[Path], name: str, approvals: Sequence[A
 
 
 def where_saved(rule: Rule, project: Project, root: Path) -> str:
+    if rule.waits:
+        return f"for the files of {project.name}, until `engrain enable` is run there"
     if rule.scope is Scope.PROJECT:
         return "in " + ", ".join(dict.fromkeys(short_path(Path(p), root) for p in rule.places.values()))
     reach = "every project" if rule.scope is Scope.GLOBAL else project.name

@@ -101,7 +101,8 @@ def print_rules(name: str, root: Path, effects: Sequence[Effect]) -> None:
     for effect in effects:
         rule = effect.rule
         places = dict.fromkeys(short_path(Path(path), root) for path in rule.places.values())
-        about = render.text(f"{', '.join(places) or rule.scope} · confidence ", "dim")
+        where = "waits for `engrain enable`" if rule.waits else ", ".join(places) or rule.scope
+        about = render.text(f"{where} · confidence ", "dim")
         lines = [render.text(rule.text), about + render.confidence(effect.confidence), standing(effect)]
         lines += [render.text(gate_effect(effect), "cyan")] if rule.gate else []
         table.add_row(rule.id, Text("\n").join(lines))

@@ -273,6 +273,11 @@ class Rule:
     def path(self) -> Path | None:
         return next(map(Path, self.places.values()), None)
 
+    @property
+    def waits(self) -> bool:
+        """Whether it belongs in a project's files, and is in none yet."""
+        return self.scope is Scope.PROJECT and not self.places
+
 
 CONFIDENCES = {"high": 0.85, "medium": 0.6, "low": 0.4}
 

@@ -11,6 +11,7 @@ from engrain.core.model import KnownRule, Project, Rule, Scope
 from engrain.core.one_look import one_look
 from engrain.core.scrub import safe
 from engrain.core.text import LONGEST_TITLE, clip, letters
+from engrain.db import imports
 from engrain.db import rules as stored_rules
 from engrain.db.engine import Database
 from engrain.worker.agents.rule_files import inherited_rules
@@ -23,6 +24,7 @@ class Rulebook:
     rules: dict[str, Rule]  # Ours, by id.
     known: list[KnownRule]  # Ours and everyone else's, for comparing with.
     kept: frozenset[str]  # The conflicts that the person has let stand.
+    waiting: dict[str, Rule]  # Imported for files that were not here. `enable` ends their wait.
 
     @property
     def own(self) -> list[KnownRule]:
@@ -34,7 +36,7 @@ class Rulebook:
 def read_rulebook(db: Database, project: Project) -> Rulebook:
     with db.read() as connection:
         stored = {rule.id: rule for rule in stored_rules.of_project(connection, project.id)}
-        kept = kept_pairs(connection)
+        kept, awaited = kept_pairs(connection), imports.awaited(connection, project.id)
     rules = {rule.id: rule for rule in stored.values() if rule.active and rule.scope is not Scope.PROJECT}
     known = [KnownRule(rule.text, None, rule.id, rule.title, rule.globs) for rule in rules.values()]
     # Some formats have no room for our id, and a block may lose it. Then the file and the words tell.
@@ -53,15 +55,19 @@ def read_rulebook(db: Database, project: Project) -> Rulebook:
             earlier = rules.get(rule_id)
             rules[rule_id] = _as_written(project, rule_id, stored.get(rule_id), earlier, written, target)
     known += [replace(rule, id=None, text=safe(rule.text)) for rule in inherited_rules(project.path)]
-    return Rulebook(dict(sorted(rules.items(), key=lambda item: item[1].approved_at)), known, kept)
+    unwritten = (rule for rule in stored.values() if rule.active and rule.id not in rules)
+    waiting = {rule.id: replace(rule, places={}) for rule in unwritten if rule.id in awaited}
+    return Rulebook(dict(sorted(rules.items(), key=lambda item: item[1].approved_at)), known, kept, waiting)
 
 
 def current_rules(db: Database, project: Project) -> list[Rule]:
-    return list(read_rulebook(db, project).rules.values())
+    """With those that wait for its files: they are the person's, though no agent gets them yet."""
+    book = read_rulebook(db, project)
+    return [*book.rules.values(), *book.waiting.values()]
 
 
 def find_rule(db: Database, project: Project, rule_id: str) -> Rule:
-    rules = read_rulebook(db, project).rules
+    rules = {rule.id: rule for rule in current_rules(db, project)}
     found = [rule for rule in rules.values() if rule_id and rule.id.startswith(rule_id)]
     if rule_id in rules or len(found) == 1:
         return rules.get(rule_id) or found[0]

@@ -86,6 +86,37 @@ def test_rules_wait_for_a_project_that_is_not_here(engrain, first, tmp_path, pla
     assert engrain.json("approve", offered["id"], "--yes")["path"] == str(shop / "AGENTS.md")
 
 
+@pytest.mark.parametrize("arrives", [None, "clone", "namesake"])
+def test_waiting_rules_are_listed_and_exported_again(engrain, first, tmp_path, arrives):
+    def essence(exported):
+        names = ("id", "text", "dismissed", "scope", "always", "gate", "targets", "project")
+        return sorted(str([json.loads(line).get(name) for name in names]) for line in exported.splitlines())
+
+    exported = engrain("export", "--all").out
+    home = switch_machine(tmp_path)
+    engrain("import", "-", "--yes", stdin=exported)
+    assert engrain("import", "-", "--yes", stdin=exported).out == "Imported 0 rules; 6 already known.\n"
+    if arrives == "clone":
+        clone(first[0], home / "shop")
+    elif arrives:
+        repository(home / "shop", "https://example.com/other/shop")
+    assert {rule["text"] for rule in engrain.json("rules")} == {BRIEF, NPM, TIDY, PNPM, SQL}
+    assert "waits for `engrain enable`" in engrain("rules").out
+    assert essence(engrain("export", "--all").out) == essence(exported)
+
+
+def test_a_waiting_rule_can_be_shown_and_retired(engrain, first, tmp_path):
+    exported = engrain("export", "--all").out
+    home = switch_machine(tmp_path)
+    engrain("import", "-", "--yes", stdin=exported)
+    [rule] = (rule["id"] for rule in engrain.json("rules") if rule["text"] == SQL)
+    assert "for the files of shop" in engrain("rules", "show", rule).out
+    assert "waits" in engrain("rules", "edit", rule, "--text", "Keep SQL apart.", "--yes", code=1).err
+    engrain("rules", "retire", rule, "--yes")
+    assert SQL not in engrain("export", "--all").out
+    assert "lack" not in engrain("enable", "--project", clone(first[0], home / "shop")).err
+
+
 def test_a_dismissal_for_all_projects_travels_and_can_be_undone(engrain, home, tmp_path):
     def three_slips(home):
         os.chdir(home)

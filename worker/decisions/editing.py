@@ -22,6 +22,11 @@ def plan_rule_edit(
 ) -> Approval:
     """What is None or empty stays as it is. A rule that leaves its file goes on reaching every session."""
     in_files = rule.scope is Scope.PROJECT
+    if rule.waits and not targets and always is not False:
+        raise EngrainError(
+            f"Rule {rule.id} waits for the files of {planner.project.name}.",
+            "Run `engrain enable` there first, or pass --target personal.",
+        )
     targets = targets or ([PERSONAL] if in_files and always is False else present_targets(rule))
     if always is not None and not all(name.startswith(PERSONAL) for name in targets):
         raise EngrainError(

@@ -12,9 +12,9 @@ from engrain.core.model import Project, Rule, Scope, State
 from engrain.core.parsing import text_field
 from engrain.core.repository import home_folder, repository_root
 from engrain.core.text import digest
-from engrain.db import candidates, projects
+from engrain.db import candidates, imports, projects
 from engrain.db.engine import Database
-from engrain.worker.moves import out_of_the_way
+from engrain.worker.moves import is_replaced, out_of_the_way
 from engrain.worker.projects import find_project
 from engrain.worker.rulebook import current_rules
 
@@ -33,7 +33,11 @@ def rule_lines(db: Database, holders: Sequence[Project]) -> Iterator[Line]:
     for number, project in enumerate(holders):
         rules = [rule for rule in current_rules(db, project) if not number or rule.scope is not Scope.GLOBAL]
         named = _reference(project) if rules else None
-        yield from (rule_line(r) | {"project": None if r.scope is Scope.GLOBAL else named} for r in rules)
+        with db.read() as connection:
+            awaited = imports.awaited(connection, project.id)
+        for rule in rules:
+            line = rule_line(rule) | {"project": None if rule.scope is Scope.GLOBAL else named}
+            yield line | {"targets": awaited.get(rule.id, [])} if rule.waits else line
 
 
 def dismissal_lines(db: Database) -> Iterator[Line]:
@@ -54,7 +58,7 @@ def dismissal_lines(db: Database) -> Iterator[Line]:
 
 def _reference(project: Project) -> Line:
     path, home = project.path, home_folder()
-    here = path.is_dir()
+    here = path.is_dir() and not is_replaced(project)
     return {
         "path": f"~/{path.relative_to(home)}" if path.is_relative_to(home) else str(path),
         "remote": (identity.origin(path) if here else "") or project.remote or None,

@@ -31,7 +31,7 @@ from engrain.core.parsing import list_field, parse_entry, parse_json, text_field
 from engrain.core.scrub import label, safe_line
 from engrain.core.settings import Settings
 from engrain.core.text import LONGEST_TITLE, clip, digest, plural
-from engrain.db import candidates, facts, rules
+from engrain.db import candidates, imports
 from engrain.db.engine import Database
 from engrain.worker.compare.index import RuleIndex
 from engrain.worker.compare.kept import pair
@@ -160,21 +160,16 @@ def save(db: Database, found: Import, now: datetime) -> None:
     with db.write() as connection:  # Archived, they count for nothing until the decision, nor after its undo.
         candidates.save(connection, (replace(one, project_id=project.id) for one in found.dismissals), now)
         if found.awaited:
-            facts.put(
-                connection, _awaited(project), facts.get(connection, _awaited(project), {}) | found.awaited
-            )
+            earlier = imports.awaited(connection, project.id)
+            imports.set_awaited(connection, project.id, earlier | found.awaited)
     commit(db, replace(found.plan, project=project), now)
 
 
 def offer_awaited_rules(db: Database, project: Project, settings: Settings) -> int:
     """Those that its files lack go to review, since a file changes only by a diff that was shown."""
     with db.read() as connection:
-        awaited: dict[str, list[str]] = facts.get(connection, _awaited(project), {})
-        stored = [
-            rule for rule in rules.of_project(connection, project.id) if rule.id in awaited and rule.active
-        ]
-    standing = read_rulebook(db, project).rules if stored else {}
-    lacking = [rule for rule in stored if rule.id not in standing]
+        awaited = imports.awaited(connection, project.id)
+    lacking = list(read_rulebook(db, project).waiting.values()) if awaited else []
     for rule in lacking:
         targets = [name for name in awaited[rule.id] if name in all_targets()]
         asked = request_rule(db, project, settings, rule.text, source="import", targets=targets)
@@ -182,7 +177,7 @@ def offer_awaited_rules(db: Database, project: Project, settings: Settings) -> i
             candidates.set_gate(connection, asked.id, rule.gate)
     if awaited:
         with db.write() as connection:
-            facts.put(connection, _awaited(project), None)
+            imports.set_awaited(connection, project.id, {})
     return len(lacking)
 
 
@@ -203,7 +198,8 @@ def _new_rules(
     planner: ApprovalPlanner, stated: Sequence[tuple[Entry, Rule]], targets: Sequence[str]
 ) -> Iterator[tuple[Entry, Rule]]:
     """Those that would change something."""
-    standing = planner.rulebook.rules
+    # Once the files are here, a rule that waited for them can be written.
+    standing = planner.rulebook.rules | ({} if planner.project.path.is_dir() else planner.rulebook.waiting)
     ours = {_wording(rule.text): rule for rule in standing.values()}
     written, seen = {_wording(rule.text) for rule in planner.rulebook.known}, set[str]()
     for entry, rule in stated:
@@ -218,7 +214,7 @@ def _new_rules(
         elif earlier := standing.get(rule.id) if entry.keeps_its_place else None:
             with _blaming(entry.place):
                 when = parse_time(entry.fields.get("approved_at"))
-            if when and when > earlier.approved_at and earlier.scope is not Scope.PROJECT:  # Reworded there.
+            if when and when > earlier.approved_at and not earlier.places:  # Reworded there.
                 yield entry, rule
         elif wording not in written or (entry.keeps_its_place and not _belongs_in_files(entry)):
             yield entry, rule
@@ -325,10 +321,6 @@ def _blaming(place: str) -> Iterator[None]:
         raise EngrainError(
             f"{place}: {str(error).rstrip('.')}.", "Correct it; nothing was imported."
         ) from None
-
-
-def _awaited(project: Project) -> str:
-    return f"awaited-rules-{project.id}"
 
 
 def _confidence(value: object) -> float:
