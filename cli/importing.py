@@ -1,5 +1,7 @@
 """`engrain import`: plan for every project that the file names, ask once, then save."""
 
+import shlex
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -17,13 +19,13 @@ from engrain.worker.decisions.approval import require_consent
 from engrain.worker.jobs import run_sharing
 from engrain.worker.projects import no_project
 from engrain.worker.upkeep import transfer
-from engrain.worker.upkeep.export import Destinations
+from engrain.worker.upkeep.destinations import note_destinations
 from engrain.worker.upkeep.transfer import Import
 
 
 def import_text(context: Context, content: str, name: str, targets: Sequence[str], flags: Flags) -> None:
-    destinations = Destinations(context.db, context.project if context.in_project else None)
-    entries = transfer.read_entries(content, name, destinations, to_targets=bool(targets))
+    here = context.project if context.in_project else None
+    entries = transfer.read_entries(context.db, here, content, name, to_targets=bool(targets))
     by_project: dict[Project, list[transfer.Entry]] = {}
     for entry in entries:
         by_project.setdefault(entry.project or context.project, []).append(entry)
@@ -45,6 +47,7 @@ def import_text(context: Context, content: str, name: str, targets: Sequence[str
     ]
     if changing := [one for one in found if one.approvals or one.plan.candidates]:
         _save(context, changing, _with_sensitive_asked(changing, flags))
+    note_destinations(context.db, {e.reference: e.project for e in entries if e.reference and e.project})
     if flags.quiet:
         print_json(
             {
@@ -58,10 +61,19 @@ def import_text(context: Context, content: str, name: str, targets: Sequence[str
         return
     rules, dismissals = sum(len(one.approvals) for one in found), sum(len(one.dismissals) for one in found)
     say(f"Imported {_counted(rules, dismissals)}; {sum(one.known for one in found)} already known.")
-    for one in filter(_waits, changing):
+    _say_what_waits(list(filter(_waits, changing)), entries)
+
+
+def _say_what_waits(waiting: Sequence[Import], entries: Sequence[transfer.Entry]) -> None:
+    named = {entry.reference for entry in entries if entry.reference}
+    clones = Counter(filter(None, (reference.remote or reference.commit for reference in named)))
+    for one in waiting:
         counted, where = _counted(len(one.approvals), len(one.dismissals)), one.plan.project
-        say(wrapped(f"Waiting for {where.remote or short_path(where.path)}: {counted}.", 2))
-    if any(map(_waits, changing)):
+        path, is_clone = short_path(where.path), clones[where.remote or where.first_commit] > 1
+        say(wrapped(f"Waiting for {path if is_clone else where.remote or path}: {counted}.", 2))
+        if is_clone:
+            say(f"  If that clone has another name here: engrain enable --from {shlex.quote(path)}")
+    if waiting:
         say("Once a project is here, run `engrain enable` in it.")
 
 

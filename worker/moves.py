@@ -11,7 +11,7 @@ from engrain.core import identity
 from engrain.core.errors import EngrainError
 from engrain.core.model import Project
 from engrain.core.repository import MARK_FILE, git_folder, is_checkout_of, mark_in, repository_root, worktrees
-from engrain.db import moves, projects
+from engrain.db import imports, moves, projects
 from engrain.db.engine import Database
 
 
@@ -53,11 +53,12 @@ def adopt(db: Database, here: Project, former: Path | None = None) -> Project | 
     It is the one that was at `former`, or else one that had this repository and whose folder is gone.
     """
     with db.read() as connection:
-        known = projects.every(connection)
+        known, other_clones = projects.every(connection), imports.told_apart(connection, here.id)
     if former:
         twin: Project | None = _named(former, here, known)
     else:
-        twin = None if here.enabled_at else _twin(here, [p for p in known if not p.path.exists()])
+        lost = [p for p in known if not p.path.exists() and p.id not in other_clones]
+        twin = None if here.enabled_at else _twin(here, lost)
     if not twin or twin.id == here.id:
         return None
     follow(db, twin, here.path)

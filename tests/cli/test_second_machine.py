@@ -117,6 +117,51 @@ def test_a_waiting_rule_can_be_shown_and_retired(engrain, first, tmp_path):
     assert "lack" not in engrain("enable", "--project", clone(first[0], home / "shop")).err
 
 
+@pytest.fixture
+def clones(engrain, home):
+    """A repository, and the export of two of its clones, whose rules contradict each other."""
+    origin = repository(home / "origin/shop")
+    for name, rule in (("shop", PNPM), ("shop2", NPM)):
+        engrain("remember", rule, "--yes", "--project", clone(origin, home / name))
+    return origin, engrain("export", "--all").out
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([], ["shop", "shop2"]),
+        ([], ["shop2", "shop"]),
+        ([], ["work/shop2", "work/shop"]),
+        (["shop"], ["shop2"]),
+        (["shop2"], ["work/shop"]),
+        (["shop2", "shop"], []),
+        (["work/shop2", "work/shop"], []),
+    ],
+)
+def test_two_clones_each_keep_their_own_rules(engrain, clones, tmp_path, before, after):
+    (origin, exported), home = clones, switch_machine(tmp_path)
+    for name in before:
+        clone(origin, home / name)
+        if "/" in name:  # Nothing else tells where it lies.
+            engrain("enable", "--project", home / name)
+    engrain("import", "-", "--yes", stdin=exported)
+    for name in (*before, *after):
+        engrain("enable", "--project", home / name if name in before else clone(origin, home / name))
+    for name in (*before, *after):
+        assert list(standing(engrain, home / name)) == [NPM if name.endswith("2") else PNPM]
+    assert engrain("import", "-", "--yes", stdin=exported).out == "Imported 0 rules; 2 already known.\n"
+
+
+def test_a_clone_that_could_be_either_is_told_which_it_is_once(engrain, clones, tmp_path):
+    (origin, exported), home = clones, switch_machine(tmp_path)
+    store = clone(origin, home / "store")
+    said = engrain("import", "-", "--yes", "--project", store, stdin=exported).out
+    assert ("engrain enable --from '~/shop2'" in said, standing(engrain, store)) == (True, {})
+    engrain("enable", "--from", "~/shop2", "--project", store)
+    assert "Imported 0 rules" in engrain("import", "-", "--yes", stdin=exported).out
+    assert list(standing(engrain, store)) == [NPM]
+
+
 def test_a_dismissal_for_all_projects_travels_and_can_be_undone(engrain, home, tmp_path):
     def three_slips(home):
         os.chdir(home)

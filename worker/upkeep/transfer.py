@@ -44,7 +44,8 @@ from engrain.worker.decisions.rules import MAX_RULE_CHARS
 from engrain.worker.projects import no_project, registered
 from engrain.worker.registry import PERSONAL, all_targets
 from engrain.worker.rulebook import read_rulebook
-from engrain.worker.upkeep.export import Destinations, Line
+from engrain.worker.upkeep.destinations import Reference, destinations, read_reference
+from engrain.worker.upkeep.export import Line
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Entry:
     fields: Line
     project: Project | None  # None for the current one.
     for_all: bool
+    reference: Reference | None = None  # How the line names its project.
 
     @property
     def is_exported(self) -> bool:
@@ -76,7 +78,9 @@ class Import:
     awaited: dict[str, list[str]]  # The targets of the rules that belong in files which are not here yet.
 
 
-def read_entries(content: str, name: str, destinations: Destinations, *, to_targets: bool) -> list[Entry]:
+def read_entries(
+    db: Database, here: Project | None, content: str, name: str, *, to_targets: bool
+) -> list[Entry]:
     """All or nothing: one bad line refuses the file. With `to_targets`, every rule is for this project."""
     is_list = content.lstrip().startswith("[")  # As `export --json` writes.
     lines = map(json.dumps, parse_json(content, Path(name))) if is_list else content.split("\n")
@@ -92,11 +96,10 @@ def read_entries(content: str, name: str, destinations: Destinations, *, to_targ
             is_placed = is_dismissal or ("always" in fields and "scope" in fields and not to_targets)
             named = fields.get("project") if is_placed else None
             for_all = is_placed and (fields.get("scope") == Scope.GLOBAL or (is_dismissal and named is None))
-            project = (
-                no_project(destinations.db) if for_all else None if named is None else destinations.of(named)
-            )
-            entries.append(Entry(place, fields, project, for_all))
-    return entries
+            reference = None if for_all or named is None else read_reference(named)
+            entries.append(Entry(place, fields, no_project(db) if for_all else None, for_all, reference))
+    found = destinations(db, here, (entry.reference for entry in entries if entry.reference))
+    return [replace(entry, project=found[entry.reference]) if entry.reference else entry for entry in entries]
 
 
 @one_after_another()
