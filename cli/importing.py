@@ -31,10 +31,9 @@ def import_text(context: Context, content: str, name: str, targets: Sequence[str
         by_project.setdefault(entry.project or context.project, []).append(entry)
     with ExitStack() as stack:
         planners = [stack.enter_context(judging_planner(context, project)) for project in by_project]
-        for_all = [entry for entry in entries if entry.for_all]
         found = [
             transfer.plan_import(
-                one, by_project[one.project], targets, for_all, supersede=not flags.keep_both
+                one, by_project[one.project], targets, entries, supersede=not flags.keep_both
             )
             for one in planners
         ]

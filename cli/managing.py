@@ -28,7 +28,8 @@ _EXAMPLES = 2
 def locate_rule(context: Context, rule_id: str) -> tuple[Context, Rule]:
     """A rule by its id or the start of it, and the context in which it is changed."""
     if context.in_project:
-        return context, find_rule(context.db, context.project, rule_id)
+        holder, rule = find_rule(context.db, context.project, rule_id)
+        return context.at(holder), rule
     found = {
         (rule.id, None if rule.scope is Scope.GLOBAL else project): rule
         for project in (no_project(context.db), *context.projects)

@@ -15,6 +15,7 @@ from engrain.core.errors import EngrainError
 from engrain.core.files import real_path, write_atomically
 from engrain.core.model import Scope
 from engrain.core.text import plural
+from engrain.worker.rulebook import rules_from_around
 from engrain.worker.upkeep.effect import Effect, effects, global_effects
 from engrain.worker.upkeep.report import Report, Week, build_report
 
@@ -26,7 +27,13 @@ def effects_by_project(context: Context) -> dict[str, list[Effect]]:
     """By the heading that they are listed under."""
     db, now = context.db, context.now
     if context.in_project:
-        return {context.project.name: effects(db, context.project, now)}
+        name = context.project.name
+        found = {name: effects(db, context.project, now)}
+        for outer, rules in rules_from_around(db, context.project).items():
+            found[f"{outer.name} and its submodules"] = [
+                e for e in effects(db, outer, now) if e.rule in rules
+            ]
+        return {heading: listed for heading, listed in found.items() if listed} or {name: []}
     found, names = {"every project": global_effects(db, now)}, project_names(context.projects)
     for project in context.projects:
         own = [effect for effect in effects(db, project, now) if effect.rule.scope is not Scope.GLOBAL]

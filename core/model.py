@@ -190,7 +190,7 @@ class KnownRule:
     id: str | None = None  # Set if it is one of ours.
     title: str = ""
     globs: tuple[str, ...] = ()
-    inherited: bool = False  # From the person's own agent files or a parent folder's. No model is shown it.
+    inherited: bool = False  # From the person's own agent files, or around the project. No model sees it.
 
 
 class Relation(StrEnum):

@@ -11,11 +11,13 @@ from engrain.core.model import KnownRule, Project, Rule, Scope
 from engrain.core.one_look import one_look
 from engrain.core.scrub import safe
 from engrain.core.text import LONGEST_TITLE, clip, letters
-from engrain.db import imports
+from engrain.db import imports, projects
 from engrain.db import rules as stored_rules
 from engrain.db.engine import Database
+from engrain.db.recall_index import driver_of
 from engrain.worker.agents.rule_files import inherited_rules
 from engrain.worker.compare.kept import kept_pairs
+from engrain.worker.delivery.place import enclosing_projects
 from engrain.worker.registry import all_targets
 
 
@@ -55,6 +57,12 @@ def read_rulebook(db: Database, project: Project) -> Rulebook:
             earlier = rules.get(rule_id)
             rules[rule_id] = _as_written(project, rule_id, stored.get(rule_id), earlier, written, target)
     known += [replace(rule, id=None, text=safe(rule.text)) for rule in inherited_rules(project.path)]
+    # They are another project's: an exception here does not retire them, nor may this one's model see them.
+    known += [
+        KnownRule(rule.text, None, rule.id, rule.title, rule.globs, inherited=True)
+        for around in rules_from_around(db, project).values()
+        for rule in around
+    ]
     unwritten = (rule for rule in stored.values() if rule.active and rule.id not in rules)
     waiting = {rule.id: replace(rule, places={}) for rule in unwritten if rule.id in awaited}
     return Rulebook(dict(sorted(rules.items(), key=lambda item: item[1].approved_at)), known, kept, waiting)
@@ -66,9 +74,25 @@ def current_rules(db: Database, project: Project) -> list[Rule]:
     return [*book.rules.values(), *book.waiting.values()]
 
 
-def find_rule(db: Database, project: Project, rule_id: str) -> Rule:
-    rules = {rule.id: rule for rule in current_rules(db, project)}
-    found = [rule for rule in rules.values() if rule_id and rule.id.startswith(rule_id)]
+def rules_from_around(db: Database, project: Project) -> dict[Project, list[Rule]]:
+    """The personal rules of each project that has this one as a submodule, which the hook gives here too."""
+    with db.read() as connection:
+        return {
+            projects.get(connection, id_): [
+                rule
+                for rule in stored_rules.of_project(connection, id_)
+                if rule.active and rule.scope is Scope.PERSONAL
+            ]
+            for id_ in enclosing_projects(driver_of(connection), str(project.path))
+            if id_ != project.id
+        }
+
+
+def find_rule(db: Database, project: Project, rule_id: str) -> tuple[Project, Rule]:
+    """A rule that holds in `project`, and the project that it is changed in."""
+    holders = rules_from_around(db, project) | {project: current_rules(db, project)}
+    rules = {rule.id: (holder, rule) for holder, held in holders.items() for rule in held}
+    found = [rules[id_] for id_ in rules if rule_id and id_.startswith(rule_id)]
     if rule_id in rules or len(found) == 1:
         return rules.get(rule_id) or found[0]
     problem = "Several rules start with" if found else "There is no rule"

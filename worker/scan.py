@@ -17,6 +17,7 @@ from engrain.worker.consolidate.score import best_first, occurrences
 from engrain.worker.ingest.run import OnProgress
 from engrain.worker.jobs import collect, run_consolidation, run_sharing
 from engrain.worker.registry import sources_for
+from engrain.worker.rulebook import rules_from_around
 from engrain.worker.sessions.mining import NO_LESSON
 from engrain.worker.sessions.unread import unreadable_files
 
@@ -71,6 +72,7 @@ def scan(
 def _copy(known: Database, db: Database, project: Project) -> Project:
     with known.read() as connection:
         approved = rules.of_project(connection, project.id)
+    approved += (rule for around in rules_from_around(known, project).values() for rule in around)
     with db.write() as connection:
         here = projects.register(connection, project.path)
         same = {"worktrees": project.worktrees, "remote": project.remote}

@@ -17,7 +17,7 @@ from engrain.db.engine import Database
 from engrain.db.search import observation_texts
 from engrain.worker.delivery.indexing import UNREVIEWED_CONFIDENCE
 from engrain.worker.formats.pwrl.folder import load_library
-from engrain.worker.rulebook import read_rulebook
+from engrain.worker.rulebook import read_rulebook, rules_from_around
 
 T = TypeVar("T")
 
@@ -71,7 +71,8 @@ def _rules(db: Database, project: Project) -> Iterator[tuple[Rule, str]]:
     book, library = read_rulebook(db, project), load_library(project.path, archives=False)
     pages = {library.folder / page.path: page for page in library.active}
     others = (_as_rule(project, known) for known in book.own if known.id not in book.rules)
-    for rule in (*others, *book.rules.values()):
+    around = (rule for rules in rules_from_around(db, project).values() for rule in rules)
+    for rule in (*others, *around, *book.rules.values(), *book.waiting.values()):
         if page := rule.path and pages.get(rule.path):
             labelled = replace(rule, category=safe(page.category), domain=safe(page.text_of("domain")))
             yield labelled, " ".join([rule.title, rule.text, *page.list_of("tags"), page.body])

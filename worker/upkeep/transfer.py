@@ -43,7 +43,7 @@ from engrain.worker.decisions.requests import request_rule
 from engrain.worker.decisions.rules import MAX_RULE_CHARS
 from engrain.worker.projects import no_project, registered
 from engrain.worker.registry import PERSONAL, all_targets
-from engrain.worker.rulebook import read_rulebook
+from engrain.worker.rulebook import read_rulebook, rules_from_around
 from engrain.worker.upkeep.destinations import Reference, destinations, read_reference
 from engrain.worker.upkeep.export import Line
 
@@ -111,7 +111,9 @@ def plan_import(
     *,
     supersede: bool = True,
 ) -> Import:
-    """`beside` are the file's entries for all projects, which may be here from an earlier import."""
+    """`beside` is the whole file. Its wider rules may be here from an earlier import."""
+    around = rules_from_around(planner.db, planner.project)
+    beside = [entry for entry in beside if entry.for_all or entry.project in around]
     refusals = [entry for entry in entries if _is_dismissal(entry.fields)]
     stated = [(entry, _rule(planner, entry)) for entry in entries if not _is_dismissal(entry.fields)]
     new = list(_new_rules(planner, stated, targets))
