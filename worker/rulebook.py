@@ -9,15 +9,15 @@ from engrain.core.errors import EngrainError
 from engrain.core.markdown import names_as_code
 from engrain.core.model import KnownRule, Project, Rule, Scope
 from engrain.core.one_look import one_look
+from engrain.core.repository import superproject
 from engrain.core.scrub import safe
 from engrain.core.text import LONGEST_TITLE, clip, letters
-from engrain.db import imports, projects
+from engrain.db import imports
 from engrain.db import rules as stored_rules
 from engrain.db.engine import Database
-from engrain.db.recall_index import driver_of
 from engrain.worker.agents.rule_files import inherited_rules
 from engrain.worker.compare.kept import kept_pairs
-from engrain.worker.delivery.place import enclosing_projects
+from engrain.worker.projects import find_project
 from engrain.worker.registry import all_targets
 
 
@@ -76,16 +76,13 @@ def current_rules(db: Database, project: Project) -> list[Rule]:
 
 def rules_from_around(db: Database, project: Project) -> dict[Project, list[Rule]]:
     """The personal rules of each project that has this one as a submodule, which the hook gives here too."""
-    with db.read() as connection:
-        return {
-            projects.get(connection, id_): [
-                rule
-                for rule in stored_rules.of_project(connection, id_)
-                if rule.active and rule.scope is Scope.PERSONAL
-            ]
-            for id_ in enclosing_projects(driver_of(connection), str(project.path))
-            if id_ != project.id
-        }
+    found, checkout = {}, str(project.path)
+    while checkout := superproject(checkout) or "":
+        if (outer := find_project(db, Path(checkout))) and outer.id:
+            with db.read() as connection:
+                stored = stored_rules.of_project(connection, outer.id)
+            found[outer] = [rule for rule in stored if rule.active and rule.scope is Scope.PERSONAL]
+    return found
 
 
 def find_rule(db: Database, project: Project, rule_id: str) -> tuple[Project, Rule]:
