@@ -48,13 +48,15 @@ def agree_to_all(context: Context, consents: Consents, *, yes: bool) -> list[Fou
     """A project that the person disabled stays so."""
     if consents.deep:
         require_provider(context.settings.assist)
-    every = survey(context.db).found
+    surveyed = survey(context.db)
+    every = surveyed.found
     context.db.close()
     found = [one for one in every if one.project.enabled or not one.project.enabled_at]
     if disabled := [short_path(one.project.path) for one in every if one not in found]:
         note(wrapped(f"Left out, as you disabled them: {', '.join(disabled)}."))
     if not found:
-        raise EngrainError("Your agents' records name no project to enable.", "Run `engrain enable` in one.")
+        advice = surveyed.advice("Run `engrain enable` in one.")
+        raise EngrainError("Your agents' records name no project to enable.", advice)
     list_projects(found)
     if consents.deep and not yes:
         note(wrapped(what_goes_where(context.settings.assist)))

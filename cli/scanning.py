@@ -24,13 +24,15 @@ _OTHER_LINES = 12  # Around the candidates, when all projects share one screen.
 def show_scan(context: Context, *, everywhere: bool, as_json: bool) -> None:
     here = None if everywhere else context.project_in_hand()
     if here:
-        chosen, elsewhere = [with_removed_worktrees(context.db, here)], 0
+        chosen, elsewhere, unplaced = [with_removed_worktrees(context.db, here)], 0, None
     else:
         surveyed = survey(context.db)
-        chosen, elsewhere = [one.project for one in surveyed.found], surveyed.elsewhere
+        chosen = [one.project for one in surveyed.found]
+        elsewhere, unplaced = surveyed.elsewhere, surveyed.unplaced
     with _progress(chosen) as on_progress:
-        found = scan(context.db, chosen, context.settings, context.now, on_progress)
-    for problem in found.problems:
+        found = scan(context.db, chosen, context.settings, context.now, on_progress, unplaced)
+    elsewhere += found.unplaced
+    for problem in dict.fromkeys(found.problems):  # A file that names no folder is tried for every project.
         note(f"warning: {problem}")
     if as_json:
         print_json(_as_json(context, found) | {"sessions_elsewhere": elsewhere})
@@ -38,6 +40,8 @@ def show_scan(context: Context, *, everywhere: bool, as_json: bool) -> None:
         _print(context, found, here, elsewhere)
     else:
         say("Your agents' records name no project yet.")
+        if found.unreadable:
+            say(unreadable_line(found.unreadable))
         _say_elsewhere(elsewhere)
         say("Run `engrain scan` in a project, or `engrain demo` to see an example.")
 

@@ -77,14 +77,16 @@ def _to_choose_from(context: Context, everywhere: bool) -> list[Found]:
     """Empty if the current folder is the project."""
     if context.in_project and not everywhere:
         return []
-    found = survey(context.db).found
+    surveyed = survey(context.db)
+    found = surveyed.found
     holds_others = any(context.folder in one.project.path.parents for one in found)
     if not (everywhere or holds_others) and may_be_project(context.folder):
         return []
     if not found:
         where = "" if everywhere else f"{context.folder} is not a project. "
         raise EngrainError(
-            f"{where}Your agents' records name no project yet.", "Run this in one, or pass --project PATH."
+            f"{where}Your agents' records name no project yet.",
+            surveyed.advice("Run this in one, or pass --project PATH."),
         )
     return found
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -20,7 +20,7 @@ from engrain.worker import moves
 from engrain.worker.projects import add_worktrees, find_project, only_holds_projects, with_worktrees
 from engrain.worker.registry import all_sources, queue_sources
 from engrain.worker.sessions.mining import TranscriptSource
-from engrain.worker.sessions.starts import Start
+from engrain.worker.sessions.starts import Start, folder_hash
 
 _NAMED = 3
 
@@ -35,10 +35,17 @@ class Found:
 class Survey:
     found: list[Found]  # The busiest first.
     elsewhere: int  # Sessions in no project: in the home folder, or in one that is gone.
+    unplaced: dict[str, list[str]]  # By agent, the transcripts that name no folder.
+
+    def advice(self, usual: str) -> str:
+        """For when no project was found, which damaged records may be the reason for."""
+        count = sum(map(len, self.unplaced.values()))
+        return usual + f" `engrain scan` looks at {plural(count, 'transcript')} with no folder." * bool(count)
 
 
 def survey(db: Database) -> Survey:
-    by_folder, owners = _starts_by_folder(), dict[str, Project]()
+    every = list(_starts())
+    by_folder, owners = _by_folder(every), dict[str, Project]()
     with db.read() as connection:
         known = projects.every(connection)
     for folder in filter(os.path.isdir, by_folder):
@@ -60,13 +67,20 @@ def survey(db: Database) -> Survey:
     for folder, project in _owners_of_gone(gone, [p for p in ranked if not only_holds_projects(p, known)]):
         counts[project.path] += len(gone[folder])
         claimed[project.path] += [] if project.owns(folder) else [Path(folder)]
+    hashed = Counter(start.hashed for _, start in every if start.hashed)
+    unclaimed = dict(hashed)
+    for project in ranked:
+        counts[project.path] += sum(unclaimed.pop(folder_hash(root), 0) for root in project.roots)
     found = [
         Found(_completed(project, claimed[project.path]), counts[project.path])
         for project in ranked
         if counts[project.path]
     ]
     found.sort(key=lambda one: (-one.sessions, one.project.path))
-    return Survey(found, sum(map(len, by_folder.values())) - counts.total())
+    unplaced: dict[str, list[str]] = {}
+    for agent, start in (pair for pair in every if pair[1].file):
+        unplaced.setdefault(agent, []).append(start.file)
+    return Survey(found, sum(map(len, by_folder.values())) + hashed.total() - counts.total(), unplaced)
 
 
 def plain_project(db: Database, folder: Path) -> Project | None:
@@ -84,7 +98,7 @@ def with_removed_worktrees(db: Database, project: Project) -> Project:
     """With the folders that are gone, and whose sessions name its repository. Another clone keeps its own."""
     named = {
         folder: starts
-        for folder, starts in _starts_by_folder().items()
+        for folder, starts in _by_folder(_starts()).items()
         if any(map(_names_repository, starts)) and not os.path.isdir(folder)
     }
     if not named:
@@ -107,7 +121,7 @@ def follow_moves(db: Database) -> None:
         enabled = projects.enabled(connection)
     replaced = list(filter(moves.is_replaced, enabled))
     if any(p.transcripts for p in enabled) and (replaced or not all(p.path.is_dir() for p in enabled)):
-        for folder in filter(os.path.isdir, _starts_by_folder()):
+        for folder in filter(os.path.isdir, _by_folder(_starts())):
             if moved := moves.moved_here(db, Path(folder)):
                 moves.follow(db, *moved)
     for project in replaced:  # Consent was not given for what is there now.
@@ -148,14 +162,20 @@ def _completed(project: Project, gone: Sequence[Path]) -> Project:
     return replace(project, worktrees=(*project.worktrees, *gone), remote=remote)
 
 
-def _starts_by_folder() -> dict[str, list[Start]]:
+def _starts() -> Iterator[tuple[str, Start]]:
+    """Each with its agent."""
+    for source in all_sources().values():
+        if isinstance(source, TranscriptSource):
+            yield from ((source.name, start) for start in source.starts())
+
+
+def _by_folder(starts: Iterable[tuple[str, Start]]) -> dict[str, list[Start]]:
     real, own = cache(os.path.realpath), f"{os.path.realpath(paths.data_dir())}/"
     found = defaultdict(list)
-    for source in all_sources().values():
-        for start in source.starts() if isinstance(source, TranscriptSource) else ():
-            is_usable = os.path.isabs(start.folder) and _is_text(start.folder + start.checkout)
-            if is_usable and not real(start.folder).startswith(own):  # There we ask a model ourselves.
-                found[real(start.folder)].append(start)
+    for _, start in starts:
+        is_usable = os.path.isabs(start.folder) and _is_text(start.folder + start.checkout)
+        if is_usable and not real(start.folder).startswith(own):  # There we ask a model ourselves.
+            found[real(start.folder)].append(start)
     return found
 
 
@@ -197,7 +217,7 @@ def _owners_of_gone(gone: dict[str, list[Start]], ranked: Sequence[Project]) -> 
 
     for folder, starts in gone.items():
         # Sessions of two repositories may have used one name for their worktrees, and then it is neither's.
-        said = {start[1:] for start in starts if _names_repository(start)}
+        said = {(start.remote, start.commit, start.checkout) for start in starts if _names_repository(start)}
         named = (p for p in ranked if said and all(is_named(p, *words) for words in said))
         if owner := _holder(folder, ranked) or next(named, None):
             yield folder, owner

@@ -1,10 +1,11 @@
 """A look at what the agents keep repeating in some projects, in a database that is thrown away."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 
 from engrain.core.errors import EngrainError
 from engrain.core.model import UNDECIDED, Candidate, Observation, Project, State, Type, Voice
@@ -14,9 +15,9 @@ from engrain.db.engine import Database, open_in_memory
 from engrain.db.observations import LIVE
 from engrain.worker.consolidate import inbox
 from engrain.worker.consolidate.score import best_first, occurrences
-from engrain.worker.ingest.run import OnProgress
+from engrain.worker.ingest.run import OnProgress, ingest
 from engrain.worker.jobs import collect, run_consolidation, run_sharing
-from engrain.worker.registry import sources_for
+from engrain.worker.registry import all_sources, sources_for
 from engrain.worker.rulebook import rules_from_around
 from engrain.worker.sessions.mining import NO_LESSON
 from engrain.worker.sessions.unread import unreadable_files
@@ -40,6 +41,7 @@ class Scan:
     seen_in: dict[str, list[Project]]
     problems: list[str]
     unreadable: list[str]
+    unplaced: int = 0  # Sessions that can be read, and name no folder.
 
     def total(self, figure: str) -> int:
         return sum(getattr(scanned, figure) for scanned in self.projects)
@@ -51,8 +53,12 @@ def scan(
     settings: Settings,
     now: datetime,
     on_progress: Callable[[int], OnProgress | None],
+    unplaced: Mapping[str, Sequence[str]] | None = None,
 ) -> Scan:
-    """`known` lends the approved rules, and is only read. `on_progress` gets each project's position."""
+    """`known` lends the approved rules, and is only read. `on_progress` gets each project's position.
+
+    The `unplaced` transcripts of each agent are only counted.
+    """
     with closing(open_in_memory()) as db:
         read, problems = [], []
         for position, project in enumerate(chosen):
@@ -66,7 +72,29 @@ def scan(
             run_consolidation(db, here, settings)
             read.append(here)
         run_sharing(db)
-        return _findings(db, {project.id: project for project in read}, problems, now)
+        found = _findings(db, {project.id: project for project in read}, problems, now)
+        return _with_unplaced(found, db, read, unplaced, settings) if unplaced else found
+
+
+def _with_unplaced(
+    found: Scan,
+    db: Database,
+    read: Sequence[Project],
+    unplaced: Mapping[str, Sequence[str]],
+    settings: Settings,
+) -> Scan:
+    """Those that no project took are read as if for one that holds every folder."""
+    with db.write() as connection:
+        taken = {
+            path for p in read for name in unplaced for path, _ in cursors.stamps(connection, p.id, name)
+        }
+        anywhere = replace(projects.register(connection, Path("/")), transcripts=True)
+    left = {name: [path for path in paths if path not in taken] for name, paths in unplaced.items()}
+    problems = ingest(db, anywhere, settings, [all_sources()[name] for name in left], only=left).problems
+    with db.read() as connection:
+        held = len(sessions.starts(connection, anywhere.id))
+    unreadable = sorted([*found.unreadable, *unreadable_files(db, anywhere)])
+    return replace(found, problems=[*found.problems, *problems], unreadable=unreadable, unplaced=held)
 
 
 def _copy(known: Database, db: Database, project: Project) -> Project:

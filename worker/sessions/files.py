@@ -107,6 +107,11 @@ def cwds_in(folder: str) -> dict[str, str]:
     return {f"{folder}/{name}": cwd for name, cwd in _with_cwds(folder)[1].items()}
 
 
+def without_cwd(folder: str) -> list[str]:
+    """The transcripts that `cwds_in` leaves out."""
+    return started_in(folder, lambda cwd: not cwd)
+
+
 def first_records(path: str, mark: bytes) -> Iterator[dict[str, Any]]:
     """The records near the top of a transcript whose lines hold `mark`."""
     with suppress(OSError, EngrainError), _opened(path) as file:

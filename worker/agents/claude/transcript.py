@@ -104,6 +104,7 @@ def starts() -> Iterator[Start]:
         for path, cwd in files.cwds_in(folder).items():
             if not os.path.basename(path).startswith("agent-"):  # Where older versions keep sub-agents.
                 yield Start(cwd, checkout="" if os.path.isdir(cwd) else _entered_from(path))
+        yield from (Start("", file=path) for path in files.without_cwd(folder))
 
 
 @lru_cache(maxsize=4096)

@@ -79,6 +79,7 @@ def _may_be_ours(project: Project) -> Callable[[str], bool]:
 def starts() -> Iterator[Start]:
     for folder in _session_folders():
         yield from filter(None, (_start(path, cwd) for path, cwd in files.cwds_in(folder).items()))
+        yield from (Start("", file=path) for path in files.without_cwd(folder))
 
 
 def _session_folders() -> Iterator[str]:

@@ -75,8 +75,9 @@ def affected(project: Project, path: Path) -> Affected | None:
     return Affected()
 
 
-def starts() -> list[Start]:
-    return [Start(cwd) if os.path.isdir(cwd) else _start(path, cwd) for path, cwd in _sessions() if cwd]
+def starts() -> Iterator[Start]:
+    for path, cwd in _sessions():
+        yield Start(cwd) if os.path.isdir(cwd) else _start(path, cwd) if cwd else Start("", file=path)
 
 
 def _top() -> str:

@@ -65,7 +65,7 @@ def starts() -> Iterator[Start]:
     for name in files.listing(_top()).folders:
         chats = _chats_in(f"{_top()}/{name}/{_CHATS}")
         places = _workspaces(name) if chats else []
-        yield from (Start(places[0]) for _ in chats if len(places) == 1)
+        yield from (Start(places[0]) if len(places) == 1 else Start("", file=chat) for chat in chats)
 
 
 def as_lines(path: Path) -> bytes | None:

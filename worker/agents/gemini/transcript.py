@@ -1,13 +1,14 @@
 """Gemini CLI: `tmp/<project name>/chats/session-*.jsonl`, and sub-agents under `chats/<parent id>/`.
 
 Records name no folder. A chat belongs where its client was started, which is noted beside the chats.
+If that note is lost, the hash in their headers can still be matched with a project's folder.
 """
 
-import hashlib
 import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from engrain.worker.agents.gemini.hook import EDITORS, SHELL, shell_outcome
 from engrain.worker.sessions import files
 from engrain.worker.sessions.events import Event, Rejection, Reply, ToolError, ToolUse, finished
 from engrain.worker.sessions.mining import transcript_source
-from engrain.worker.sessions.starts import Start
+from engrain.worker.sessions.starts import Start, folder_hash
 from engrain.worker.sessions.transcript import (
     CANCELLED,
     MACHINE_TEXT,
@@ -43,6 +44,8 @@ _LIVE_SECONDS = 6 * 3600
 _MOST_REMEMBERED = 50
 _LONGEST_NOTE = 1 << 22
 _LARGEST_CHAT = 256 << 20
+_HEAD = 4096
+_HASH = "[0-9a-f]{64}"
 
 _ONLY_CONTEXT = (
     r"(?s)\s*+(?:<session_context>(?!.*</session_context>\s*+\S)|<hook_context>[^<]*+</hook_context>\s*+$)"
@@ -60,7 +63,7 @@ def find(project: Project) -> list[Path]:
 
 def folders(project: Project) -> list[Path]:
     top = Path(gemini.folder(), "tmp")
-    likely = top / re.sub(r"[^a-z0-9]+", "-", project.name.lower()).strip("-") / "chats"
+    likely = top / _slug(project) / "chats"
     watched = [top]
     for chats in _chat_folders(project) or [str(likely)]:
         live = files.newest(files.subfolders(chats), _LIVE_SESSIONS, _LIVE_SECONDS)
@@ -82,12 +85,21 @@ def affected(project: Project, path: Path) -> Affected | None:
     return Affected()
 
 
-def starts() -> list[Start]:
-    return [Start(root) for _, chats, root in _all_chats() if root for _ in _chats_in(chats)]
+def starts() -> Iterator[Start]:
+    for name, chats, root in _all_chats():
+        hashed = "" if root else _hash_of(name)
+        for chat in _chats_in(chats):
+            yield Start(root, hashed=hashed, file="" if root or hashed else f"{chats}/{chat}")
 
 
 def as_lines(path: Path) -> bytes | None:
     """Older versions keep a chat as one document, with the same header and messages."""
+    for name in files.steps_below(f"{gemini.folder()}/tmp", path)[:1]:
+        if not (_root_of(name) or _hash_of(name)):
+            note = f"{gemini.folder()}/tmp/{name}/.project_root"
+            raise EngrainError(
+                f"{path} does not say whose chat it is.", f"Write its project's path to {note}."
+            )
     if path.suffix != ".json":
         return None
     try:
@@ -113,8 +125,36 @@ def _chat_folders(project: Project) -> list[str]:
 
 def _owner_test(project: Project) -> Callable[[str, str], bool]:
     owns = files.owner_test(project)
-    hashes = {hashlib.sha256(os.fsencode(root)).hexdigest() for root in project.roots}  # The older names.
-    return lambda name, root: name in hashes or owns(root)
+    hashes = set(map(folder_hash, project.roots))
+
+    def is_ours(name: str, root: str) -> bool:
+        if root:
+            return name in hashes or owns(root)
+        # A name proves nothing, so such chats are only counted as unreadable.
+        return hashed in hashes if (hashed := _hash_of(name)) else name == _slug(project)
+
+    return is_ours
+
+
+def _slug(project: Project) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", project.name.lower()).strip("-")
+
+
+def _hash_of(name: str) -> str:
+    """Of the folder that these chats began in, if they agree. Older versions used it as the name."""
+    if re.fullmatch(_HASH, name):
+        return name
+    chats, found = f"{gemini.folder()}/tmp/{name}/chats", set[str]()
+    for path in (f"{chats}/{chat}" for chat in _chats_in(chats)):
+        with suppress(OSError):
+            found.update(_hash_in(path, min(os.path.getsize(path), _HEAD)))
+    return found.pop() if len(found) == 1 else ""
+
+
+@lru_cache(maxsize=4096)
+def _hash_in(path: str, size: int) -> list[str]:
+    with open(path, "rb") as file:
+        return re.findall(rf'"projectHash": ?"({_HASH})"', file.read(size).decode(errors="replace"))[:1]
 
 
 def _all_chats() -> Iterator[tuple[str, str, str]]:

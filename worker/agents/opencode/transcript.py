@@ -60,7 +60,8 @@ def affected(project: Project, path: Path) -> Affected | None:
 
 
 def starts() -> list[Start]:
-    return [Start(session.folder) for session in store.sessions() if session.folder and not session.parent]
+    main = (session for session in store.sessions() if not session.parent)
+    return [Start(session.folder) if session.folder else Start("", file=session.path) for session in main]
 
 
 def _matters(line: bytes, transcript: Transcript) -> bool:
