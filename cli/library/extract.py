@@ -48,7 +48,7 @@ def run_extract(context: Context, request: ExtractOptions) -> None:
     dialogue = Dialogue(project.path, request.as_json)  # A pipe may have given way to the terminal.
     asking = is_interactive() and not request.dry_run
     guide = TerminalGuide(dialogue, request.confirm_sensitive) if asking else Guide(request.confirm_sensitive)
-    model = model_for(context.db, project, context.settings)
+    model = None if request.dry_run else model_for(context.db, project, context.settings)
     if request.dry_run and context.settings.assist.provider != "off":
         note("A dry run sends nothing, so this is the result without a model.")
     elif request.send and not model:

@@ -134,6 +134,7 @@ def test_invented_code_is_not_shown_and_text_starts_no_section(engrain, server):
 
 @pytest.mark.parametrize("flags", [(), ("--send", "--dry-run")])
 def test_nothing_is_sent_without_the_flag_or_in_a_dry_run(engrain, server, flags):
+    engrain("enable")
     result = extracted(engrain, *flags)
     assert (server.requests, result["model"]) == ([], None)
     assert result["learnings"][0]["title"].startswith(SAID)
