@@ -16,7 +16,7 @@ def run(*arguments, **streams):
 @pytest.mark.parametrize("module", ["typer", "sqlalchemy"])
 @pytest.mark.parametrize("command", ["status", "rules"])
 def test_ctrl_c_is_quiet_however_early(repo, home, module, command):
-    put(home / f"early/{module}.py", "import signal\nsignal.raise_signal(signal.SIGINT)\n")
+    put(home / f"early/{module}.py", "raise KeyboardInterrupt\n")  # A background job would ignore the signal.
     os.environ["PYTHONPATH"] = str(home / "early")
     done = run(command)
     assert (done.returncode, done.stderr.strip()) == (130, b"")
