@@ -57,13 +57,13 @@ class Model:
                 "Raise assist.timeout_seconds, or choose a faster assist.model.",
                 rest=_REST_AFTER_TIMEOUT,
             )
-            raise self._noted(error) from None
+            raise self.noted(error) from None
         except TooLongError as error:
             # Half of what was sent, which may be far less than there was room for.
             can_retry = self._shrink(question, estimated_tokens(material) // 2)
-            raise self._noted(error if can_retry else ModelError(error.cause, error.fix)) from None
+            raise self.noted(error if can_retry else ModelError(error.cause, error.fix)) from None
         except ModelError as error:
-            raise self._noted(error) from None
+            raise self.noted(error) from None
         ledger.note_failure(self.db, settings, clock.now(), None)
         return answer
 
@@ -83,7 +83,7 @@ class Model:
                 most = len(batch) // 2
                 continue
             if given and given.keys().isdisjoint(range(len(batch))):
-                raise self._noted(unfit())
+                raise self.noted(unfit())
             # An item that the model passed over is cached too, or it would be sent again on every run.
             new = {
                 key: safe_json(given[n].model_dump()) if n in given else None
@@ -133,7 +133,7 @@ class Model:
         with self.db.read() as connection:
             return answers.find(connection, keys)
 
-    def _noted(self, error: ModelError) -> ModelError:
+    def noted(self, error: ModelError) -> ModelError:
         ledger.note_failure(self.db, self.settings, clock.now(), error)
         return error
 

@@ -37,6 +37,10 @@ class TooLongError(ModelError):
         super().__init__(cause, fix or usual, tokens=tokens)
 
 
+class FilteredError(ModelError):
+    """The provider will not take something that the request holds. One without that part may work."""
+
+
 class CappedError(ModelError):
     """Today's calls or tokens are spent."""
 

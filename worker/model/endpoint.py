@@ -15,7 +15,7 @@ from engrain.core.settings import AssistSettings
 from engrain.worker.model.calls import Completion, ModelError, Request, TooLongError
 from engrain.worker.model.keys import api_key
 from engrain.worker.model.questions import excerpt
-from engrain.worker.model.refusals import is_too_long, refusal
+from engrain.worker.model.refusals import is_filtered, is_too_long, refusal
 
 _LARGEST_REPLY = 1 << 20
 _LONGEST_REST_SECONDS = 24 * 3600
@@ -67,7 +67,8 @@ def _options(request: Request) -> dict[str, Any]:
 def _fewer(options: dict[str, Any], refused: _Response) -> dict[str, Any] | None:
     """The options without the one that was refused. None when they are not the trouble."""
     named = [name for name in options if name in refused.complaint]
-    if not options or (not named and is_too_long(refused.status, refused.complaint)):
+    is_about_text = is_too_long(refused.status, refused.complaint) or is_filtered(refused.complaint)
+    if not options or (is_about_text and not named):
         return None
     dropped = next(iter(named or options))
     kept = {name: value for name, value in options.items() if name != dropped}
@@ -155,6 +156,8 @@ def _reply(document: Any) -> Completion:
         choice = document["choices"][0]
         if choice.get("finish_reason") == "length":
             raise TooLongError("The model's answer was cut off.", tokens=tokens)
+        if choice.get("finish_reason") == "content_filter":
+            raise refusal("The model's answer was withheld", "content filter", "", tokens=tokens)
         content = choice["message"]["content"] or ""
         if not isinstance(content, str):
             content = "".join(part["text"] for part in content if part["type"] == "text")

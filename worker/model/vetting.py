@@ -14,6 +14,10 @@ _ADDRESS = re.compile(r"(?:\b[a-z]{2,10}://|\bwww\.)[^\s`]++", re.I)
 _NAME = re.compile(r"[\w./-]++")
 _PLACEHOLDER = re.compile(r"<[\w -]{1,30}>")
 _MARKUP = re.compile(r"^[#>|]|^- |<[A-Za-z/!]|\]\(|(?:^|\s)@\S")
+# A scoped package, a generic type or a placeholder, which outside backticks would read as markup.
+_BARE_NAME = re.compile(
+    r"`[^`]*+`|(?<!\S)(@[a-z][\w-]*+/[\w-]++(?![./]\w)|[\w/-]*+<[A-Za-z][\w-]*+>[\w/-]*+)"
+)
 _COPIED_WORDS = 6
 _FEWEST_PLANTED_WORDS = 3
 
@@ -73,6 +77,7 @@ class ShownLines:
 
     def vetted(self, wording: str, cited: Sequence[int]) -> str:
         """`wording` up to any sentence that a tool's output dictated. Nothing, if it is unfit."""
+        wording = _BARE_NAME.sub(lambda found: f"`{found[1]}`" if found[1] else found[0], wording)
         if len(wording) > _LONGEST_RULE or not is_harmless(wording):
             return ""
         kept: list[str] = []
@@ -83,15 +88,21 @@ class ShownLines:
         return wording
 
     def _is_planted(self, sentence: str, cited: Sequence[int]) -> bool:
-        words = content_words(sentence)
+        words = content_words(_CODE.sub(" ", sentence))  # Code is checked name by name.
         from_output = words & self._output_words
         errors = (self._lines[line].get(_OUTPUT, "") for line in cited)
         return (
             any(address not in self._own for address in _addresses(sentence))
-            or any(name in self._output and name not in self._own for name in _code_names(sentence))
+            or any(map(self._is_only_in_output, _code_names(sentence)))
             or len(from_output) >= max(_FEWEST_PLANTED_WORDS, len(words) / 2)
             or any(quotes(sentence, error) for error in errors if len(error.split()) >= _COPIED_WORDS)
         )
+
+    def _is_only_in_output(self, name: str) -> bool:
+        """Someone who says "the changelog" has named `CHANGELOG.md`."""
+        stem = name.rpartition(".")[0]
+        is_said = name in self._own or (stem.isalpha() and bool(re.search(rf"\b{stem}\b", self._own)))
+        return name in self._output and not is_said
 
 
 def _code_names(text: str) -> list[str]:
@@ -100,4 +111,4 @@ def _code_names(text: str) -> list[str]:
 
 
 def _addresses(text: str) -> list[str]:
-    return [address.rstrip(".,;)").casefold() for address in _ADDRESS.findall(text)]
+    return [address.rstrip(".,;)").casefold().split("://", 1)[-1] for address in _ADDRESS.findall(text)]

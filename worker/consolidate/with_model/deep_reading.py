@@ -29,8 +29,8 @@ from engrain.worker.consolidate.with_model.lessons import (
     room_for_lines,
 )
 from engrain.worker.model.asking import Model, fitting
-from engrain.worker.model.calls import TooLongError, estimated_tokens
-from engrain.worker.model.questions import Answer, Question
+from engrain.worker.model.calls import FilteredError, TooLongError, estimated_tokens
+from engrain.worker.model.questions import Answer, Question, unfit
 from engrain.worker.model.vetting import content_words
 from engrain.worker.projects import as_stored
 from engrain.worker.registry import all_sources
@@ -38,6 +38,8 @@ from engrain.worker.sessions.digest import DigestLine, digest_file
 from engrain.worker.sessions.mining import TranscriptSource
 from engrain.worker.sessions.own_words import typed_sentences
 from engrain.worker.sessions.unread import UnreadSession, note_reading
+
+_MOST_FILTERED = 3  # Sessions in a row. More than that, and it is not the sessions.
 
 
 class FoundInSessions(Found):
@@ -112,13 +114,24 @@ def read_sessions(
     on_read: Callable[[int], None],
 ) -> None:
     """`sessions` come most recent first. `on_read` is told how many each batch completed."""
-    unread = list(sessions)
+    unread, most, filtered = list(sessions), len(sessions), 0
     while unread and as_stored(model.db, project.id).reads_deeply(model.settings):
-        batch = _next_batch(model, project, unread)
+        batch = _next_batch(model, project, unread[:most])
         try:
             lessons = _lessons_in(model, project, batch.lines) if batch.lines else []
         except TooLongError:
             continue
+        except FilteredError:
+            # Halving finds the session that the provider objects to, which then holds up no other.
+            if not (most := len(batch.completes) // 2):
+                if (filtered := filtered + 1) == _MOST_FILTERED:
+                    raise
+                del unread[0]
+                most = len(unread)
+                with model.db.write() as connection:
+                    note_reading(connection, project, clock.now())
+            continue
+        filtered = 0 if batch.lines else filtered
         _store(model, project, settings, batch, lessons)
         del unread[: len(batch.completes)]
         on_read(len(batch.completes))
@@ -179,10 +192,12 @@ def _as_sent(lines: Sequence[DigestLine]) -> list[str]:
 def _lessons_in(model: Model, project: Project, lines: Sequence[DigestLine]) -> list[Lesson]:
     asking = Asking(model, project, READ, [line.shown for line in lines])
     answer = model.ask(READ, asking.data(_as_sent(lines)))
-    checked = (asking.checked(found, found.reverses) for found in answer.lessons)
-    lessons = [lesson for lesson in checked if lesson and lesson.text]
+    cited = [number for found in answer.lessons for number in found.lines]
+    if cited and not any(1 <= number <= len(lines) for number in cited):
+        raise model.noted(unfit())
+    lessons = list(filter(None, (asking.checked(found, found.reverses) for found in answer.lessons)))
     asking.match_with_unsent(lessons)
-    for lesson in lessons:
+    for lesson in (lesson for lesson in lessons if lesson.text):
         lesson.lines = [position for position in lesson.lines if _can_show(lines[position], lesson)]
         if not any(lines[position].is_typed for position in lesson.lines):
             lesson.opposed = []  # Only the person reverses a lesson.
@@ -205,7 +220,9 @@ def _store(model: Model, project: Project, settings: Settings, batch: _Batch, le
                 if line.mined
                 for observation, _ in observations.by_key(connection, project.id, line.source, [line.mined])
             }
-            unclaimed = dict(mined)
+            # Where the wording was unfit, what was found offline stands.
+            unworded = {position for lesson in lessons if not lesson.text for position in lesson.lines}
+            unclaimed, lessons = dict(mined), [lesson for lesson in lessons if lesson.text]
             for lesson in sorted(lessons, key=lambda lesson: -len(lesson.lines)):
                 lesson.members = [
                     unclaimed.pop(position)
@@ -214,9 +231,7 @@ def _store(model: Model, project: Project, settings: Settings, batch: _Batch, le
                     for position in lesson.lines
                 ]
             # A failure is a fact, whether or not the model cites it. An overheard remark was only a guess.
-            rejected = [
-                observation for observation in unclaimed.values() if observation.type is not Type.ERROR
-            ]
+            rejected = [o for at, o in unclaimed.items() if o.type is not Type.ERROR and at not in unworded]
             file_lessons(connection, builder, lessons, mined.values(), rejected, now)
             sizes = {file.path: file.size for session in batch.completes for file in session.files}
             reads.note(connection, project.id, (line.mark for line in lines), sizes)

@@ -33,7 +33,7 @@ wording is wrong or too narrow. For a new lesson, known is null."""
 
 _KNOWN_SHARE = 5  # The known lessons get a fifth of a request.
 _KNOWN_CHARS = 300
-_FILE_TYPE = re.compile(r"(?:\*\*/)?\*?\.?([A-Za-z]\w{0,9})")
+_FILE_TYPE = re.compile(r"(?:\*\*/)?\*?\.?([A-Za-z]\w{0,12}(?:\.\w{1,5})?)")
 
 
 class Found(Answer):
@@ -106,12 +106,13 @@ class Asking:
             return None
         title = self._material.vetted(one_line(found.title or ""), lines) or rule
         types = (match[1] for name in found.file_types if (match := _FILE_TYPE.fullmatch(name)))
+        globs = (f"**/{name}" if name.lower().endswith("file") else f"**/*.{name}" for name in types)
         return Draft(
             clip(title.rstrip("."), LONGEST_TITLE),
             rule,
             confidence=0,  # That is for the evidence to say.
             rule_type=infer_rule_type(rule),
-            globs=tuple(f"**/*.{name}" for name in dict.fromkeys(types)),
+            globs=tuple(dict.fromkeys(globs)),
             model=self._model.label,
             personal=found.personal or is_about_this_machine(rule),
         )
