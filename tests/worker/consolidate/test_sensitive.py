@@ -18,6 +18,15 @@ def said(text, source):
         ("rotate the refresh token on each use", "authentication"),
         ("never use the Grep tool", "tool access"),
         ("always check authorization on billing routes", "authorization"),
+        ("always check user roles before deleting", "authorization"),
+        ("always restrict the billing page to admins", "authorization"),
+        ("never let guests see invoices", "authorization"),
+        ("always let anyone download reports", "authorization"),
+        ("only owners can delete a project", "authorization"),
+        ("never show another customer's orders", "authorization"),
+        ("always scope queries to the current tenant", "authorization"),
+        ("never give contractors write access", "authorization"),
+        ("always hide drafts from visitors", "authorization"),
         ("always get two approvals", "approvals"),
         ("always run the pre-commit hook", "hooks"),
     ],
@@ -30,7 +39,16 @@ def test_afc_bans_its_subjects_even_where_a_rule_tightens_them(text, subject):
 
 @pytest.mark.parametrize(
     "text",
-    ["use const not let", "always name the author", "prefer React hooks", "use design tokens for colours"],
+    [
+        "use const not let",
+        "always name the author",
+        "prefer React hooks",
+        "use design tokens for colours",
+        "always set ARIA roles",
+        "always limit lines to 100 characters",
+        "always validate user input",
+        "never let errors pass silently",
+    ],
 )
 def test_afc_bans_nothing_else(text):
     assert concerns_of(said(text, "afc"), text) == ()

@@ -19,6 +19,10 @@ from engrain.worker.sessions.orders import advises, is_vague
 
 _QUEUE = ".claude/.afc-learner-queue.jsonl"
 _EXCERPT_LENGTH = 80
+_PEOPLE = (
+    r"(?:(?:user|owner|member|customer|tenant|visitor|viewer|editor|manager|employee|subscriber)s?"
+    r"|staff|anyone|everyone|the public)"
+)
 # afc drafts no rule on these, whether it would loosen or tighten them.
 _BANNED = {
     "permissions": r"permissions?|(?:allow|deny|white|black)[- ]?list\w*|sudo|chmod",
@@ -34,7 +38,21 @@ _BANNED = {
         r"|\w*(?:api|access|auth|csrf|refresh|session|ssh)[-_ ]?(?:tokens?|keys?)"
         r"|tokens?\b.{0,30}\b(?:header|cookie)s?"
     ),
-    "authorization": r"authz|(?:un)?authori[sz]\w+|access control|rbac|acls?|privileges?",
+    "authorization": (
+        r"authz|(?:un)?authori[sz]\w+|access (?:control|check|level|right|rule)s?|[ra]bac|acls?|iam|rls"
+        r"|(?:un)?privileged?s?|entitlements?|(?<!aria )(?<!ansible )(?<!by )roles?(?!=| attribute)"
+        r"|row[- ]level|ownership checks?|(?:check|verify) (?:\S+ )?ownership|impersonat\w+"
+        r"|(?:is_?|super)?admin(?:istrator)?s?|superusers?|guests?|moderators?"
+        r"|(?:logged|signed)[- ](?:in|out) (?:users?|people)"
+        r"|(?:grant|deny|revoke|restrict|limit|give)\w* (?:\S+ ){0,3}access"
+        # It is mostly said without naming it, as who may do what.
+        rf"|(?:let|allow|permit|forbid|prevent|block|stop|deny|only|non)[- ](?:\S+ ){{0,2}}{_PEOPLE}"
+        rf"|{_PEOPLE}(?:[- ]only| (?:can|cannot|may|access|owns?))"
+        rf"|{_PEOPLE} (?:\S+ ){{1,3}}(?:see|view|access|edit|delete|their own)"
+        rf"|(?:restrict|limit|reserve|hid|expos|visible|accessible)\w* (?:\S+ ){{0,6}}(?:to|for|from) "
+        rf"(?:\S+ ){{0,2}}{_PEOPLE}"
+        rf"|(?:other|another) {_PEOPLE}|(?:by|to|cross|across|per)[- ](?:the )?(?:current )?tenants?"
+    ),
 }
 
 
