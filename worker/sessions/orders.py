@@ -1,12 +1,14 @@
 """Whether a text gives an order: any at all, one plain enough to be a rule, one that outlasts the task."""
 
-from engrain.core.english import VERBS, base_verb, is_code, is_imperative, terms
+from itertools import pairwise
+
+from engrain.core.english import AUXILIARIES, FUNCTION_WORDS, VERBS, base_verb, is_code, is_imperative, terms
 from engrain.core.text import regex
 from engrain.core.vocabulary import FILLER
 from engrain.core.words import words
 from engrain.worker.sessions.cues import named
-from engrain.worker.sessions.own_words import typed_sentences
-from engrain.worker.sessions.preferences import outlasts_the_task
+from engrain.worker.sessions.own_words import qualifies, typed_sentences
+from engrain.worker.sessions.preferences import outlasts_the_task, weight_of
 
 _LONGEST_READ = 2000
 # afc cuts a prompt at 80 bytes without leaving a mark.
@@ -56,11 +58,30 @@ _OBLIGES = (
     r"(?i)\b(?:must|should|shall|always|never|avoid|prefer|banned|forbidden|prohibited|allowed|instead of"
     r"|rather than)\b|(?:^|[.,;:(] ?|\bwe )(?:no|use|do not|don['’]?t|only)\b"
 )
-# Words that mean something only in the session where they were said.
-_POINTS = (
-    r"(?i)\b(?:th(?:is|ese|ose|ere)|yet|now|later|the (?:other|last|same|rest)|my|i(?! ask)|why|stuff)\b"
-    r"|\b(?:that|one)(?:$|,)|\b(?:for|in|to|of|on|with|like) that\b|\byou \w+ed\b|https?://|#\d"
-    r"|^(?:(?:always|never|do not|only) )?\S++ (?:that|it|them)\b"
+# Words that point at something without naming it.
+_UNNAMED = (
+    r"(?i)\b(?:th(?:is|ese|ose)|yet|stuff)\b|\b(?:that|one)(?:$|,)|\b(?:for|in|to|of|on|with|like) that\b"
+    r"|\byou \w+ed\b|^(?:(?:always|never|do not|only) )?\S++ (?:that|it|them)\b"
+)
+# Words that mean something only in the session where they were said. In a request, most are meant to last.
+_POINTS = rf"{_UNNAMED}|\b(?:there|now|later|the (?:other|last|same|rest)|my|i(?! ask)|why)\b|https?://|#\d"
+_RECALLS = (
+    r"(?i)^(?:it|that|they)\b|\b(?:the above|the same (?:mistake|thing)"
+    r"|(?:i|we|you) (?:just )?(?:told|said|did|learn\w+|discussed)"
+    r"|for now|today|tonight|tomorrow|yesterday)\b"
+)
+# These look like pointing, and are not.
+_NAMED = (
+    r"(?i)\bthis (?=repo|project|codebase|machine|app|service|team)|(?:(?<=sure)|(?<=check)|(?<=verify)) that"
+)
+# It says what to write about.
+_TOPIC = (
+    r"(?i)(?:what(?:ever)?|how|why|where|which)\b|(?:(?:an?|the|some|our) (?:\S++ ){0,2}|build |test )?"
+    r"(?:(?:section|note|line|list|rule|reminder|warning|instruction|step|command|convention|change|detail)s?"
+    r"|summary) (?:about|regarding|(?:on|of|for|to|and|around)(?!.* (?:is|are|lives?|go|goes|must|needs?) )) "
+)
+_FOREIGN = (
+    r"(?i)[^\W\x00-\x7f]|\b(?:der|das|ist|mit|nicht|und|el|los|las|con|para|les?|est|avec|pas|com|het)\b"
 )
 
 
@@ -76,10 +97,10 @@ def plain_orders(text: str, *, lasting: bool = False) -> list[str]:
     Where the text is known to be `lasting`, or says so, a bare "do X" counts too.
     """
     said = typed_sentences(text[:_LONGEST_READ].replace("’", "'"))
+    if any(map(qualifies, said[1:])):
+        return []
     if text.endswith(("…", "\ufffd", "...", "[cut]")):  # What was cut off may have been an exception.
         said = said[:-1]
-    if any(regex(r"(?i)(?:except|unless|but|only (?:if|when|in|for))\b").match(one) for one in said[1:]):
-        return []
     orders: list[str] = []
     for one in said:
         order = regex(r"(?i)^(?:stop|quit) (\w+ing)\b").sub(
@@ -111,6 +132,43 @@ def _is_plain(order: str, is_lasting: bool) -> bool:
     return (
         is_imperative(order) and not is_vague(order) and (is_lasting or bool(regex(_CHOOSES).search(order)))
     )
+
+
+def states_a_rule(text: str) -> bool:
+    """Whether what someone asked to save is an order or a fact that can be understood outside the session."""
+    prose = regex(r"`[^`]*+`").sub("code", text[:_LONGEST_READ].replace("’", "'"))
+    first, *rest = [without_filler(regex(_NAMED).sub("", one)) for one in typed_sentences(prose)] or [""]
+    # After the first clause, "this" and "it" have something to point at.
+    opening = regex(r"[,;] | (?:because|since|so|and|unless|[-–—]) ").split(first)[0]
+    if regex(_UNNAMED).search(opening) or regex(_RECALLS).search(opening):
+        return False
+    if any(regex(_TOPIC).match(item) or is_vague(item) for item in first.split("; ")):
+        return False
+    is_rule = instructs(first) or weight_of(first) > 0 or _asserts(regex(_CONDITION).sub("", first))
+    # A bare order that follows may be the next task.
+    return is_rule and all(
+        qualifies(one) or weight_of(one) > 0 or regex(_OBLIGES).search(one) or _asserts(one) for one in rest
+    )
+
+
+def _asserts(sentence: str) -> bool:
+    """Whether it has a subject and a verb, unlike "the steps for a release". Only English is judged."""
+    if regex(_FOREIGN).search(sentence) or regex(r"(?i)(?:we|i|you|they|it|\w+'(?:s|re))\b").match(sentence):
+        return True
+    main = regex(r"(?i) (?:about|regarding|that|which|what|how|we|you|i) ").split(sentence)[0].lower().split()
+    if is_imperative(sentence):
+        return False
+    for at, (word, following) in enumerate(pairwise(main)):
+        if word in AUXILIARIES or word in ("per", "over", "=") or following in ("go", "live", "belong"):
+            return True
+        # In the present tense, either the subject or the verb ends in "s".
+        if regex(r"[^su']s$").search(word) and word not in FUNCTION_WORDS:
+            if following in FUNCTION_WORDS - {"a", "an", "the", "no", "only", "every", "all"}:
+                if at and (word[:-1] in VERBS or following in ("to", "with", "on", "in", "at")):
+                    return True
+            elif not following.endswith("ing"):
+                return True
+    return False
 
 
 def advises(text: str) -> bool:

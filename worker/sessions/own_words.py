@@ -42,6 +42,10 @@ _NOT_PROSE = "|".join(
         r"\s{0,3}(?:[\w.]{0,60}(?:Error|Warning|Exception):|\S{1,200}\.\w{1,5}:\d)",
     )
 )
+_QUALIFIES = (
+    r"(?i)\W*+(?:(?:oh|well|and),? )?(?:except|excluding|unless|but|however|(?:apart|aside) from|other than"
+    r"|as long as|(?:only|not) (?:if|when|in|for)|(?:\w++ ){0,3}exceptions?(?= is| are|:))\b"
+)
 _QUOTED_SENTENCE = r'"(?:[^"\s]++\s){3}[^"]{0,600}+"|“(?:[^”\s]++\s){3}[^”]{0,600}+”|«[^»]{20,600}+»'
 
 
@@ -60,6 +64,11 @@ def typed_sentences(text: str) -> list[str]:
     """Without list marks, and without those too long to have been typed."""
     lines = "\n".join(unlisted(line.strip()).removeprefix("• ") for line in text.split("\n"))
     return [sentence for sentence in sentences(lines, TYPED) if len(sentence) <= _LONGEST_SENTENCE]
+
+
+def qualifies(sentence: str) -> bool:
+    """Whether it narrows what was said before it."""
+    return bool(regex(_QUALIFIES).match(sentence))
 
 
 def without_quotations(text: str) -> str:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from engrain.core.labels import is_about_this_machine
 from engrain.core.model import Observation, Type, Voice, confidence_level
 from engrain.worker.consolidate.drafting.draft import draft
+from engrain.worker.sessions.preferences import preference_in
 from support.samples import labelled_observations
 
 
@@ -124,6 +125,123 @@ def test_an_english_member_is_preferred():
 def test_a_request_is_only_tidied():
     [request] = said("remember: the seed script needs --fresh", voice=Voice.REQUEST)
     assert draft([request]).rule == "The seed script needs `--fresh`."
+
+
+def asked(*prompts):
+    found = [preference_in(prompt) for prompt in prompts]
+    assert all(preference.requested for preference in found)
+    return draft(said(*(preference.text for preference in found), voice=Voice.REQUEST, source="claude"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a section about testing",
+        "a section about how tests are run",
+        "the steps for a release",
+        "database setup instructions",
+        "some notes on the build",
+        "how the cache works",
+        "a note about using uv instead of pip",
+        "a list of commands you should run",
+        "build instructions for Windows",
+        "use tabs; a section about testing",
+        "use tabs; don't do that again",
+        "what we learned today",
+        "everything we discussed",
+        "don't do that again",
+        "never use this helper",
+        "I told you that yesterday",
+        "it needs a restart",
+        "don't push yet",
+    ],
+)
+def test_a_request_that_states_no_rule_has_no_draft(text):
+    drafted = asked(f"add to AGENTS.md: {text}")
+    assert (drafted.rule, drafted.gist) == (None, text)
+    assert draft(said(f"remember: {text}")).rule is None
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "The API runs on port 8080.",
+        "The app supports two locales.",
+        "Deploys happen on Fridays.",
+        "Migrations live in the db folder.",
+        "This repo uses tabs.",
+        "The frontend talks to the API through a proxy.",
+        "The notes for each release live in the wiki.",
+        "There is no staging database.",
+        "I prefer small commits.",
+        "We only support the last two releases.",
+        "One export per module.",
+        "No network calls in unit tests.",
+        "Never commit temporary files.",
+        "Make sure that the build is green.",
+        "Never edit the client, this is generated.",
+        "Never edit the client. It is generated.",
+        "The API runs on port 8080. The database runs on port 5432.",
+        "Die Datenbank ist geteilt.",
+        "提交信息一律用英文",
+    ],
+)
+def test_a_request_that_states_a_rule_or_a_fact_is_drafted(rule):
+    assert asked(f"remember: {rule}").rule == rule
+
+
+@pytest.mark.parametrize(
+    ("prompt", "rule"),
+    [
+        (
+            "Add to AGENTS.md: never edit the generated files. Except for schema.ts, which is hand-written.",
+            "Never edit the generated files. Except for `schema.ts`, which is hand-written.",
+        ),
+        (
+            "Add this to AGENTS.md:\n- use uv for installs\n- run ruff before committing\n"
+            "- keep vendor untouched",
+            "Use `uv` for installs; run `ruff` before committing; keep vendor untouched.",
+        ),
+        (
+            "Add to AGENTS.md:\n\n1. use tabs.\n2. pin versions.\n\nThe cart is broken.",
+            "Use tabs; pin versions.",
+        ),
+        ("remember: always use tabs\n\nexcept in YAML", "Always use tabs. except in YAML."),
+        ("Never use tabs. Except in Go. Put that in the rules.", "Never use tabs. Except in Go."),
+        ("Never use tabs. Put that in the rules. Except in Go.", "Never use tabs. Except in Go."),
+        ("remember: never use tabs. Also add to AGENTS.md: Ids are UUIDs", "Never use tabs. Ids are UUIDs."),
+        ("1. remember: never use tabs\n2. bump the chart", "Never use tabs."),
+        ("remember: never use tabs. Then fix the cart. It is broken.", "Never use tabs."),
+    ],
+)
+def test_a_request_is_drafted_whole_and_without_the_next_task(prompt, rule):
+    assert asked(prompt).rule == rule
+
+
+@pytest.mark.parametrize(
+    ("rest", "kept"),
+    [
+        (" Rename the cart module.", "Rename the cart module."),
+        (" Except:\n```\nschema.ts\n```", "…"),
+        (' Unless it says "this file is not generated".', "…"),
+        (" Except" + " the schema and" * 20 + " the index.", "…"),
+    ],
+)
+def test_a_request_with_no_clear_end_has_no_draft(rest, kept):
+    drafted = asked(f"Add to AGENTS.md: never edit the generated files.{rest}")
+    assert drafted.rule is None
+    assert drafted.gist.endswith(kept)
+
+
+def test_an_exception_survives_a_request_without_it():
+    drafted = asked("remember: never use tabs", "remember: never use tabs. Except in Go.")
+    assert drafted.rule == "Never use tabs. Except in Go."
+
+
+def test_an_overheard_order_keeps_its_exception():
+    prompt = "Never edit the generated files. Apart from the schema."
+    assert preference_in(prompt).text == prompt
+    assert draft(said(prompt, voice=Voice.OVERHEARD)).rule is None
 
 
 def test_a_note_is_kept_whole():

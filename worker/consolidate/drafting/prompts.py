@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from engrain.core.agents import AGENTS
 from engrain.core.english import code, is_code, sentence, with_code_marked
 from engrain.core.model import Observation, Voice
 from engrain.core.text import one_line, regex
@@ -10,9 +11,10 @@ from engrain.worker.compare.clauses import read
 from engrain.worker.compare.sides import mirrored
 from engrain.worker.consolidate.drafting.wording import Theme, Wording
 from engrain.worker.registry import queue_sources
-from engrain.worker.sessions.orders import plain_orders, without_filler
+from engrain.worker.sessions.orders import plain_orders, states_a_rule, without_filler
 
 _REMEMBER = r"(?i)^(?:please )?remember(?: that| this:|:) "
+_PART = r"(?i)[.;] |\b(?:except|unless)\b"
 _CHOICE = r"(?i)^(use [^\s,]++(?: [^\s,]++)?),? (?:and )?not (?!in\b|on\b|for\b)"
 _TWO_NAMES = r"(?i)(use )([\w./-]++)( instead of | rather than )([\w./-]++)"
 # For a queue that may not be quoted: other words for the same order, the first that applies.
@@ -27,7 +29,14 @@ _REWORDINGS = (
 
 
 def from_requests(requests: Sequence[Observation], theme: Theme) -> Wording:
-    text = one_line(max((request.text for request in requests), key=theme.fit))
+    # What was given to `remember` or `import` is the rule itself. What was said in a session may not be.
+    given = [one_line(r.text) for r in requests if r.source not in AGENTS or states_a_rule(r.text)]
+    if any(request.source in AGENTS and request.text.endswith("…") for request in requests):
+        return Wording(None, 0.25, doubts=("Only part of the request was kept, so it needs your wording.",))
+    if not given:
+        return Wording(None, 0.25, doubts=("The request states no clear rule, so it needs your wording.",))
+    # The one with the most parts, since a shorter one would lose an exception or an item.
+    text = max(given, key=lambda text: (len(regex(_PART).findall(text)), theme.fit(text)))
     text = regex(_REMEMBER).sub("", text)
     return Wording(sentence(with_code_marked(text)), 0.9)
 
@@ -55,7 +64,7 @@ def _rule(prompt: Observation) -> str:
     elif regex(_REMEMBER).match(text) and not text.endswith(
         ("…", "?")
     ):  # A request, in another tool's queue.
-        orders = [regex(_REMEMBER).sub("", text)]
+        orders = list(filter(states_a_rule, [regex(_REMEMBER).sub("", text)]))
     return " ".join(sentence(with_code_marked(_spelled_out(order))) for order in orders)
 
 
