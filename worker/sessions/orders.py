@@ -1,8 +1,6 @@
 """Whether a text gives an order: any at all, one plain enough to be a rule, one that outlasts the task."""
 
-from itertools import pairwise
-
-from engrain.core.english import AUXILIARIES, FUNCTION_WORDS, VERBS, base_verb, is_code, is_imperative, terms
+from engrain.core.english import VERBS, base_verb, is_code, is_imperative, terms
 from engrain.core.text import regex
 from engrain.core.vocabulary import FILLER
 from engrain.core.words import words
@@ -76,12 +74,10 @@ _NAMED = (
 )
 # It says what to write about.
 _TOPIC = (
-    r"(?i)(?:what(?:ever)?|how|why|where|which)\b|(?:(?:an?|the|some|our) (?:\S++ ){0,2}|build |test )?"
+    r"(?i)(?:what(?:ever)?|how|why|where|which)\b|(?:\S++ ){1,2}(?:instructions|steps|section)\.?$"
+    r"|(?:(?:an?|the|some|our) (?:\S++ ){0,2}|build |test )?"
     r"(?:(?:section|note|line|list|rule|reminder|warning|instruction|step|command|convention|change|detail)s?"
     r"|summary) (?:about|regarding|(?:on|of|for|to|and|around)(?!.* (?:is|are|lives?|go|goes|must|needs?) )) "
-)
-_FOREIGN = (
-    r"(?i)[^\W\x00-\x7f]|\b(?:der|das|ist|mit|nicht|und|el|los|las|con|para|les?|est|avec|pas|com|het)\b"
 )
 
 
@@ -144,31 +140,8 @@ def states_a_rule(text: str) -> bool:
         return False
     if any(regex(_TOPIC).match(item) or is_vague(item) for item in first.split("; ")):
         return False
-    is_rule = instructs(first) or weight_of(first) > 0 or _asserts(regex(_CONDITION).sub("", first))
     # A bare order that follows may be the next task.
-    return is_rule and all(
-        qualifies(one) or weight_of(one) > 0 or regex(_OBLIGES).search(one) or _asserts(one) for one in rest
-    )
-
-
-def _asserts(sentence: str) -> bool:
-    """Whether it has a subject and a verb, unlike "the steps for a release". Only English is judged."""
-    if regex(_FOREIGN).search(sentence) or regex(r"(?i)(?:we|i|you|they|it|\w+'(?:s|re))\b").match(sentence):
-        return True
-    main = regex(r"(?i) (?:about|regarding|that|which|what|how|we|you|i) ").split(sentence)[0].lower().split()
-    if is_imperative(sentence):
-        return False
-    for at, (word, following) in enumerate(pairwise(main)):
-        if word in AUXILIARIES or word in ("per", "over", "=") or following in ("go", "live", "belong"):
-            return True
-        # In the present tense, either the subject or the verb ends in "s".
-        if regex(r"[^su']s$").search(word) and word not in FUNCTION_WORDS:
-            if following in FUNCTION_WORDS - {"a", "an", "the", "no", "only", "every", "all"}:
-                if at and (word[:-1] in VERBS or following in ("to", "with", "on", "in", "at")):
-                    return True
-            elif not following.endswith("ing"):
-                return True
-    return False
+    return all(weight_of(one) > 0 or regex(_OBLIGES).search(one) or not is_imperative(one) for one in rest)
 
 
 def advises(text: str) -> bool:
