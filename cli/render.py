@@ -11,7 +11,7 @@ from rich.text import Text
 from engrain.cli.output import short_path
 from engrain.core.edits import Edit
 from engrain.core.model import Match, Relation, confidence_level
-from engrain.core.scrub import redact_lines
+from engrain.core.scrub import redact_diff, redact_lines
 from engrain.core.text import clip, one_line, visible
 
 Row = tuple[Text | str, RenderableType]
@@ -102,8 +102,9 @@ def _hunks(lines: Sequence[str]) -> Table:
     grid.add_column(width=1)
     grid.add_column(overflow="fold")
     contents = redact_lines([diff_line[1:] for diff_line in lines[1:]])
-    for diff_line, shown in zip(lines[1:], contents, strict=True):
-        sign, content = ("⋮", "") if diff_line.startswith("@@") else (diff_line[:1], shown)
+    diff = "\n".join(diff_line[:1] + shown for diff_line, shown in zip(lines[1:], contents, strict=True))
+    for diff_line in redact_diff(diff).split("\n") if contents else ():
+        sign, content = ("⋮", "") if diff_line.startswith("@@") else (diff_line[:1], diff_line[1:])
         style = _DIFF_STYLES.get(sign, "dim")
         grid.add_row(Text(sign, style=style), text(content, style))
     return grid

@@ -19,21 +19,33 @@ _AS_RUNS = bytes(ord("x") if byte in _TOKEN_BYTES else ord(" ") for byte in rang
 _LONG_RUN = b"x" * _SHORTEST_TOKEN
 
 
-def redact(text: str) -> str:
-    """`text` with each secret replaced by [REDACTED]."""
+def redact(text: str, *, keep_lines: bool = False) -> str:
+    """`text` with each secret replaced by [REDACTED]. With `keep_lines`, its line breaks stay."""
     if len(text) < 6:
         return text
     lower = text.lower()
     if cues := set(filter(lower.__contains__, _CUES)):
         for detector in _BY_CONTEXT:
             if not cues.isdisjoint(detector.cues) and any(map(lower.__contains__, detector.needs)):
-                text = detector.apply(text)
+                text = detector.apply(text, keep_lines)
         if "|" in text and "\n" in text and not cues.isdisjoint(_NAME_CUES):
             text = _without_secret_columns(text)
     if _LONG_RUN in text.encode("ascii", "replace").translate(_AS_RUNS):
         for detector in _BY_SHAPE:
             text = detector.apply(text)
     return text
+
+
+def answered_secrets(question: str, answer: str) -> list[str]:
+    """The words of `answer` that only `question` shows to be secrets, since it asked for one."""
+    if not regex(_ASKS_FOR_SECRET).search(question.rstrip()[-400:]):
+        return []
+    bare = answer.strip().strip("\"'`").strip()
+    if regex(r"(?=\W*+\w)[!-~]{4,200}+$").match(bare) and not regex(_NO_ANSWER).match(bare):
+        is_word = _describes(bare.rstrip("!?")) and not bare.isdigit()
+        return [] if is_word or _is_code_or_path(bare) or _is_placeholder(bare) else [bare]
+    offered = (word.strip("\"'`.,;") for word in regex(_OFFERED).findall(answer[:400]))
+    return [word for word in offered if word and _is_noise(word) and not regex(_NO_ANSWER).match(word)]
 
 
 def is_redacted(text: str) -> bool:
@@ -52,13 +64,14 @@ class _Detector:
     def pattern(self) -> re.Pattern[str]:
         return re.compile(self.source, re.ASCII)
 
-    def apply(self, text: str) -> str:
+    def apply(self, text: str, keep_lines: bool = False) -> str:
         kept, done, at = [], 0, 0
         while match := self.pattern.search(text, at):
             value, at = match["value"], match.end()
             secret = value.strip("\\\"'`")
             if secret and not _is_placeholder(secret) and (not self.confirms or self.confirms(match)):
-                kept += [text[done : match.start("value")], value.replace(secret, REDACTED, 1)]
+                mark = REDACTED + "\n" * secret.count("\n") if keep_lines else REDACTED
+                kept += [text[done : match.start("value")], value.replace(secret, mark, 1)]
                 done = match.end("value")
             elif len(value) < 100:  # It may itself name a secret, as in key="password" value="…".
                 at = max(match.start("value"), match.start() + 1)
@@ -273,6 +286,20 @@ _DESCRIBES = (
     r"|unique|secret|correct|insensitive|elsewhere|(?:pre)?shared|overwritten|identical|obsolete|unsafe"
     r"|strict|simple|complex|shorter|longer|stronger|enough|useless|anything|whatever)$"
 )
+# The name ends its phrase: "which token library?" asks for no secret.
+_ASKS_FOR_SECRET = r"""(?ix)
+    (?:\b(?:what|paste|enter|type|provide|supply|give|send|share|tell|have|know|needs?|requires?|without)\b
+        (?:[^.?!\n]|\.\w){0,80}? | (?=[\w *`]{1,40}+[?:][*`]*+$))
+    (?<![a-z])(?:pass(?:word|phrase|code)|(?:api|access|secret|private|license)[ _-]?key|(?-i:KEY|PIN)
+        |token|secret|credentials?)
+    [*`]*+(?:[?:.,]|\s*+(?:$|[(—]|(?:for|of|to|on|from|here|below|so|and|or|is|that|you|should|do|please)\b))
+"""
+_OFFERED = r"(?im)(?:^|[:,/=] |\b(?:is|it['’]?s|use|try|here|sure|and) )[ \t]{0,9}+(?=([!-~]{6,200}+)(?!\S))"
+# Words that put a question off, and files, options and markup.
+_NO_ANSWER = (
+    r"(?i)(?:cancel|thanks|please|ignore|nevermind|don't|n/a|dotenv|environment|bitwarden|lastpass)\W*+$"
+    r"""|\.\w|[\w./@-]*\.[a-z]{2,5}(?::\d++:?)?$|#\d++$|--|/\w++/|<[\w-]++>|[{@]"|\[REDACTED"""
+)
 _PASSWORD_ABROAD = ("contraseña", "senha", "kennwort", "пароль", "密码", "密碼", "パスワード", "비밀번호")
 _VENDOR_TOKENS = r"""
     (?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16} | LTAI[A-Za-z0-9]{16,}+ | AIza[\w-]{20,}+ | ya29\.[\w.-]{20,}+
@@ -355,6 +382,13 @@ _BY_CONTEXT = (
         _is_flag_value,
     ),
     _Detector((" -p",), rf"\b(?:sqlcmd|zip|unzip){_SAME_COMMAND}-P ?{_ARGUMENT}"),
+    _Detector(
+        ("secret",),
+        rf"\b(?:secrets? (?:set|create)|secretsmanager){_SAME_COMMAND}"
+        rf"(?:-b|--body|--value|--secret-string)[ =]{_ARGUMENT}",
+        _is_flag_value,
+    ),
+    _Detector(("openssl",), rf"\bopenssl{_SAME_COMMAND}-[kK] {_ARGUMENT}", _is_flag_value),
     _Detector(("redis-cli",), rf"\bredis-cli{_SAME_COMMAND}-a {_ARGUMENT}"),
     _Detector(
         ("pass", "token", "secret", "key"),

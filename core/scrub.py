@@ -40,6 +40,29 @@ def redact_lines(lines: Sequence[str]) -> list[str]:
     return hidden
 
 
+def diff_sides(diff: str) -> list[dict[int, str]]:
+    """The old file's lines and the new one's, without their margin, by their place in `diff`."""
+    lines = list(enumerate(diff.split("\n")))
+    return [
+        {n: line[line.startswith((sign, " ")) :] for n, line in lines if not line.startswith((other, "\\"))}
+        for sign, other in ("-+", "+-")
+    ]
+
+
+def redact_diff(diff: str) -> str:
+    """Each side as its own file would be: in a diff, the old value stands between a name and the new one."""
+    lines = diff.split("\n")
+    hidden: dict[int, str] = {}
+    for side in diff_sides(diff):
+        redacted = redact("\n".join(side.values()), keep_lines=True).split("\n")
+        for (n, was), now in zip(side.items(), redacted, strict=False):  # A side may have no line.
+            if now != was:
+                margin = lines[n].removesuffix(was)
+                # The sides may each find another secret in a line that they share.
+                hidden[n] = margin + (now if hidden.get(n) in (None, margin + now) else REDACTED)
+    return "\n".join(hidden.get(n, line) for n, line in enumerate(lines))
+
+
 def _unescaped(escape: re.Match[str]) -> str:
     code = escape[1]
     return chr(int(code[1:], 16)) if len(code) > 1 else {"n": "\n", "t": "\t"}.get(code, code)

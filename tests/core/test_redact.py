@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engrain.core.redact import REDACTED, is_redacted, redact
+from engrain.core.scrub import redact_diff
 from support.samples import labelled
 from support.secrets import planted_secrets
 
@@ -53,6 +54,8 @@ HARMLESS = [
     "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db",
     'echo "$TOKEN" | docker login --password-stdin',
     "Mark the password `autocomplete` attribute.",
+    'gh secret set FOO --body "$FOO" && gh pr create --body Ready',
+    "openssl req -key server.pem && curl -k localhost",
 ]
 
 
@@ -76,6 +79,16 @@ def test_what_surrounds_a_secret_stays():
 
 def test_a_name_may_follow_its_value():
     assert redact("- value: plum42tree\n  name: DB_PASSWORD") == f"- value: {REDACTED}\n  name: DB_PASSWORD"
+
+
+@pytest.mark.parametrize("kind", planted_secrets())
+def test_both_sides_of_a_diff_lose_their_secret(kind):
+    (old, was), (new, now) = planted_secrets(0)[kind], planted_secrets(1)[kind]
+    pairs = zip(old.split("\n"), new.split("\n"), strict=True)
+    diff = "\n".join(f" {a}" if a == b else f"-{a}\n\\ No newline at end of file\n+{b}" for a, b in pairs)
+    cleaned = redact_diff(diff)
+    assert (was in cleaned, now in cleaned) == (False, False)
+    assert [line[0] for line in cleaned.split("\n")] == [line[0] for line in diff.split("\n")]
 
 
 @pytest.mark.parametrize("text", HARMLESS)

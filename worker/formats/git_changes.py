@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from engrain.core.diffs import split_diff
-from engrain.core.redact import redact
+from engrain.core.scrub import redact_diff
 from engrain.core.text import clip
 
 _TOKEN = re.compile(r"[^\W\d]\w*+(?>\.[^\W\d]\w*+)*+|\d[\w.]*+|[=!<>&|?]++|\S")
@@ -51,8 +51,8 @@ def _hunks(diff: str) -> Iterator[tuple[str, list[str], list[str]]]:
     """The file, the removed lines and the added lines of each hunk."""
     for file in split_diff(diff)[1]:
         for hunk in file.hunks:
-            lines = [line for line in hunk.split("\n") if len(line) <= _LONGEST_LINE]
-            removed, added = ([redact(ln[1:].strip()) for ln in lines if ln[:1] == sign] for sign in "-+")
+            lines = [line for line in redact_diff(hunk).split("\n") if len(line) <= _LONGEST_LINE]
+            removed, added = ([ln[1:].strip() for ln in lines if ln[:1] == sign] for sign in "-+")
             yield file.name, removed, added
 
 

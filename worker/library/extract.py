@@ -1,12 +1,11 @@
 """Material to passages, each redacted and with a reference to where it was found."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from engrain.core.errors import EngrainError, explain
-from engrain.core.scrub import error_excerpt, redact_lines, safe
+from engrain.core.scrub import diff_sides, error_excerpt, redact_diff, redact_lines, safe
 from engrain.core.text import without_controls
 from engrain.worker.formats.pwrl.passage import Passage, joined, labelled
 from engrain.worker.library.material import Material, documents
@@ -30,9 +29,11 @@ def passages_in(root: Path, material: Material, error_chars: int, problems: list
 def _cleaned(passage: Passage, error_chars: int) -> Passage:
     """Without secrets, and with what its author labelled moved to its parts."""
     # A secret's name and value may have been cut apart, or be disguised by a diff's margin.
-    plain = re.sub(r"(?m)^[-+ ]", "", passage.code) if passage.language == "diff" else ""
-    pieces = (passage.title, passage.text, passage.code, passage.error, passage.sequel, plain)
-    title, text, code, error, sequel, _ = redact_lines([without_controls(piece) for piece in pieces])
+    code, sides = without_controls(passage.code), []
+    if passage.language == "diff":
+        code, sides = redact_diff(code), ["\n".join(side.values()) for side in diff_sides(code)]
+    pieces = (passage.title, passage.text, code, passage.error, passage.sequel, *sides)
+    title, text, code, error, sequel, *_ = redact_lines([without_controls(piece) for piece in pieces])
     text, parts = labelled(text)
     for part, said in passage.parts.items():
         parts[part] = joined(parts.get(part, ""), title if said == passage.title else safe(said))

@@ -137,6 +137,27 @@ def test_a_commit_gives_its_reason_subject_and_diff(read, repo, history, given):
     assert "-claim()\n+claim(atomic=True)" in found.code
 
 
+def test_a_commit_that_changes_a_secret_gives_neither_value(read, repo):
+    settings = "password:\n  {}\nenv:\n- name: API_TOKEN\n  value: {}\nport: {}\n"
+    write(repo, "c.yaml", settings.format("plum13tree", "plum14tree", 80))
+    commit_all()
+    write(repo, "c.yaml", settings.format("p1!um-17", "plum18tree", 81))
+    commit_all("Rotate to plum18tree")
+    (found,) = read("commit", source="HEAD")
+    assert found.title == "Rotate to [REDACTED]"
+    assert found.code.split("\n")[2:] == [
+        " password:",
+        "-  [REDACTED]",
+        "+  [REDACTED]",
+        " env:",
+        " - name: API_TOKEN",
+        "-  value: [REDACTED]",
+        "-port: 80",
+        "+  value: [REDACTED]",
+        "+port: 81",
+    ]
+
+
 def test_in_a_worktree_head_is_that_worktrees(read, history, tmp_path, monkeypatch):
     git("worktree", "add", "--detach", tmp_path / "side", "HEAD~1")
     monkeypatch.chdir(tmp_path / "side")
