@@ -24,6 +24,13 @@ _NEW_POINT = re.compile(r"\*\*(?![a-z])|\|")
 _NO_TITLE = re.compile(r"\n|\*\*|[.:]$|.{100}")
 # Indented this far, a fence would be taken for more of the paragraph above it.
 _DEEP_FENCE = re.compile(r"^(?: {4}| *+\t)[ \t]*+(?=```|~~~)", re.MULTILINE)
+# Tildes also underline a fault in a compiler's output: beside carets, far in, or in a long indented run.
+_FENCED = re.compile(
+    r"(`{3,}+).*?(?:(?<!`)\1`*+|\Z)"
+    r"|^(?! ++~{5,}+\r?$)[ \t>]{0,8}+(?:[-*+] |\d{1,3}[.)] )?(~{3,}+)[^~^\n]*+$"
+    r".*?(?:^[ \t>]*+\2~*+[ \t\r]*+$|\Z)",
+    re.MULTILINE | re.DOTALL,
+)
 # What would begin a heading, quote, fence, list, rule or HTML block at the start of a line.
 _BLOCK_START = r"(?:[#><]|```|~~~|[-+*](?: |$)|[-=_*]{3})"
 _CODE_OR_WORD = re.compile(
@@ -117,8 +124,8 @@ def unlisted(line: str) -> str:
 
 
 def without_code(text: str, gap: str = " ") -> str:
-    """A message or a note without its code blocks. Unlike in a file, a fence there may open in mid-line."""
-    return gap.join(text.split("```")[::2])
+    """A message or a note without its code blocks. Unlike in a file, backticks may open one in mid-line."""
+    return _FENCED.sub(gap, text)
 
 
 def labelled(text: str) -> tuple[str, str]:

@@ -9,14 +9,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from engrain.core.markdown import without_code
 from engrain.core.model import Project
+from engrain.core.redact import REDACTED, answered_secrets
 from engrain.core.scrub import safe
 from engrain.core.shell import steps, without_documents
 from engrain.core.source import Line, Reading, own_key
-from engrain.core.text import digest, one_line
+from engrain.core.text import digest, one_line, without_controls
 from engrain.db.cursors import Cursor
 from engrain.worker.ingest.stretches import stretches
 from engrain.worker.sessions.events import Command, Event, Prompt, Rejection, Reply, ToolError, ToolUse
@@ -38,6 +40,8 @@ _MOST_ALIKE = 3  # In one session, an agent that is stuck teaches no more by fai
 _AGREEING = "y|yes|yep|yeah|ok|okay|sure|go on|go ahead|go|do it|continue|proceed|please|thanks|[1-9]"
 _ASSENT = re.compile(rf"(?i)(?>\W*+(?:{_AGREEING})\b)*+\W*+")
 _HOME = r"(?<![\w.~-])/(?:home|Users)/[\w.-]+"
+_TO_FILE = r"[ \t]*+(?:\|[^;&|>\n]{0,200}?){0,3}?(?:\btee\b|(?<!2)&?>++(?! ?(?:&|/dev/)))"
+_WRITES = re.compile(rf"(?P<group>[;\s]*+(?:[)}}]|done\b))?{_TO_FILE}")
 
 
 @dataclass
@@ -77,9 +81,10 @@ class _Digester:
         self.lines: list[DigestLine] = []
         self._source, self._path, self._session = source, path, ""
         roots = "|".join(re.escape(str(root)) for root in sorted(project.roots, reverse=True))
-        self._project_path = re.compile(rf"({roots})(/|[\w-]*)")
+        self._project_path = re.compile(rf"({roots})(/(?=[^\s/'\"`;&|),])|(?:[.@+~]?[\w-])*+)")
         self._home = re.compile(rf"{re.escape(str(Path.home()))}(?![\w-])|{_HOME}")
-        self._said = self._last_call = self._stopped = ""
+        self._said = self._asked = self._last_call = self._stopped = ""
+        self._secrets: set[str] = set()
         self._incidents = Incidents({})
         self._failures: dict[str, DigestLine] = {}
         self._unfixed: list[_Unfixed] = []
@@ -95,9 +100,9 @@ class _Digester:
     def _take(self, event: Event) -> None:
         match event:
             case Reply(text):
-                self._said = text
+                self._said = self._asked = without_code(text)
                 for unfixed in self._awaiting_next():
-                    unfixed.line.shown.setdefault("agent", self._cut(without_code(text), _AFTERTHOUGHT))
+                    unfixed.line.shown.setdefault("agent", self._cut(self._said, _AFTERTHOUGHT))
             case Prompt(scripted=False):
                 self._typed(event, event.text)
             case Rejection():
@@ -120,10 +125,13 @@ class _Digester:
         if not text:
             return
         if not _ASSENT.fullmatch(text):
+            secrets = answered_secrets(self._asked, without_controls(text))
+            # The agent goes on to use them. A plain word or a short number has other meanings there.
+            self._secrets.update(secret for secret in secrets if len(secret) > 5 and not secret.isalpha())
             shown = {
-                "agent": self._cut(without_code(self._said), _SAID),
-                "stopped": self._cut(without_documents(self._stopped), _CALL),
-                "person": self._cut(text, _TYPED),
+                "agent": self._cut(self._said, _SAID),
+                "stopped": self._cut(_without_contents(self._stopped), _CALL),
+                "person": self._cut(text, _TYPED, secrets),
             }
             line = self._add(f"{event.id} {text}", event.time, shown)
             if preference := preference_in(text, correcting=isinstance(event, Rejection)):
@@ -151,16 +159,16 @@ class _Digester:
             shown, unfixed.commands_since = unfixed.line.shown, unfixed.commands_since + 1
             is_retry = not failed and bool(programs & unfixed.programs)
             if is_retry:
-                shown["worked"] = self._cut(without_documents(command), _CALL)
+                shown["worked"] = self._cut(_without_contents(command), _CALL)
             elif "next" not in shown:
-                shown["next_failed" if failed else "next"] = self._cut(without_documents(command), _CALL)
+                shown["next_failed" if failed else "next"] = self._cut(_without_contents(command), _CALL)
             if is_retry or failed or unfixed.commands_since == _FURTHEST_FIX:
                 self._unfixed.remove(unfixed)
 
     def _failed(self, event: Command | ToolError, call: str, error: str, programs: set[str]) -> None:
         self._alike[kind := f"{call.partition(' ')[0]} {error}"] += 1
         if self._alike[kind] <= _MOST_ALIKE:
-            shown = {"failed": self._cut(without_documents(call), _CALL), "error": error}
+            shown = {"failed": self._cut(_without_contents(call), _CALL), "error": error}
             line = self._failures[event.id] = self._add(event.id, event.time, shown)
             self._unfixed.append(_Unfixed(line, programs))
 
@@ -173,9 +181,12 @@ class _Digester:
         self.lines.append(DigestLine(digest(id_, 16), self._session, moment(time), *place, filled))
         return self.lines[-1]
 
-    def _cut(self, text: str, keep: tuple[int, int]) -> str:
+    def _cut(self, text: str, keep: tuple[int, int], secrets: Sequence[str] = ()) -> str:
         """Redacted before it is cut, so that no secret is cut in two."""
-        relative = self._project_path.sub(_relative, safe(text))
+        text = safe(text)
+        for secret in sorted({*secrets, *self._secrets}, key=len, reverse=True):
+            text = text.replace(secret, REDACTED)
+        relative = self._project_path.sub(_relative, text)
         text, (start, end) = one_line(self._home.sub("~", relative)), keep
         return text if len(text) <= start + end + 3 else f"{text[:start]} … {text[len(text) - end :]}".strip()
 
@@ -183,7 +194,27 @@ class _Digester:
 def _relative(path: re.Match[str]) -> str:
     """The project's root is `.`. A longer name is a folder beside it, such as a worktree."""
     root, rest = path.groups()
-    return {"/": "", "": "."}.get(rest, f"../{Path(root).name}{rest}")
+    before = path.string[path.start() - 1 : path.start()]
+    joins = before == "/" or before.isalnum()  # As after `file://` or `-I`.
+    return {"/": "./" if joins else "", "": "."}.get(rest, f"../{Path(root).name}{rest}")
+
+
+def _without_contents(command: str) -> str:
+    """Without here-documents, and without what `echo` or `printf` writes to a file."""
+    command, at = without_documents(command).replace("\\\n", ""), 0
+    printed: list[tuple[int, int]] = []  # By steps in a row, which may share one redirection.
+    cuts = [0]
+    for step in steps(command):
+        ends = [at := command.find(word, at) + len(word) for word in step.words]
+        call = step.call[step.program == "sudo" :]
+        if call[:1] not in (("echo",), ("printf",)):
+            printed = []
+            continue
+        printed += [(ends[-len(call)], at)] if call[1:] else []
+        if writes := _WRITES.match(command, at):
+            cuts += chain(*(printed if writes["group"] else printed[-1:]))
+            printed = []
+    return " …".join(command[start:end] for start, end in zip(cuts[::2], [*cuts[1::2], None], strict=True))
 
 
 def _programs(command: str) -> set[str]:

@@ -120,6 +120,93 @@ def test_no_part_of_a_secret_survives_where_text_is_cut(repo, filler):
     assert KEY[:7] not in json.dumps(digest(repo))
 
 
+ASKING = [
+    "What is the staging database password?",
+    "Please paste your API key:",
+    "I need the `DEPLOY_TOKEN` to go on. Then I will release.",
+    "**Password:**",
+]
+
+
+@pytest.mark.parametrize("question", ASKING)
+def test_a_secret_given_in_answer_is_redacted(repo, question):
+    answers = [
+        ("{}", "Plum94tree!"),
+        ("{}", "swordfish"),
+        ("{}", "4821"),
+        ("`{}`", "blue-horse-42"),
+        ("it's {}, keep it safe", "plum95tree"),
+        ("admin / {}", "plum96tree"),
+        ("here you go:\n\n{}\nnow migrate", "9f8e7d6c5b4a39281706f5e4d3c2b1ff"),
+    ]
+    session = Claude(repo)
+    for answer, secret in answers:
+        session.said(question).typed("ok").typed(answer.format(secret))
+    assert typed(repo) == [" ".join(answer.format("[REDACTED]").split()) for answer, _ in answers]
+
+
+def test_an_ordinary_answer_stays(repo):
+    answers = [
+        "it is in the vault",
+        "no",
+        "skip",
+        "cancel",
+        ".env.local",
+        "DB_PASSWORD",
+        "see vault.py:12",
+        "it is /run/secrets/db2",
+        "it is in prod/db2",
+    ]
+    session = Claude(repo)
+    for answer in answers:
+        session.said(ASKING[0]).typed(answer)
+    session.said("What token library do you want?").typed("jsonwebtoken")
+    session.said("I fixed the password. What branch?").typed("release2")
+    assert typed(repo) == [*answers, "jsonwebtoken", "release2"]
+
+
+def test_an_answered_secret_stays_hidden_when_the_agent_uses_it(repo):
+    session = Claude(repo).said(ASKING[0]).typed("plum94tree")
+    session.ran("./connect db plum94tree", "error: plum94tree was refused", 1)
+    assert digest(repo)[1] == {"failed": "./connect db [REDACTED]", "error": "error: [REDACTED] was refused"}
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("Here:\n~~~py\nPRIVATE\n```\nPRIVATE\n~~~\ndone", "Here: done"),
+        ("Here:\n````md\n```\nPRIVATE\n```\n````\ndone", "Here: done"),
+        ("- Here:\n  ~~~~\n  ~~~\n  PRIVATE", "- Here:"),
+        ("At total\n   ~~~~~\nit fails", "At total ~~~~~ it fails"),
+        ("At f(x)\n  ~~~^^^\nor ~~~ there", "At f(x) ~~~^^^ or ~~~ there"),
+    ],
+)
+def test_fenced_code_is_left_out(repo, said, kept):
+    Claude(repo).said(said).typed("why that?")
+    assert digest(repo)[0]["agent"] == kept
+
+
+@pytest.mark.parametrize(
+    ("command", "kept"),
+    [
+        ("printf 'PRIVATE; a > b\n' > y.txt", "printf … > y.txt"),
+        ('echo start; echo -n "PRIVATE $(date)" \\\n more>>y', "echo start; echo …>>y"),
+        ("echo PRIVATE | sudo tee -a y", "echo … | sudo tee -a y"),
+        ("echo PRIVATE | base64 -d > y", "echo … | base64 -d > y"),
+        ("{ echo PRIVATE; echo PRIVATE; } > y", "{ echo …; echo …; } > y"),
+        ("echo 'a > b'; echo no >&2; echo y | make 2>log; echo z >/dev/null; ls > y", None),
+    ],
+)
+def test_what_a_command_prints_to_a_file_is_left_out(repo, command, kept):
+    Claude(repo).ran(f"{command} && make", "make: *** No targets.  Stop.", 2)
+    assert digest(repo)[0]["failed"] == f"{kept or command} && make"
+
+
+def test_a_path_stays_a_path_whatever_touches_the_root(repo):
+    Claude(repo).typed(f"file://{repo}/b {repo}.bak/z -I{repo}/inc cd {repo}/ && ls '{repo}/.env'")
+    assert typed(repo) == ["file://./b ../shop.bak/z -I./inc cd ./ && ls '.env'"]
+
+
 def test_a_long_prompt_keeps_both_ends(repo):
     Claude(repo).typed(f"Look at this log. {'noise ' * 900}And keep the docs in step.")
     (kept,) = typed(repo)
