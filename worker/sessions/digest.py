@@ -81,7 +81,7 @@ class _Digester:
         self.lines: list[DigestLine] = []
         self._source, self._path, self._session = source, path, ""
         roots = "|".join(re.escape(str(root)) for root in sorted(project.roots, reverse=True))
-        self._project_path = re.compile(rf"({roots})(/(?=[^\s/'\"`;&|),])|(?:[.@+~]?[\w-])*+)")
+        self._project_path = re.compile(rf"({roots})(/(?=[^\s/'\"`;&|),])|(?>[.@+~]?[\w-])*+)")
         self._home = re.compile(rf"{re.escape(str(Path.home()))}(?![\w-])|{_HOME}")
         self._said = self._asked = self._last_call = self._stopped = ""
         self._secrets: set[str] = set()

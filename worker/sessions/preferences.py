@@ -18,7 +18,7 @@ _SHORT = 60  # A sentence of no more characters often needs its neighbour to mak
 _LONGEST_REMEMBERED = 1000
 _LISTED = r"\s*+(?:[-*+•]|\d{1,3}[.)])\s"
 _MOVES_ON = (
-    r"(?i)(?:(?:and|now|also|then|next|after that|ok(?:ay)?|please),? )*+"
+    r"(?i)(?>(?:and|now|also|then|next|after that|ok(?:ay)?|please),? )*+"
     r"(?:now(?!,)|anyway|thanks|thank you|let's|can you|could you|fix(?! them)"
     r"|implement|continue|carry on|go ahead)\b"
 )
